@@ -1,0 +1,1 @@
+efda_library(base text.cc USES Boost::headers fmt::fmt)

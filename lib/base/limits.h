@@ -1,0 +1,28 @@
+// Every stated limit. docs/limits.md says what happens at each.
+#pragma once
+
+#include <cstddef>
+
+namespace efda::limits {
+
+inline constexpr std::size_t kMebibyte = std::size_t{1} << 20;
+
+inline constexpr std::size_t kMessageBytes = 64 * kMebibyte;
+inline constexpr std::size_t kMessageRows = 262'144;
+inline constexpr std::size_t kMessageTexts = 2'097'152;
+inline constexpr std::size_t kReplyProbabilities = 16'777'216;
+
+inline constexpr std::size_t kModels = 4'096;
+inline constexpr std::size_t kFeatures = 4'096;
+inline constexpr std::size_t kClasses = 16'384;
+inline constexpr std::size_t kCategories = 16'384;  // For each feature.
+inline constexpr std::size_t kModelBytes = 1'024 * kMebibyte;
+
+inline constexpr std::size_t kModelNameBytes = 128;
+inline constexpr std::size_t kTextBytes = 1'024;  // A feature's name, class, category or id.
+
+// With these, a weighted sum of squares over 1e20 events still fits a double.
+inline constexpr double kMagnitude = 1e130;
+inline constexpr double kWeight = 1e15;
+
+}  // namespace efda::limits

@@ -1,0 +1,1 @@
+efda_library(feature batch.cc USES efda_base)

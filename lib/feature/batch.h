@@ -1,0 +1,94 @@
+// A block of events as a user gives them: by column, with names, before any model has seen them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+
+namespace efda {
+
+// A row-major matrix in the precision that its sender chose. NaN is a missing value.
+class Numbers {
+ public:
+  Numbers() = default;
+  explicit Numbers(std::span<const double> values) { Assign(values); }
+  explicit Numbers(std::span<const float> values) { Assign(values); }
+
+  void Assign(std::span<const double> values);
+  void Assign(std::span<const float> values);
+
+  // Makes this `count` float64 values, for the caller to fill. Keeps those that it had.
+  std::span<double> Resize(std::size_t count);
+
+  [[nodiscard]] std::size_t value_bytes() const { return single ? sizeof(float) : sizeof(double); }
+  [[nodiscard]] std::size_t size() const { return bytes.size() / value_bytes(); }
+
+  // T must match `single`.
+  template <typename T>
+  [[nodiscard]] std::span<const T> As() const {
+    return {reinterpret_cast<const T*>(bytes.data()), size()};
+  }
+
+  bool single = false;  // float32, not float64.
+  std::string bytes;    // A string, so that it swaps with a protobuf field without a copy.
+};
+
+// One text a row: values[codes[row]]. An empty text is absent, and so is a column with no codes.
+struct TextColumn {
+  std::string name;
+  std::vector<std::string> values;  // Need not be distinct.
+  std::vector<std::uint32_t> codes;
+
+  // A column with these texts, one a row.
+  static TextColumn Of(std::vector<std::string> texts, std::string name = {});
+
+  [[nodiscard]] bool absent() const { return codes.empty(); }
+
+  [[nodiscard]] std::string_view operator[](std::size_t row) const {
+    return absent() ? std::string_view() : values[codes[row]];
+  }
+
+  void Add(std::string_view text);
+  void Clear();
+};
+
+struct Batch {
+  std::size_t rows = 0;
+  Numbers numbers;
+  std::vector<std::string> names;  // One for each column of `numbers`, or none.
+  std::vector<TextColumn> categories;
+  TextColumn labels;
+  TextColumn ids;
+  std::vector<double> weights;  // One a row, or none for all 1.
+
+  // The number of numeric columns.
+  [[nodiscard]] std::size_t width() const { return rows == 0 ? 0 : numbers.size() / rows; }
+
+  // About the size of its message.
+  [[nodiscard]] std::size_t bytes() const;
+
+  // Throws unless every column has `rows` rows and the batch is within the limits.
+  void Check() const;
+
+  // Whether Append() can take `other`: it has the same columns in the same precision.
+  [[nodiscard]] bool Matches(const Batch& other) const;
+  void Append(const Batch& other);
+
+  // A copy of `count` rows, from row `first` on.
+  [[nodiscard]] Batch Slice(std::size_t first, std::size_t count) const;
+};
+
+// A row that was left out. It changed nothing, and cost its neighbours nothing.
+struct Refusal {
+  std::size_t row = 0;
+  Cause cause = Cause::kBadValue;
+  std::string column;  // Empty if no single feature is at fault.
+  std::string message;
+};
+
+}  // namespace efda

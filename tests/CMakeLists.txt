@@ -1,0 +1,14 @@
+find_package(GTest REQUIRED)
+
+# efda_test(NAME SOURCE... USES LIBRARY...) makes the GoogleTest program NAME_test. Each links only
+# its own layer, so a dependency that runs the wrong way fails the build.
+function(efda_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
+  add_executable(${name}_test ${arg_UNPARSED_ARGUMENTS})
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name}_test PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND ${name}_test)
+endfunction()
+
+add_subdirectory(input)

@@ -1,0 +1,32 @@
+// One value of a file, before its column's type says what it means.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace efda::cli {
+
+struct Cell {
+  enum class Form : std::uint8_t {
+    kNumber,  // Written as a program would write it, and already parsed.
+    kBare,
+    kQuoted,
+    kNested,  // A JSON value that fits no column.
+  };
+
+  // The text as a label, id or category: empty if missing. In quotes, "NA" is Namibia.
+  [[nodiscard]] std::string_view AsText() const;
+
+  std::string_view text;  // Trimmed, without quotes or escapes.
+  double number = 0;      // Only for kNumber.
+  std::uint32_t column = 0;
+  Form form = Form::kBare;
+};
+
+// Whether `text` stands for a missing number, which more words do than for missing text.
+bool IsMissingNumber(std::string_view text);
+
+// Without the white space, no-break spaces included, at either end.
+std::string_view Trim(std::string_view text);
+
+}  // namespace efda::cli

@@ -1,0 +1,170 @@
+#include "input/csv_header.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include <absl/strings/match.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "input/csv_splitter.h"
+
+namespace efda::cli {
+namespace {
+
+constexpr std::size_t kRowsExamined = 200;
+
+// A tie goes to the earlier one, since commas also occur in numbers and names.
+constexpr std::string_view kSeparators = "\t;,|";
+
+struct Row {
+  [[nodiscard]] std::size_t width() const { return cells.size(); }
+
+  // The width without the empty cells at the end, with which spreadsheets pad a title.
+  [[nodiscard]] std::size_t extent() const {
+    return cells.rend() - std::find_if_not(cells.rbegin(), cells.rend(),
+                                           [](const std::string& cell) { return cell.empty(); });
+  }
+
+  [[nodiscard]] bool Has(const std::string& name) const {
+    return std::ranges::any_of(
+        cells, [&name](const std::string& cell) { return absl::EqualsIgnoreCase(cell, name); });
+  }
+
+  std::vector<std::string> cells;
+  std::uint64_t line = 0;
+  Position end;
+};
+
+// The first rows that are not blank, as one separator splits them.
+struct Table {
+  char separator = ',';
+  std::vector<Row> rows;
+  std::optional<LineError> fault;  // Of a line above all the rows.
+};
+
+Table Split(std::string_view head, Position next, char separator) {
+  Table table{.separator = separator};
+  CsvSplitter splitter(separator);
+  Record record;
+
+  while (next.offset < head.size() && table.rows.size() < kRowsExamined) {
+    splitter.Split(head.substr(next.offset), /*complete=*/true, record);
+    Row row{.line = next.line};
+    next.Pass(record);
+    row.end = next;
+
+    if (table.rows.empty() && !record.fault.empty()) table.fault = {row.line, "", record.fault};
+    for (const Cell& cell : record.cells) row.cells.emplace_back(cell.text);
+    if (!row.cells.empty()) table.rows.push_back(std::move(row));
+  }
+  return table;
+}
+
+// The commonest measure in the lower half of the rows, which is below any title.
+std::size_t Usual(const Table& table, std::size_t (Row::*measure)() const) {
+  std::map<std::size_t, std::size_t, std::greater<>> counts;
+  for (const Row& row : std::span(table.rows).subspan(table.rows.size() / 2)) {
+    ++counts[(row.*measure)()];
+  }
+  if (counts.empty()) return 0;
+  return std::ranges::max_element(counts, {}, [](auto entry) { return entry.second; })->first;
+}
+
+// A separator is right if it sets the label's name apart, or else if it makes many equal rows.
+std::pair<bool, std::ptrdiff_t> Fit(const Table& table, const std::string& label) {
+  const bool finds_label = std::ranges::any_of(
+      table.rows, [&label](const Row& row) { return row.width() > 1 && row.Has(label); });
+  const std::size_t width = Usual(table, &Row::width);
+  return {finds_label, width > 1 ? std::ranges::count(table.rows, width, &Row::width) : 0};
+}
+
+// Excel's first line, as in "sep=;".
+std::optional<Table> SplitAsDeclared(std::string_view head) {
+  constexpr std::string_view kPrefix = "sep=";
+
+  std::string_view line = head.substr(0, head.find('\n'));
+  const Position next{.offset = line.size() + 1, .line = 2};
+  if (line.starts_with('"')) line.remove_prefix(1);
+  if (!line.starts_with(kPrefix) || line.size() == kPrefix.size()) return std::nullopt;
+
+  const char separator = line[kPrefix.size()];
+  if (kSeparators.find(separator) == std::string_view::npos) return std::nullopt;
+  return Split(head, next, separator);
+}
+
+Table SplitBest(std::string_view head, const std::string& label) {
+  if (std::optional<Table> declared = SplitAsDeclared(head)) return *std::move(declared);
+
+  std::vector<Table> tables;
+  for (const char separator : kSeparators) tables.push_back(Split(head, {}, separator));
+
+  const auto fit = [&label](const Table& table) { return Fit(table, label); };
+  Table& best = *std::ranges::max_element(tables, {}, fit);
+  return fit(best) == fit(Table()) ? Split(head, {}, ',') : std::move(best);
+}
+
+// The first row as wide as the data, unless the label's name is above it or just below it.
+std::size_t HeaderRow(const Table& table, const std::string& label) {
+  const std::size_t extent = Usual(table, &Row::extent);
+  std::size_t wide = 0;
+  while (table.rows[wide].extent() < extent) ++wide;
+  if (table.rows[wide].Has(label)) return wide;
+
+  for (std::size_t row = std::min(wide + 2, table.rows.size()); row-- > 0;) {
+    if (table.rows[row].Has(label)) return row;
+  }
+  return wide;
+}
+
+// Whether a cell of the first of `rows` is a number, or turns up again in its column.
+bool IsValue(std::span<const Row> rows, std::size_t column) {
+  const std::string& cell = rows.front().cells[column];
+  const auto repeats = [&](const Row& row) {
+    return column < row.width() && row.cells[column] == cell && row.cells != rows.front().cells;
+  };
+  return !cell.empty() && (LooksNumeric(cell) || std::ranges::any_of(rows, repeats));
+}
+
+void CheckIsHeader(std::span<const Row> rows, const ReaderOptions& options) {
+  const Row& header = rows.front();
+  for (std::size_t column = 0; column < header.width(); ++column) {
+    if (options.known_features.contains(header.cells[column]) || !IsValue(rows, column)) continue;
+
+    throw Error(Cause::kMalformed,
+                "it has no header: line {} holds values, such as {}; put a line above it that "
+                "names every column",
+                header.line, Quoted(header.cells[column]));
+  }
+}
+
+}  // namespace
+
+CsvHeader FindHeader(std::string_view head, const ReaderOptions& options) {
+  const std::string label = options.label_column.value_or("label");
+  const Table table = SplitBest(head, label);
+  if (table.rows.empty() && !table.fault) throw Error(Cause::kMalformed, "it is empty");
+
+  const std::span rows =
+      std::span(table.rows).subspan(table.rows.empty() ? 0 : HeaderRow(table, label));
+  if (rows.empty() || !rows.front().Has(label)) {
+    if (table.fault) {
+      throw Error(Cause::kMalformed, "line {}: {}", table.fault->line, table.fault->message);
+    }
+    CheckIsHeader(rows, options);
+  }
+
+  const Row& header = rows.front();
+  const std::size_t usual = Usual(table, &Row::width);
+  const bool only_padding_differs =
+      usual >= header.extent() && Usual(table, &Row::extent) <= header.extent();
+  return {.separator = table.separator,
+          .names = header.cells,
+          .usual_cells = only_padding_differs ? usual : header.width(),
+          .body = header.end};
+}
+
+}  // namespace efda::cli

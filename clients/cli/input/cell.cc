@@ -13,7 +13,7 @@ constexpr auto kMissing = std::to_array<std::string_view>(
 
 // These could be real categories.
 constexpr auto kMissingNumber = std::to_array<std::string_view>(
-    {"na", "NAN", "-nan", "Null", "None", "none", "-", "--", ".", "\\N"});
+    {"na", "NAN", "-nan", "Null", "None", "none", "--", ".", "\\N"});
 
 bool IsMissing(std::string_view text) {
   return std::ranges::find(kMissing, text) != kMissing.end();

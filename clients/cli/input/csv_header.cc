@@ -46,6 +46,10 @@ struct Table {
   std::optional<LineError> fault;  // Of a line above all the rows.
 };
 
+std::string LabelName(const ReaderOptions& options) {
+  return options.label_column == "none" ? "label" : options.label_column.value_or("label");
+}
+
 Table Split(std::string_view head, Position next, char separator) {
   Table table{.separator = separator};
   CsvSplitter splitter(separator);
@@ -107,19 +111,6 @@ Table SplitBest(std::string_view head, const std::string& label) {
   return fit(best) == fit(Table()) ? Split(head, {}, ',') : std::move(best);
 }
 
-// The first row as wide as the data, unless the label's name is above it or just below it.
-std::size_t HeaderRow(const Table& table, const std::string& label) {
-  const std::size_t extent = Usual(table, &Row::extent);
-  std::size_t wide = 0;
-  while (table.rows[wide].extent() < extent) ++wide;
-  if (table.rows[wide].Has(label)) return wide;
-
-  for (std::size_t row = std::min(wide + 2, table.rows.size()); row-- > 0;) {
-    if (table.rows[row].Has(label)) return row;
-  }
-  return wide;
-}
-
 // Whether a cell of the first of `rows` is a number, or turns up again in its column.
 bool IsValue(std::span<const Row> rows, std::size_t column) {
   const std::string& cell = rows.front().cells[column];
@@ -129,35 +120,62 @@ bool IsValue(std::span<const Row> rows, std::size_t column) {
   return !cell.empty() && (LooksNumeric(cell) || std::ranges::any_of(rows, repeats));
 }
 
-void CheckIsHeader(std::span<const Row> rows, const ReaderOptions& options) {
-  const Row& header = rows.front();
-  for (std::size_t column = 0; column < header.width(); ++column) {
-    if (options.known_features.contains(header.cells[column]) || !IsValue(rows, column)) continue;
+// A cell which shows that the first of `rows` is data and not a header.
+std::optional<std::string> FindValue(std::span<const Row> rows, const ReaderOptions& options) {
+  const std::vector<std::string>& cells = rows.front().cells;
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    if (!options.known_features.contains(cells[column]) && IsValue(rows, column)) {
+      return cells[column];
+    }
+  }
+  return std::nullopt;
+}
 
+// The rows from the header on. That is the first row as wide as the data, unless the label's name
+// is just above it (the header lacks a name) or just below it (the title holds separators).
+std::span<const Row> WithoutTitle(const Table& table, const ReaderOptions& options) {
+  const std::span<const Row> rows = table.rows;
+  const std::size_t extent = Usual(table, &Row::extent);
+  std::size_t wide = 0;
+  while (rows[wide].extent() < extent) ++wide;
+
+  const auto is_header = [&](std::size_t row) {
+    return row < rows.size() && rows[row].Has(LabelName(options)) &&
+           !FindValue(rows.subspan(row), options);
+  };
+  for (const std::size_t row : {wide, wide + 1, wide - 1}) {
+    if (is_header(row)) return rows.subspan(row);
+  }
+  return rows.subspan(wide);
+}
+
+[[noreturn]] void RefuseFirstLine(const Table& table) {
+  if (!table.fault) throw Error(Cause::kMalformed, "it is empty");
+  throw Error(Cause::kMalformed, "line {}: {}", table.fault->line, table.fault->message);
+}
+
+const Row& HeaderRow(const Table& table, const ReaderOptions& options) {
+  if (table.rows.empty()) RefuseFirstLine(table);
+
+  const std::span<const Row> rows = WithoutTitle(table, options);
+  if (rows.front().Has(LabelName(options))) return rows.front();
+  if (table.fault) RefuseFirstLine(table);
+
+  if (const std::optional<std::string> value = FindValue(rows, options)) {
     throw Error(Cause::kMalformed,
                 "it has no header: line {} holds values, such as {}; put a line above it that "
                 "names every column",
-                header.line, Quoted(header.cells[column]));
+                rows.front().line, Quoted(*value));
   }
+  return rows.front();
 }
 
 }  // namespace
 
 CsvHeader FindHeader(std::string_view head, const ReaderOptions& options) {
-  const std::string label = options.label_column.value_or("label");
-  const Table table = SplitBest(head, label);
-  if (table.rows.empty() && !table.fault) throw Error(Cause::kMalformed, "it is empty");
+  const Table table = SplitBest(head, LabelName(options));
+  const Row& header = HeaderRow(table, options);
 
-  const std::span rows =
-      std::span(table.rows).subspan(table.rows.empty() ? 0 : HeaderRow(table, label));
-  if (rows.empty() || !rows.front().Has(label)) {
-    if (table.fault) {
-      throw Error(Cause::kMalformed, "line {}: {}", table.fault->line, table.fault->message);
-    }
-    CheckIsHeader(rows, options);
-  }
-
-  const Row& header = rows.front();
   const std::size_t usual = Usual(table, &Row::width);
   const bool only_padding_differs =
       usual >= header.extent() && Usual(table, &Row::extent) <= header.extent();

@@ -1,7 +1,6 @@
 #include "input/csv_splitter.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include <absl/strings/str_replace.h>
 #include <fast_float/fast_float.h>
@@ -21,6 +20,19 @@ void RefuseQuote(std::string_view text, const char* cell_start, Record& record) 
       "the quote that opens {} does not close at the end of a cell; close it, and write any "
       "quote inside as two",
       Quoted(rest.substr(0, rest.find('\n'))));
+}
+
+// Returns the end of the number at `start`, or `start`. Applies the sign by arithmetic, because
+// the parser's branch on it is unpredictable.
+const char* ScanNumber(const char* start, const char* end, double& number) {
+  const int negative = *start == '-' ? 1 : 0;
+  const char* digits = start + negative;
+  if (*digits < '0' || *digits > '9') return start;
+
+  double magnitude = 0;
+  const char* next = fast_float::from_chars(digits, end, magnitude).ptr;
+  number = magnitude * (1 - 2 * negative);
+  return next;
 }
 
 }  // namespace
@@ -62,8 +74,8 @@ const char* CsvSplitter::ReadCell(const char* start, const char* end, Cell& cell
   if (*start == '"') return ReadQuoted(start + 1, end, cell, record);
 
   // Parsing a number also finds where its cell ends, so most bytes are visited once.
-  auto [next, error] = fast_float::from_chars(start, end, cell.number);
-  if (error == std::errc() && EndsCell(*next) && !std::isnan(cell.number)) {
+  const char* next = ScanNumber(start, end, cell.number);
+  if (next != start && EndsCell(*next)) {
     cell.text = {start, next};
     cell.form = Cell::Form::kNumber;
     return next;

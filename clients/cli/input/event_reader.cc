@@ -39,7 +39,7 @@ class EventReader::State {
   bool Read(Chunk& chunk) {
     Patience endless = Patience::max();
     const bool more = Peek(endless) == Outcome::kRecord;
-    if (more && WakesColumn(record_, columns_)) Guarded([this] { TypeColumns(); });
+    if (more && (!sampled_ || WakesColumn(record_, columns_))) Guarded([this] { TypeColumns(); });
     if (failure_) throw AboutFile(path_, *failure_);
 
     builder_.Start(columns_, mark_, chunk);
@@ -122,6 +122,7 @@ class EventReader::State {
 
     sample.AdmitColumns();
     mark_ = sample.Mark(mark_);
+    sampled_ = true;
   }
 
   // A new column ends the chunk, since all rows of a batch have the same columns.
@@ -146,6 +147,7 @@ class EventReader::State {
   Record record_;
   BatchBuilder builder_;
   DecimalMark mark_ = DecimalMark::kPoint;
+  bool sampled_ = false;
   std::optional<Error> failure_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
+#include <vector>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
@@ -23,9 +25,21 @@ DecimalMark MarkIn(std::string_view text) {
   return text[last] == ',' ? DecimalMark::kComma : DecimalMark::kPoint;
 }
 
+// Removes the sign, if there is one, and returns it as 1 or -1.
+double TakeSign(std::string_view& text) {
+  for (const std::string_view sign : {"+", "-", "\u2212"}) {
+    if (!text.starts_with(sign)) continue;
+
+    text.remove_prefix(sign.size());
+    return sign == "+" ? 1 : -1;
+  }
+  return 1;
+}
+
 // Takes a mark of either kind as the decimal mark.
 std::optional<double> Parse(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  const double sign = TakeSign(text);
+  if (text.starts_with('-')) return std::nullopt;
 
   const fast_float::parse_options options(fast_float::chars_format::general,
                                           MarkIn(text) == DecimalMark::kComma ? ',' : '.');
@@ -33,7 +47,7 @@ std::optional<double> Parse(std::string_view text) {
   const auto [end, error] =
       fast_float::from_chars_advanced(text.begin(), text.end(), value, options);
   if (error == std::errc::invalid_argument || end != text.end()) return std::nullopt;
-  return value;
+  return sign * value;
 }
 
 std::optional<double> ParseBoolean(std::string_view text) {
@@ -44,7 +58,7 @@ std::optional<double> ParseBoolean(std::string_view text) {
 
 // Whether `text` is a whole number in groups, as 1,234 and -12.345.678 are.
 bool IsGrouped(std::string_view text) {
-  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
+  TakeSign(text);
 
   const std::size_t first = text.find_first_not_of("0123456789");
   if (first == 0 || first > kGroupDigits || text.front() == '0') return false;
@@ -61,20 +75,11 @@ bool IsGrouped(std::string_view text) {
 
 // Whether `text` is a number but for what a spreadsheet's cell format adds.
 bool IsFormatted(std::string_view text) {
-  const std::string plain = absl::StrReplaceAll({text.data(), text.size()}, {{"$", ""},
-                                                                             {"€", ""},
-                                                                             {"£", ""},
-                                                                             {"¥", ""},
-                                                                             {"₹", ""},
-                                                                             {"%", ""},
-                                                                             {"(", ""},
-                                                                             {")", ""},
-                                                                             {"'", ""},
-                                                                             {"’", ""},
-                                                                             {" ", ""},
-                                                                             {"\u00a0", ""},
-                                                                             {"\u202f", ""},
-                                                                             {"\u2212", "-"}});
+  static const std::vector<std::pair<std::string, std::string>> kSymbols = {
+      {"$", ""}, {"€", ""}, {"£", ""}, {"¥", ""}, {"₹", ""},      {"%", ""},     {"(", ""},
+      {")", ""}, {"'", ""}, {"’", ""}, {" ", ""}, {"\u00a0", ""}, {"\u202f", ""}};
+
+  const std::string plain = absl::StrReplaceAll({text.data(), text.size()}, kSymbols);
   if (Parse(plain) || IsGrouped(plain)) return true;
 
   const std::string_view digits = plain;

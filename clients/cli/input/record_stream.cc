@@ -21,7 +21,11 @@ std::string_view FirstLine(std::string_view text) {
   return Trim(text.substr(0, text.find('\n')));
 }
 
-bool IsJson(std::string_view head) { return Trim(head).starts_with('{'); }
+// The first line may be a comment, or cut by `tail -c`.
+bool IsJson(std::string_view head) {
+  head = Trim(head);
+  return head.starts_with('{') || head.substr(head.find('\n') + 1).starts_with("{\"");
+}
 
 // A table needs a second line, its header being the first.
 bool ReachesFirstRow(std::string_view head) {
@@ -40,7 +44,8 @@ void CheckKind(std::string_view head) {
   if (line.find('\0') != std::string_view::npos || line.starts_with("PAR1\x15")) {
     throw Error(Cause::kMalformed, "it is not UTF-8 text; save it as CSV or JSON Lines");
   }
-  if (line == "{" || line == "[" || (line.starts_with('[') && IsJson(line.substr(1)))) {
+  if (line == "{" || line == "[" ||
+      (line.starts_with('[') && Trim(line.substr(1)).starts_with('{'))) {
     throw Error(Cause::kMalformed,
                 "it is JSON, but not one object a line; convert it with `jq -c '{}'`",
                 line == "{" ? "." : ".[]");

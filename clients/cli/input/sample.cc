@@ -11,6 +11,12 @@ bool IsFirstValue(const Cell& cell, const Column& column) {
   return !IsMissingNumber(cell.text);
 }
 
+// 1 for a number and -1 for text. A dash may be zero, nothing or a category.
+int Vote(const Cell& cell) {
+  if (cell.text == "-") return 0;
+  return cell.form == Cell::Form::kNumber || LooksNumeric(cell.text) ? 1 : -1;
+}
+
 }  // namespace
 
 bool WakesColumn(const Record& record, const Columns& columns) {
@@ -26,8 +32,7 @@ void Sample::Add(const Record& record, bool due) {
     Tally& tally = tallies_[cell.column];
     if (IsFirstValue(cell, columns_[cell.column])) {
       tally.due = tally.due || due;
-      const bool numeric = cell.form == Cell::Form::kNumber || LooksNumeric(cell.text);
-      tally.numbers_over_texts += numeric ? 1 : -1;
+      tally.numbers_over_texts += Vote(cell);
     }
 
     const DecimalMark mark = MarkShownBy(cell.text);

@@ -1,5 +1,6 @@
 #include "input/batch_builder.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -28,7 +29,6 @@ void BatchBuilder::Start(const Columns& columns, DecimalMark mark, Chunk& chunk)
 
   slots_.clear();
   texts_.clear();
-  numbers_.clear();
   weighted_ = false;
   for (std::size_t column = 0; column < columns.size(); ++column) {
     slots_.push_back(Place(columns[column]));
@@ -62,19 +62,18 @@ BatchBuilder::Slot BatchBuilder::PlaceText(Role role, TextColumn& column) {
 void BatchBuilder::Add(const Record& record, std::uint64_t line) {
   if (!record.fault.empty()) return chunk_->errors.push_back({line, "", record.fault});
 
-  const std::size_t start = numbers_.size();
-  numbers_.resize(start + width_, std::numeric_limits<double>::quiet_NaN());
+  Batch& batch = chunk_->batch;
+  double* row = batch.numbers.Resize((batch.rows + 1) * width_).last(width_).data();
+  std::fill_n(row, width_, std::numeric_limits<double>::quiet_NaN());
   for (Text& text : texts_) text.pending = "";
   pending_weight_ = 1;
 
-  double* row = numbers_.data() + start;
   const bool trusts_points = mark_ == DecimalMark::kPoint;
   for (const Cell& cell : record.cells) {
     const Slot& slot = slots_[cell.column];
     if (slot.role == Role::kNumber && cell.form == Cell::Form::kNumber && trusts_points) {
       row[slot.index] = cell.number;
     } else if (std::optional<std::string> fault = Stage(cell, row)) {
-      numbers_.resize(start);
       return chunk_->errors.push_back({line, (*columns_)[cell.column].name, *std::move(fault)});
     }
   }
@@ -130,6 +129,6 @@ void BatchBuilder::Text::Commit() {
   column->codes.push_back(entry->second);
 }
 
-void BatchBuilder::Finish() { chunk_->batch.numbers.Assign(numbers_); }
+void BatchBuilder::Finish() { chunk_->batch.numbers.Resize(chunk_->batch.rows * width_); }
 
 }  // namespace efda::cli

@@ -64,7 +64,6 @@ class BatchBuilder {
 
   std::vector<Slot> slots_;  // One for each column of the file.
   std::vector<Text> texts_;
-  std::vector<double> numbers_;
   std::size_t width_ = 0;
   bool weighted_ = false;
   double pending_weight_ = 1;

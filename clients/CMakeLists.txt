@@ -1,1 +1,2 @@
-add_subdirectory(cli/input)
+add_subdirectory(cpp/client)
+add_subdirectory(cli)

@@ -9,8 +9,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+add_compile_definitions(EFDA_VERSION="${PROJECT_VERSION}")
+
 # Designated initialisers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fno-math-errno)
+
+# GCC 12 gives this warning wrongly for them, and for its own vector intrinsics.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 if(EFDA_SANITIZE)
   add_compile_options(-fsanitize=${EFDA_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)

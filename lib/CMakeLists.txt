@@ -1,3 +1,11 @@
 # Each layer uses only those before it.
 add_subdirectory(base)
+add_subdirectory(numeric)
+add_subdirectory(stats)
+add_subdirectory(family)
 add_subdirectory(feature)
+add_subdirectory(learn)
+add_subdirectory(engine)
+add_subdirectory(wire)
+add_subdirectory(store)
+add_subdirectory(net)

@@ -20,6 +20,10 @@ inline constexpr std::size_t kModelBytes = 1'024 * kMebibyte;
 
 inline constexpr std::size_t kModelNameBytes = 128;
 inline constexpr std::size_t kTextBytes = 1'024;  // A feature's name, class, category or id.
+inline constexpr std::size_t kProducerNameBytes = 128;
+
+inline constexpr std::size_t kProducers = 65'536;  // On the feed, and as many on control.
+inline constexpr std::size_t kRememberedRefusals = 10'000;
 
 // With these, a weighted sum of squares over 1e20 events still fits a double.
 inline constexpr double kMagnitude = 1e130;

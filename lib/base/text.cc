@@ -15,7 +15,9 @@ namespace {
 
 namespace utf = boost::locale::utf;
 
-bool IsCodePoint(utf::code_point point) { return point != utf::illegal && point != utf::incomplete; }
+bool IsCodePoint(utf::code_point point) {
+  return point != utf::illegal && point != utf::incomplete;
+}
 
 bool IsUtf8(std::string_view text) {
   for (const auto* next = text.begin(); next != text.end();) {

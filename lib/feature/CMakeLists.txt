@@ -1,1 +1,2 @@
-efda_library(feature batch.cc USES efda_base)
+efda_library(feature basis.cc batch.cc binding.cc encoder.cc schema.cc
+  USES efda_numeric absl::flat_hash_map absl::flat_hash_set)

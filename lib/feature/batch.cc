@@ -106,9 +106,7 @@ void Batch::Check() const {
     throw Error(Cause::kMalformed, "{} bytes of numbers do not make {} equal rows",
                 numbers.bytes.size(), rows);
   }
-  if (rows == 0) return;
-
-  if (!names.empty() && names.size() != width()) {
+  if (rows > 0 && !names.empty() && names.size() != width()) {
     throw Error(Cause::kMalformed, "{} names for {} columns of numbers", names.size(), width());
   }
   if (const std::size_t columns = width() + categories.size(); columns > limits::kFeatures) {

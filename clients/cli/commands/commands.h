@@ -1,0 +1,54 @@
+// The commands of `efda`. Each returns its exit status, or throws Error.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/target.h"
+#include "engine/spec.h"
+#include "input/event_reader.h"
+
+namespace efda::cli {
+
+// The command line. Each command reads the fields of its own options.
+struct Arguments {
+  std::optional<std::string> state_dir;
+  std::optional<std::string> control;
+  std::optional<std::string> key;
+  std::optional<std::string> server_key;
+  double timeout_seconds = 60;
+  std::optional<double> wait_seconds;
+  bool json = false;
+
+  std::string model;  // Empty for the default one.
+  std::string kind;
+  std::vector<std::string> features;
+  std::vector<std::string> settings;
+
+  std::string file;
+  ReaderOptions reader;
+  std::optional<std::string> test_file;
+  std::optional<std::string> predictions_file;
+  std::optional<std::string> resume;
+
+  std::optional<std::uint64_t> count;
+  bool all = false;
+  bool replace = false;
+
+  [[nodiscard]] client::Target Target() const;
+  [[nodiscard]] efda::Spec Spec() const;
+};
+
+using Command = int(const Arguments&);
+
+Command Status, List, Refusals, Show;  // queries.cc
+Command Create, Reset, Delete;         // models.cc
+Command Export, Backup, Import;        // models.cc
+Command Keygen;                        // models.cc
+Command Publish, Learn;                // send.cc
+Command Predict, Subscribe;            // score.cc
+Command Evaluate;                      // evaluate.cc
+
+}  // namespace efda::cli

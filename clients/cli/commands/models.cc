@@ -1,0 +1,90 @@
+// The commands that administer: models, their files, and keys.
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/output/console.h"
+#include "cli/output/json.h"
+#include "client/control.h"
+#include "engine/engine.h"
+
+namespace efda::cli {
+namespace {
+
+int Done(const Arguments& arguments, const char* verb, const std::vector<std::string>& models) {
+  if (arguments.json) {
+    PrintJson({{verb, models}});
+  } else {
+    Print("{} {}\n", verb, models.empty() ? "no models" : fmt::to_string(fmt::join(models, ", ")));
+  }
+  return 0;
+}
+
+std::string NamedModel(const Arguments& arguments) {
+  return std::string(ModelName(arguments.model));
+}
+
+int WriteModels(const Arguments& arguments, const std::optional<std::string>& model) {
+  const client::Response response = client::Control(arguments.Target()).Export(model);
+  std::vector<std::string_view> pieces;
+  pieces.reserve(response.attachments.size());
+  for (const zmq::message_t& frame : response.attachments) pieces.push_back(frame.to_string_view());
+
+  if (arguments.file == "-") {
+    for (const std::string_view piece : pieces) Write(stdout, piece);
+    return 0;
+  }
+  WriteFile(arguments.file, pieces, IfExists::kReplace);
+  const auto& models = response.reply.done().models();
+  return Done(arguments, "exported", {models.begin(), models.end()});
+}
+
+}  // namespace
+
+int Create(const Arguments& arguments) {
+  const std::string model = NamedModel(arguments);
+  const Spec spec = Model(arguments.Spec()).spec();  // A mistake shows without a daemon, too.
+  client::Control(arguments.Target()).Create(model, spec);
+  return Done(arguments, "created", {model});
+}
+
+int Reset(const Arguments& arguments) {
+  client::Control(arguments.Target()).Reset(NamedModel(arguments));
+  return Done(arguments, "reset", {NamedModel(arguments)});
+}
+
+int Delete(const Arguments& arguments) {
+  client::Control(arguments.Target()).Delete(NamedModel(arguments));
+  return Done(arguments, "deleted", {NamedModel(arguments)});
+}
+
+int Export(const Arguments& arguments) { return WriteModels(arguments, NamedModel(arguments)); }
+
+int Backup(const Arguments& arguments) { return WriteModels(arguments, std::nullopt); }
+
+int Import(const Arguments& arguments) {
+  const std::string file = ReadFile(arguments.file);
+  client::Control control(arguments.Target());
+  try {
+    return Done(arguments, "imported", control.Import(file, arguments.model, arguments.replace));
+  } catch (const Error& error) {
+    throw Error(error.cause(), "{}: {}{}", Printable(arguments.file), error.what(),
+                error.cause() == Cause::kAlreadyExists ? "; give --model or --replace" : "");
+  }
+}
+
+int Keygen(const Arguments& arguments) {
+  const std::string key = net::GenerateKeyFiles(arguments.file);
+  if (arguments.json) {
+    PrintJson({{"public_key", key},
+               {"secret_file", arguments.file + ".key"},
+               {"public_file", arguments.file + ".pub"}});
+  } else {
+    Say("wrote the secret key to {0}.key, and the public key to {0}.pub",
+        Printable(arguments.file));
+    Print("{}\n", key);
+  }
+  return 0;
+}
+
+}  // namespace efda::cli

@@ -1,0 +1,123 @@
+// efda status, list, refusals and show.
+#include <fmt/chrono.h>
+
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/output/console.h"
+#include "cli/output/json.h"
+#include "cli/output/report.h"
+#include "cli/output/text_table.h"
+#include "client/control.h"
+
+namespace efda::cli {
+namespace {
+
+Json ModelsOf(const v1::Status& status) {
+  Json models = Json::array();
+  for (const v1::ModelSummary& summary : status.models()) models.push_back(SummaryJson(summary));
+  return models;
+}
+
+void PrintModels(Json models) {
+  if (models.empty()) return Print("no models\n");
+  for (Json& model : models) model.erase("settings");
+  PrintRecords(models);
+}
+
+std::string Age(bool known, double seconds) {
+  return known ? fmt::format("last message {:.1f} s ago", seconds) : "no message yet";
+}
+
+void PrintStatus(const v1::Status& status) {
+  TextTable table;
+  table.Add({"efdad", fmt::format("{}, {} kernels, up {:.0f} s", status.version(), status.kernels(),
+                                  status.uptime_seconds())});
+  table.Add({"storage", status.storage_error().empty()
+                            ? "ok"
+                            : "FAILING, so nothing is acknowledged: " + status.storage_error()});
+  table.Add({"feed", fmt::format("{} ({})", status.feed(),
+                                 Age(status.has_feed_age_seconds(), status.feed_age_seconds()))});
+  for (const v1::Status::Upstream& upstream : status.upstreams()) {
+    table.Add({"upstream", fmt::format("{} ({}, {})", upstream.endpoint(),
+                                       upstream.connected() ? "connected" : "not connected",
+                                       Age(upstream.has_age_seconds(), upstream.age_seconds()))});
+  }
+  table.Add({"posteriors", status.posteriors()});
+  table.Add({"control", status.control()});
+  table.Print();
+
+  TextTable counters;
+  const Json values = ToJson(status.counters());
+  for (const auto& [name, value] : values.items()) {
+    if (!value.is_object()) {
+      if (value != 0 || name == "received") counters.Add({name, value.dump()});
+      continue;
+    }
+    for (const auto& [cause, count] : value.items()) {
+      counters.Add({fmt::format("{} ({})", name, cause), count.dump()});
+    }
+  }
+  for (const v1::Producer& publisher : status.gaps()) {
+    counters.Add({"missed from " + publisher.name(), fmt::to_string(publisher.missed())});
+  }
+  Print("\n");
+  counters.Print();
+
+  Print("\n");
+  PrintModels(ModelsOf(status));
+}
+
+}  // namespace
+
+int Status(const Arguments& arguments) {
+  const v1::Status status = client::Control(arguments.Target()).Status();
+  if (!arguments.json) {
+    PrintStatus(status);
+    return 0;
+  }
+
+  Json json{{"healthy", status.storage_error().empty()}};
+  json.update(ToJson(status));
+  json["models"] = ModelsOf(status);
+  PrintJson(json);
+  return 0;
+}
+
+int List(const Arguments& arguments) {
+  const Json models = ModelsOf(client::Control(arguments.Target()).Status());
+  arguments.json ? PrintJson({{"models", models}}) : PrintModels(models);
+  return 0;
+}
+
+int Refusals(const Arguments& arguments) {
+  const auto count = std::min<std::uint64_t>(arguments.count.value_or(20), UINT32_MAX);
+  const v1::Outcome outcome =
+      client::Control(arguments.Target()).Refusals(static_cast<std::uint32_t>(count));
+  if (arguments.json) {
+    PrintJson({{"refusals", ToJson(outcome)["refusals"]}});
+    return 0;
+  }
+
+  Json records = Json::array();
+  for (const v1::Refusal& refusal : outcome.refusals()) {
+    const v1::Origin& origin = refusal.origin();
+    records.push_back(
+        {{"time", fmt::format("{:%F %T}", fmt::localtime(refusal.unix_milliseconds() / 1000))},
+         {"model", refusal.model()},
+         {"from",
+          refusal.has_origin() ? fmt::format("{} #{}", origin.producer(), origin.sequence()) : ""},
+         {"rows", refusal.rows()},
+         {"column", refusal.column()},
+         {"cause", refusal.message()}});
+  }
+  records.empty() ? Print("no refusals\n") : PrintRecords(records);
+  return 0;
+}
+
+int Show(const Arguments& arguments) {
+  const v1::ModelReport report = client::Control(arguments.Target()).Show(arguments.model);
+  arguments.json ? PrintJson(ReportJson(report)) : PrintReport(report, arguments.all);
+  return 0;
+}
+
+}  // namespace efda::cli

@@ -1,0 +1,112 @@
+// efda predict and efda subscribe.
+#include <deque>
+
+#include "cli/commands/commands.h"
+#include "cli/commands/interrupt.h"
+#include "cli/commands/source.h"
+#include "cli/output/console.h"
+#include "cli/output/posterior_printer.h"
+#include "client/control.h"
+#include "client/subscriber.h"
+#include "engine/engine.h"
+#include "wire/posteriors.h"
+
+namespace efda::cli {
+namespace {
+
+constexpr std::size_t kPendingChunks = 4;
+constexpr std::size_t kPendingProbabilities = std::size_t{1} << 20;
+
+// The first `rows` rows. `lines` has one for each row, or none.
+void PrintRows(const v1::Posteriors& posteriors, std::size_t rows,
+               std::span<const std::uint64_t> lines, PosteriorPrinter& printer) {
+  const View<const float> probabilities = wire::Probabilities(posteriors);
+  printer.SetClasses({posteriors.classes().begin(), posteriors.classes().end()});
+
+  std::size_t row = 0;
+  for (const v1::Posteriors::Coverage& run : posteriors.coverage()) {
+    for (const std::size_t end = std::min(rows, row + run.rows()); row < end; ++row) {
+      printer.Add({.id = posteriors.ids().empty() ? std::string_view()
+                                                  : posteriors.ids(static_cast<int>(row)),
+                   .line = lines.empty() ? 0 : lines[row],
+                   .probabilities = probabilities[row],
+                   .learned = run.learned()});
+    }
+  }
+}
+
+void PrintOutcome(const v1::Outcome& outcome, std::vector<std::uint64_t> lines, Source& source,
+                  PosteriorPrinter& printer) {
+  for (const v1::Refusal& refusal : outcome.refusals()) {
+    source.Refuse(std::exchange(lines.at(refusal.row()), 0), refusal.column(), refusal.message());
+  }
+  std::erase(lines, 0);
+
+  std::span<const std::uint64_t> rest = lines;
+  for (const v1::Posteriors& posteriors : outcome.posteriors()) {
+    if (posteriors.rows() > rest.size()) throw Error(Cause::kMalformed, "too many posteriors");
+    PrintRows(posteriors, posteriors.rows(), rest, printer);
+    rest = rest.subspan(posteriors.rows());
+  }
+}
+
+}  // namespace
+
+int Predict(const Arguments& arguments) {
+  client::Control control(arguments.Target());
+  const v1::ModelSummary summary = control.Summary(arguments.model);
+
+  ReaderOptions options = arguments.reader;
+  options.unlabelled = true;
+  options.chunk_rows =
+      std::min(options.chunk_rows, kPendingProbabilities / (summary.classes() + 1));
+  Source source(arguments.file, options, summary.spec());
+  PosteriorPrinter printer(stdout, arguments.json);
+
+  std::deque<std::vector<std::uint64_t>> pending_lines;
+  const auto print_until = [&](std::size_t pending) {
+    for (; pending_lines.size() > pending; pending_lines.pop_front()) {
+      PrintOutcome(control.channel().Receive().reply.outcome(), std::move(pending_lines.front()),
+                   source, printer);
+    }
+    printer.Flush();
+  };
+
+  for (Chunk chunk; source.Read(chunk);) {
+    source.NoteUnmatched(chunk.batch);
+    v1::Request request = client::PredictRequest(arguments.model, chunk.batch);
+    control.channel().Send(request);
+    pending_lines.push_back(chunk.lines);
+    print_until(source.WouldWait() ? 0 : kPendingChunks);
+  }
+  print_until(0);
+  return source.refused() == 0 ? 0 : 1;
+}
+
+int Subscribe(const Arguments& arguments) {
+  client::Subscriber subscriber(arguments.Target(), arguments.model);
+  CatchInterrupts();
+  Say("subscribed to the posteriors of {}", ModelName(arguments.model));
+
+  PosteriorPrinter printer(stdout, arguments.json);
+  bool has_missed = false;
+  for (std::uint64_t left = arguments.count.value_or(UINT64_MAX); left > 0 && interrupted == 0;) {
+    const auto received = subscriber.Next(std::chrono::milliseconds(200));
+    if (!received) continue;
+
+    if (received->restarted) Say("the daemon or the model has started again");
+    if (received->missed > 0) {
+      Say("gap: missed {} posteriors", received->missed);
+      left -= std::min(left, received->missed);
+      has_missed = true;
+    }
+
+    const std::size_t rows = std::min<std::uint64_t>(left, received->posteriors.rows());
+    PrintRows(received->posteriors, rows, {}, printer);
+    printer.Flush();
+    left -= rows;
+  }
+  return has_missed ? 1 : 0;
+}
+
+}  // namespace efda::cli

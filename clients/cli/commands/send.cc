@@ -1,0 +1,159 @@
+// efda publish and efda learn.
+#include <deque>
+#include <thread>
+
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/commands/interrupt.h"
+#include "cli/commands/resume.h"
+#include "cli/commands/source.h"
+#include "cli/output/console.h"
+#include "cli/output/json.h"
+#include "client/publisher.h"
+#include "client/trainer.h"
+
+namespace efda::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Sends a file's rows, and remembers the lines of those whose fate is not known yet.
+class Upload {
+ public:
+  explicit Upload(const Arguments& arguments)
+      : source_(arguments.file, arguments.reader,
+                client::Control(arguments.Target()).Summary(arguments.model).spec()) {}
+
+  [[nodiscard]] Source& source() { return source_; }
+
+  [[nodiscard]] client::OnRefusal OnRefusal() {
+    return [this](const v1::Refusal& refusal) {
+      const std::uint64_t first = refusal.origin().sequence();
+      for (std::uint64_t row = first; row < first + refusal.rows(); ++row) {
+        if (row < first_row_ || row - first_row_ >= lines_.size()) continue;
+        source_.Refuse(lines_[row - first_row_], refusal.column(), refusal.message());
+        ++reported_;
+      }
+    };
+  }
+
+  // Until the end of the file, or an interrupt. False if it was interrupted.
+  bool Run(client::Sender& sender, const std::function<void(const Batch&)>& before_sending) {
+    CatchInterrupts();
+    Chunk chunk;
+    while (WaitForRows(sender) && source_.Read(chunk)) {
+      before_sending(chunk.batch);
+      lines_.insert(lines_.end(), chunk.lines.begin(), chunk.lines.end());
+      sender.Send(chunk.batch);
+
+      const client::Delivery& delivery = sender.delivery();
+      const std::uint64_t known = std::min(delivery.confirmed, delivery.sent);
+      for (; first_row_ < known; ++first_row_) lines_.pop_front();
+    }
+
+    const bool is_whole = interrupted == 0;
+    sender.Flush();
+    return is_whole;
+  }
+
+  // By the reader and by the daemon.
+  [[nodiscard]] std::uint64_t Refused(const client::Delivery& delivery) const {
+    return source_.refused() + Unreported(delivery);
+  }
+
+  [[nodiscard]] std::uint64_t Unreported(const client::Delivery& delivery) const {
+    return delivery.refused - std::min(delivery.refused, reported_);
+  }
+
+ private:
+  bool WaitForRows(client::Sender& sender) {
+    while (interrupted == 0 && source_.WouldWait()) {
+      sender.Flush();
+      std::this_thread::sleep_for(2ms);
+    }
+    return interrupted == 0;
+  }
+
+  Source source_;
+  std::deque<std::uint64_t> lines_;
+  std::uint64_t first_row_ = 0;  // That of the first of `lines_`.
+  std::uint64_t reported_ = 0;
+};
+
+void Summarise(const Arguments& arguments, const char* verb, const Upload& upload,
+               const client::Delivery& delivery, Json json) {
+  const std::uint64_t accepted = delivery.confirmed - delivery.refused - delivery.missed;
+  const std::uint64_t refused = upload.Refused(delivery);
+  if (const std::uint64_t unreported = upload.Unreported(delivery); unreported > 0) {
+    Say("{} of the refused rows are not listed: the daemon no longer has their causes", unreported);
+  }
+
+  json[verb] = accepted;
+  json["refused"] = refused;
+  if (arguments.json) return PrintJson(json);
+  Print("{} {} rows{}\n", verb, accepted, refused > 0 ? fmt::format(", refused {}", refused) : "");
+}
+
+// After an interrupt, the requests under way get a moment to be answered.
+std::function<void()> StopSoonAfterInterrupt() {
+  return [deadline = std::optional<client::Clock::time_point>()]() mutable {
+    if (interrupted == 0) return;
+    if (!deadline) deadline = client::Clock::now() + 1s;
+    if (client::Clock::now() > *deadline) throw Error(Cause::kUnavailable, "interrupted");
+  };
+}
+
+}  // namespace
+
+int Publish(const Arguments& arguments) {
+  Upload upload(arguments);
+  client::Publisher publisher(arguments.Target(), arguments.model, upload.OnRefusal());
+  const bool is_whole = upload.Run(publisher, [](const Batch& /*batch*/) {});
+
+  const client::Delivery& delivery = publisher.delivery();
+  if (!is_whole) Say("interrupted");
+  if (delivery.missed > 0) {
+    Say("{} rows were lost while the daemon was down; efda learn would have sent them again",
+        delivery.missed);
+  }
+  Summarise(arguments, "published", upload, delivery, {{"missed", delivery.missed}});
+  return is_whole && upload.Refused(delivery) == 0 && delivery.missed == 0 ? 0 : 1;
+}
+
+int Learn(const Arguments& arguments) {
+  Upload upload(arguments);
+  upload.source().RequireLabels();
+
+  Resume resume(arguments.resume, arguments.model);
+  client::Trainer trainer(arguments.Target(), {.model = arguments.model,
+                                               .producer = resume.producer(),
+                                               .on_refusal = upload.OnRefusal(),
+                                               .while_waiting = StopSoonAfterInterrupt()});
+  const client::Delivery& delivery = trainer.delivery();
+  resume.CheckDaemon(trainer.resumed());
+  if (trainer.resumed() > 0) Say("skipping the {} rows that the daemon has", trainer.resumed());
+
+  Json json{{"skipped", trainer.resumed()}};
+  bool is_whole = false;
+  try {
+    is_whole =
+        upload.Run(trainer, [&](const Batch& batch) { resume.Add(batch, delivery.confirmed); });
+    if (!is_whole) Say("interrupted");
+  } catch (const Error& error) {
+    if (delivery.sent == 0 || resume.has_other_rows()) throw;
+    Say("{}", Printable(error.what()));
+  }
+
+  if (is_whole) {
+    resume.CheckEnd(trainer.resumed());
+  } else {
+    json["resume"] = resume.Token(delivery.confirmed);
+    Say("{} rows were acknowledged. To go on without counting a row twice, run the same command "
+        "with: --resume {}",
+        delivery.confirmed - delivery.refused, resume.Token(delivery.confirmed));
+  }
+  Summarise(arguments, "acknowledged", upload, delivery, json);
+  return is_whole && upload.Refused(delivery) == 0 ? 0 : 1;
+}
+
+}  // namespace efda::cli

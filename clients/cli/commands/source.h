@@ -1,0 +1,45 @@
+// A file of events for a command: it reads chunks in a model's terms, and reports the rows that are
+// refused, by the reader or by the model, with their lines.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+
+#include "efda/v1/control.pb.h"
+#include "input/event_reader.h"
+
+namespace efda::cli {
+
+class Source {
+ public:
+  // `spec` has the model's features.
+  Source(const std::string& path, ReaderOptions options, const v1::Spec& spec);
+
+  // Gives only chunks that have rows. False at the end.
+  bool Read(Chunk& chunk);
+  [[nodiscard]] bool WouldWait() const { return reader_.WouldWait(); }
+
+  // For commands that need labels: throws, at the first chunk or the end, if there are neither
+  // labels nor ids.
+  void RequireLabels() { requires_labels_ = true; }
+
+  // For commands that only score: says which columns the model does not know.
+  void NoteUnmatched(const Batch& batch);
+
+  void Refuse(std::uint64_t line, const std::string& column, const std::string& message);
+  [[nodiscard]] std::uint64_t refused() const { return refused_; }
+
+ private:
+  void CheckLabels(const Batch* batch);
+
+  std::string name_;
+  ReaderOptions options_;
+  EventReader reader_;
+  std::uint64_t refused_ = 0;
+
+  bool requires_labels_ = false;
+  std::set<std::string> noted_;
+};
+
+}  // namespace efda::cli

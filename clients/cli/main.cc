@@ -1,0 +1,179 @@
+// efda: its commands and their options.
+#include <google/protobuf/stubs/logging.h>
+#include <CLI/CLI.hpp>
+
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/output/console.h"
+
+namespace efda::cli {
+namespace {
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", EFDA_VERSION);
+    app_.require_subcommand(0, 1);
+    AddCommon(app_);
+    AddEventCommands();
+    AddQueries();
+    AddAdministration();
+  }
+
+  int Run(int argc, char** argv) {
+    CLI11_PARSE(app_, argc, argv);
+    if (command_ != nullptr) return command_(arguments_);
+
+    std::fputs(app_.help().c_str(), stderr);
+    return 1;
+  }
+
+ private:
+  // They may stand before the command or after it.
+  void AddCommon(CLI::App& app) {
+    const auto add = [&app](const char* name, auto& value, const char* type, const char* help) {
+      return app.add_option(name, value, help)->type_name(type)->group("Finding the daemon");
+    };
+    app.add_flag("--json", arguments_.json, "Print JSON");
+    add("--state-dir", arguments_.state_dir, "DIR",
+        "Its state directory [$EFDA_STATE_DIR, or $XDG_STATE_HOME/efda]");
+    add("--control", arguments_.control, "ENDPOINT", "Its control endpoint, in place of that");
+    add("--key", arguments_.key, "FILE", "Your secret key, if the daemon has keys");
+    add("--server-key", arguments_.server_key, "KEY", "The daemon's public key, or its file");
+    add("--timeout", arguments_.timeout_seconds, "SECONDS",
+        "How long it may be silent or down, once found [60]")
+        ->check(CLI::Range(0.001, 1e6).description(""));
+  }
+
+  CLI::App& Add(const char* name, Command* command, const char* help, const char* example) {
+    CLI::App& app = *app_.add_subcommand(name, help);
+    app.footer(fmt::format("Example: efda {} {}", name, example));
+    app.callback([this, command] { command_ = command; });
+    AddCommon(app);
+    return app;
+  }
+
+  CLI::App& WithModel(CLI::App& app, const char* help = "The model [default]") {
+    app.add_option("--model", arguments_.model, help)->type_name("NAME");
+    return app;
+  }
+
+  CLI::App& WithName(CLI::App& app) {
+    app.add_option("NAME,--model", arguments_.model, "The model")->required()->type_name("");
+    return app;
+  }
+
+  CLI::App& WithFile(CLI::App& app, const char* help) {
+    app.add_option("FILE", arguments_.file, help)->required()->type_name("");
+    return app;
+  }
+
+  static void AddRepeated(CLI::App& app, const char* name, std::vector<std::string>& values,
+                          const char* type, const char* help) {
+    app.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+  }
+
+  CLI::App& WithEvents(CLI::App& app) {
+    WithFile(app, "CSV, TSV or JSON Lines; - is standard input");
+    ReaderOptions& reader = arguments_.reader;
+    app.add_option("--label-column", reader.label_column, "The class [label]")->type_name("NAME");
+    app.add_option("--id-column", reader.id_column, "The event's name, or none [id]")
+        ->type_name("NAME");
+    app.add_option("--weight-column", reader.weight_column, "The event's weight")
+        ->type_name("NAME");
+    AddRepeated(app, "--ignore-column", reader.ignored_columns, "NAME",
+                "Not a feature; repeatable");
+    return app;
+  }
+
+  CLI::App& WithSpec(CLI::App& app) {
+    app.add_option("--kind", arguments_.kind, "lda or efda [lda]")->type_name("KIND");
+    AddRepeated(app, "--feature", arguments_.features, "NAME=TYPE",
+                "Such as 'wear=weibull(shape=3)' or 'country=categorical'; repeatable");
+    AddRepeated(app, "--set", arguments_.settings, "KEY=VALUE",
+                "Such as estimate=mle or refresh=always; repeatable");
+    return app;
+  }
+
+  void AddCount(CLI::App& app, const char* help) {
+    app.add_option("--count", arguments_.count, help)
+        ->type_name("N")
+        ->check(CLI::Range(0.0, 1e19).description(""));
+  }
+
+  void AddEventCommands() {
+    WithEvents(WithModel(Add("publish", Publish, "Send rows to the feed", "events.csv")));
+
+    WithEvents(WithModel(Add("learn", Learn, "Send rows, and wait until they are on disk",
+                             "train.csv --model wear")))
+        .add_option("--resume", arguments_.resume,
+                    "Go on from an interrupted run; or give this run a name of your own, so that "
+                    "running it again skips the rows that the daemon has")
+        ->type_name("TOKEN");
+
+    WithEvents(WithModel(Add("predict", Predict, "Print each row's posterior, and learn nothing",
+                             "new.csv --json")));
+
+    AddCount(WithModel(Add("subscribe", Subscribe, "Print posteriors as they come", "--count 10")),
+             "Stop after this many, missed ones included");
+
+    CLI::App& evaluate =
+        WithSpec(WithEvents(Add("evaluate", Evaluate, "Measure a model on a file, without a daemon",
+                                "train.csv --kind efda --test test.csv")));
+    evaluate.add_option("--test", arguments_.test_file, "Learn FILE, then score only these rows")
+        ->type_name("FILE");
+    evaluate
+        .add_option("--predictions", arguments_.predictions_file, "Write posteriors as JSON Lines")
+        ->type_name("FILE");
+  }
+
+  void AddQueries() {
+    Add("status", Status, "Show health, endpoints, counters and models", "--wait 10")
+        .add_option("--wait", arguments_.wait_seconds, "How long to wait for a daemon [2]")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.0, 1e6).description(""));
+
+    WithModel(Add("show", Show, "Show a model's statistics and parameters", "--model wear"))
+        .add_flag("--all", arguments_.all, "Do not shorten large tables");
+
+    Add("list", List, "List the models", "--json");
+    AddCount(Add("refusals", Refusals, "List the latest refusals", "--count 5"), "How many [20]");
+  }
+
+  void AddAdministration() {
+    WithSpec(WithName(Add("create", Create, "Create a model",
+                          "wear --kind efda --feature 'hours=weibull(shape=3)'")));
+    WithName(Add("reset", Reset, "Make a model forget all that it has learned", "wear"));
+    WithName(Add("delete", Delete, "Delete a model", "wear"));
+
+    const char* written = "Where to write; - is standard output";
+    WithFile(WithModel(Add("export", Export, "Write a model to a file", "wear.efda --model wear")),
+             written);
+    WithFile(Add("backup", Backup, "Write every model to a file", "all.efda"), written);
+    WithFile(
+        WithModel(Add("import", Import, "Create models from an export or a backup", "all.efda"),
+                  "A new name for the file's one model"),
+        "What to read; - is standard input")
+        .add_flag("--replace", arguments_.replace, "Replace models of the same name");
+
+    WithFile(Add("keygen", Keygen, "Make a pair of keys", "server"),
+             "Writes FILE.key and FILE.pub");
+  }
+
+  CLI::App app_{"The client of efdad, an online classifier.", "efda"};
+  Arguments arguments_;
+  Command* command_ = nullptr;
+};
+
+}  // namespace
+}  // namespace efda::cli
+
+int main(int argc, char** argv) {
+  google::protobuf::SetLogHandler(nullptr);
+  try {
+    return efda::cli::CommandLine().Run(argc, argv);
+  } catch (const std::exception& error) {
+    efda::cli::Say("{}", efda::Printable(error.what()));
+    return 1;
+  }
+}

@@ -1,0 +1,21 @@
+// Output for programs.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <google/protobuf/message.h>
+#include <nlohmann/json.hpp>
+
+namespace efda::cli {
+
+using Json = nlohmann::ordered_json;
+
+// Unlike protobuf's own JSON, this keeps 64-bit counts as numbers. An absent field is null.
+Json ToJson(const google::protobuf::Message& message);
+
+// All in ASCII, so that no text can act on a terminal. NaN is null.
+std::string Dump(const Json& json);
+void PrintJson(const Json& json);
+
+}  // namespace efda::cli

@@ -1,0 +1,123 @@
+#include "cli/output/report.h"
+
+#include <map>
+#include <span>
+
+#include "base/text.h"
+#include "cli/output/console.h"
+#include "cli/output/text_table.h"
+
+namespace efda::cli {
+namespace {
+
+constexpr int kShownRows = 12;
+constexpr int kShownColumns = 8;
+constexpr int kShownFeatureTables = 24;
+
+Json TableJson(const v1::Table& table) {
+  const std::span<const double> values(table.values().data(),
+                                       static_cast<std::size_t>(table.values_size()));
+  const auto width = static_cast<std::size_t>(table.columns_size());
+
+  Json rows = Json::array();
+  for (std::size_t row = 0; std::cmp_less(row, table.rows_size()); ++row) {
+    rows.push_back(values.subspan(row * width, width));
+  }
+  return {{"rows", table.rows()}, {"columns", table.columns()}, {"values", std::move(rows)}};
+}
+
+Json ClassesJson(const v1::ModelReport& report) {
+  Json classes = Json::array();
+  for (const v1::ModelReport::Class& entry : report.classes()) classes.push_back(ToJson(entry));
+  return classes;
+}
+
+// Prints the first records, and says how many more there are.
+void PrintSome(Json records, bool whole) {
+  const std::size_t count = records.size();
+  if (count == 0) return;
+
+  if (!whole && count > kShownRows) records.erase(records.begin() + kShownRows, records.end());
+  Print("\n");
+  PrintRecords(records);
+  if (records.size() < count) Print("and {} more\n", count - records.size());
+}
+
+void PrintTable(const v1::Table& table, bool whole) {
+  const int rows = whole ? table.rows_size() : std::min(table.rows_size(), kShownRows);
+  const int columns = whole ? table.columns_size() : std::min(table.columns_size(), kShownColumns);
+
+  Print("\n{}{}", table.feature().empty() ? "" : Printable(table.feature()) + ": ", table.name());
+  if (rows < table.rows_size() || columns < table.columns_size()) {
+    Print(" (part of {} x {}; --all shows the rest)", table.rows_size(), table.columns_size());
+  }
+  Print("\n");
+
+  TextTable text;
+  std::vector<std::string> cells{""};
+  cells.insert(cells.end(), table.columns().begin(), table.columns().begin() + columns);
+  text.Add(cells);
+  for (int row = 0; row < rows; ++row) {
+    cells = {table.rows(row)};
+    for (int j = 0; j < columns; ++j) {
+      cells.push_back(Rounded(table.values(row * table.columns_size() + j)));
+    }
+    text.Add(cells);
+  }
+  text.Print();
+}
+
+}  // namespace
+
+Json SummaryJson(const v1::ModelSummary& summary) {
+  return {{"name", summary.name()},
+          {"kind", summary.spec().kind()},
+          {"settings", ToJson(summary.spec())["settings"]},
+          {"learned", summary.learned()},
+          {"classes", summary.classes()},
+          {"memory_bytes", summary.memory_bytes()},
+          {"dropped_categories", summary.dropped_categories()}};
+}
+
+Json ReportJson(const v1::ModelReport& report) {
+  Json json = SummaryJson(report.summary());
+  json["classes"] = ClassesJson(report);
+  json["features"] = ToJson(report.summary().spec())["features"];
+
+  std::map<std::string, std::size_t> places;
+  for (const v1::Spec::Feature& feature : report.summary().spec().features()) {
+    places.emplace(feature.name(), places.size());
+  }
+  for (const v1::Table& table : report.tables()) {
+    Json& owner = table.feature().empty() ? json : json["features"][places.at(table.feature())];
+    owner[table.name()] = TableJson(table);
+  }
+  return json;
+}
+
+void PrintReport(const v1::ModelReport& report, bool whole) {
+  const v1::ModelSummary& summary = report.summary();
+  const Json spec = ToJson(summary.spec());
+  Print("{}: {}", summary.name(), summary.spec().kind());
+  for (const auto& [key, value] : spec["settings"].items()) {
+    Print(", {}={}", key, Printable(value.get<std::string>()));
+  }
+  Print("; {} events learned\n", summary.learned());
+  if (summary.dropped_categories() > 0) {
+    Print("{} category values were past the limit, and taken as missing\n",
+          summary.dropped_categories());
+  }
+
+  PrintSome(ClassesJson(report), whole);
+  PrintSome(spec["features"], whole);
+
+  int feature_tables = 0;
+  for (const v1::Table& table : report.tables()) {
+    if (whole || table.feature().empty() || ++feature_tables <= kShownFeatureTables) {
+      PrintTable(table, whole);
+    }
+  }
+  if (feature_tables > kShownFeatureTables) Print("\n--all shows the other features' tables\n");
+}
+
+}  // namespace efda::cli

@@ -1,0 +1,2 @@
+efda_library(client channel.cc control.cc publisher.cc subscriber.cc target.cc trainer.cc
+  USES efda_net efda_wire)

@@ -1,0 +1,52 @@
+// Queries and commands, one at a time. Each throws Error if the daemon refuses it or stays silent.
+// A command that returns is on disk, and was applied once however often it had to be sent.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "client/channel.h"
+#include "engine/spec.h"
+#include "feature/batch.h"
+
+namespace efda::client {
+
+class Control {
+ public:
+  explicit Control(Target target = {}) : channel_(std::move(target)) {}
+
+  v1::Status Status();
+  v1::ModelSummary Summary(const std::string& model);
+  v1::ModelReport Show(const std::string& model);
+  v1::Outcome Predict(const std::string& model, const Batch& batch);
+  v1::Outcome Progress(const std::string& producer, bool on_feed, std::uint64_t refusals_from);
+  v1::Outcome Refusals(std::uint32_t count);
+
+  void Create(const std::string& model, const Spec& spec);
+  void Reset(const std::string& model);
+  void Delete(const std::string& model);
+
+  // The attachments are the bytes of a model file: with the one model, or with all.
+  Response Export(const std::optional<std::string>& model);
+
+  // Gives the file's one model the name `model`, unless that is empty. Returns the models' names.
+  std::vector<std::string> Import(std::string_view file, const std::string& model, bool replace);
+
+  // Where this client finds an endpoint that Status() names.
+  [[nodiscard]] net::Endpoint Locate(const std::string& endpoint) const;
+
+  // For requests of one's own, many at a time. None may be pending during a call of the above.
+  [[nodiscard]] Channel& channel() { return channel_; }
+
+ private:
+  Response Call(v1::Request& request, std::span<const std::string_view> attachments = {});
+  v1::Reply::Done Command(v1::Request& request, std::span<const std::string_view> attachments = {});
+
+  Channel channel_;
+  v1::Origin origin_;
+};
+
+v1::Request PredictRequest(const std::string& model, const Batch& batch);
+
+}  // namespace efda::client

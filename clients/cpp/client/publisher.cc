@@ -1,0 +1,103 @@
+#include "client/publisher.h"
+
+#include <thread>
+
+#include "base/text.h"
+#include "wire/events.h"
+#include "wire/parse.h"
+
+namespace efda::client {
+
+using namespace std::chrono_literals;
+
+Publisher::Publisher(const Target& target, const std::string& model, OnRefusal on_refusal)
+    : control_(target),
+      on_refusal_(std::move(on_refusal)),
+      socket_(Context(), zmq::socket_type::xpub) {
+  events_.set_model(model);
+  events_.mutable_origin()->set_producer(RandomName());
+  credit_bytes_ =
+      control_.Progress(events_.origin().producer(), /*on_feed=*/true, 0).credit_bytes();
+
+  socket_.set(zmq::sockopt::sndhwm, 0);  // The credit bounds the queue, so nothing is dropped.
+  AwaitSubscription();
+}
+
+Publisher::~Publisher() {
+  if (std::uncaught_exceptions() > 0) return;
+  try {
+    Flush();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): there is nobody to tell.
+  }
+}
+
+// Until the daemon's subscription has arrived, ZeroMQ drops whatever is published.
+void Publisher::AwaitSubscription() {
+  const Target& target = control_.channel().target();
+  const net::Endpoint feed = control_.Locate(control_.Status().feed());
+  net::Monitor monitor(Context(), socket_, ZMQ_EVENT_HANDSHAKE_FAILED_AUTH);
+  target.Connect(socket_, feed);
+
+  const Clock::time_point deadline = Clock::now() + target.timeout;
+  for (zmq::message_t subscription; !socket_.recv(subscription, zmq::recv_flags::dontwait);) {
+    if (monitor.Next()) throw Error(Cause::kForbidden, "this key may not write");
+    if (Clock::now() > deadline) {
+      throw Error(Cause::kUnavailable, "cannot reach the feed at {}", Printable(feed.text()));
+    }
+    WaitForInput({socket_, monitor.socket()}, 100ms);
+  }
+}
+
+void Publisher::Transmit() {
+  events_.mutable_origin()->set_sequence(delivery_.sent);
+  zmq::message_t frame = net::Serialise(events_);
+  wire::CheckSize(frame.size());
+
+  constexpr std::size_t kQueueEntryBytes = 64;
+  bytes_since_mark_ += frame.size() + kQueueEntryBytes;
+  socket_.send(frame, zmq::send_flags::dontwait);
+}
+
+void Publisher::Send(const Batch& batch) {
+  wire::Encode(batch, events_);
+  Transmit();
+  delivery_.sent += batch.rows;
+
+  // One half of the credit keeps the daemon busy while it confirms the other.
+  if (bytes_since_mark_ < credit_bytes_ / 2) return;
+  bytes_since_mark_ = 0;
+  AwaitProgress(std::exchange(mark_, delivery_.sent));
+}
+
+void Publisher::Flush() { AwaitProgress(delivery_.sent); }
+
+void Publisher::AwaitProgress(std::uint64_t sequence) {
+  Clock::time_point last_progress = Clock::now();
+  for (auto pause = 250us; delivery_.confirmed < sequence;) {
+    const v1::Outcome outcome =
+        control_.Progress(events_.origin().producer(), /*on_feed=*/true, delivery_.confirmed);
+    for (const v1::Refusal& refusal : outcome.refusals()) {
+      if (on_refusal_) on_refusal_(refusal);
+    }
+
+    const v1::Producer& producer = outcome.producer();
+    if (producer.sequence() != delivery_.confirmed) last_progress = Clock::now();
+    delivery_ = {delivery_.sent, producer.sequence(), producer.refused(), producer.missed()};
+    if (delivery_.confirmed >= sequence) break;
+
+    const auto stalled = Clock::now() - last_progress;
+    if (stalled > control_.channel().target().timeout) {
+      throw Error(Cause::kUnavailable,
+                  "the daemon has taken nothing from the feed for a long time");
+    }
+    // If the daemon has started again and missed the last rows, this shows it the gap.
+    if (stalled > 250ms) {
+      wire::Encode(Batch(), events_);
+      Transmit();
+    }
+    std::this_thread::sleep_for(pause);
+    pause = std::min<std::chrono::microseconds>(2 * pause, stalled > 250ms ? 100ms : 2ms);
+  }
+}
+
+}  // namespace efda::client

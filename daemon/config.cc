@@ -1,0 +1,179 @@
+#include "daemon/config.h"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "engine/engine.h"
+
+namespace efda::daemon {
+namespace {
+
+class Reader {
+ public:
+  explicit Reader(const Path& path) : path_(path), folder_(absolute(path).parent_path()) {}
+
+  Config Read() {
+    try {
+      root_ = toml::parse(ReadFile(path_));
+    } catch (const toml::parse_error& error) {
+      throw Fault(error.source().begin.line, Printable(error.description()));
+    }
+
+    try {
+      return ReadRoot();
+    } catch (const Error& error) {
+      throw Fault(line_, error.what());
+    }
+  }
+
+ private:
+  [[nodiscard]] Error Fault(std::size_t line, std::string_view message) const {
+    return {Cause::kInvalid, "{}, line {}: {}", Printable(path_.string()), line, message};
+  }
+
+  // The node as a T. Any error from here on is about its line.
+  template <typename T>
+  const auto& As(const toml::node& node, std::string_view expected) {
+    line_ = node.source().begin.line;
+    const auto* value = node.as<T>();
+    if (value == nullptr) throw Error(Cause::kInvalid, "expected {}", expected);
+    return *value;
+  }
+
+  std::string Text(const toml::node& node) { return *As<std::string>(node, "text in quotes"); }
+  const toml::array& List(const toml::node& node) { return As<toml::array>(node, "a list"); }
+
+  const toml::table& Section(const toml::node& node, std::vector<std::string_view> valid_keys) {
+    const toml::table& table = As<toml::table>(node, "a table");
+    for (const auto& [key, value] : table) {
+      if (valid_keys.empty() || std::ranges::count(valid_keys, key.str()) > 0) continue;
+      line_ = value.source().begin.line;
+      throw Error(Cause::kInvalid, "no key {} here; the keys are: {}", Quoted(key.str()),
+                  fmt::join(valid_keys, ", "));
+    }
+    return table;
+  }
+
+  const toml::node& Required(const toml::table& table, std::string_view key) {
+    line_ = table.source().begin.line;
+    if (!table.contains(key)) throw Error(Cause::kInvalid, "this table needs {}", key);
+    return table.at(key);
+  }
+
+  Config ReadRoot() {
+    Section(root_, {"state_dir", "feed", "posteriors", "control", "log_level", "upstream",
+                    "security", "models"});
+    Config config;
+    for (const auto& [key, node] : root_) {
+      if (key == "state_dir") config.state_dir = folder_ / Text(node);
+      if (key == "feed") config.feed.emplace(Text(node));
+      if (key == "posteriors") config.posteriors.emplace(Text(node));
+      if (key == "control") config.control.emplace(Text(node));
+      if (key == "log_level") config.log_level = Text(node);
+      if (key == "security") config.security = ReadSecurity(node);
+      if (key == "upstream") config.upstreams = ReadUpstreams(node);
+      if (key == "models") config.models = ReadModels(node);
+    }
+    return config;
+  }
+
+  Security ReadSecurity(const toml::node& node) {
+    const toml::table& table = Section(node, {"key", "read", "write", "admin"});
+    Security security{.keys = net::ReadKeyPair(folder_ / Text(Required(table, "key")))};
+
+    for (const auto& [name, access] :
+         {std::pair("read", Access::kRead), {"write", Access::kWrite}, {"admin", Access::kAdmin}}) {
+      if (!table.contains(name)) continue;
+      for (const toml::node& client : List(table.at(name))) {
+        security.clients[net::ResolvePublicKey(Text(client), folder_)] = access;
+      }
+    }
+    return security;
+  }
+
+  std::vector<Upstream> ReadUpstreams(const toml::node& node) {
+    std::vector<Upstream> upstreams;
+    for (const toml::node& entry : As<toml::array>(node, "[[upstream]], in double brackets")) {
+      const toml::table& table = Section(entry, {"endpoint", "server_key", "cleartext"});
+      Upstream upstream{net::Endpoint(Text(Required(table, "endpoint")))};
+      if (table.contains("server_key")) {
+        upstream.server_key = net::ResolvePublicKey(Text(table.at("server_key")), folder_);
+      }
+      if (table.contains("cleartext")) {
+        upstream.cleartext = *As<bool>(table.at("cleartext"), "true or false");
+      }
+      upstreams.push_back(std::move(upstream));
+    }
+    return upstreams;
+  }
+
+  std::map<std::string, Spec> ReadModels(const toml::node& node) {
+    std::map<std::string, Spec> models;
+    for (const auto& [name, entry] : Section(node, {})) {
+      Spec spec;
+      for (const auto& [key, value] : Section(entry, {})) {
+        if (key == "kind") {
+          spec.kind = Text(value);
+        } else if (key == "features") {
+          for (const toml::node& feature : List(value)) {
+            auto [feature_name, type] = SplitAssignment(Text(feature));
+            spec.features.push_back({std::move(feature_name), std::move(type)});
+          }
+        } else {
+          spec.settings[std::string(key.str())] =
+              value.is_number() ? fmt::to_string(value.value_or(0.0)) : Text(value);
+        }
+      }
+
+      line_ = entry.source().begin.line;
+      models.emplace(ModelName(name.str()), Model(spec).spec());
+    }
+    return models;
+  }
+
+  Path path_;
+  Path folder_;
+  toml::table root_;
+  std::size_t line_ = 0;
+};
+
+}  // namespace
+
+Config ReadConfig(const Path& path) { return Reader(path).Read(); }
+
+void CheckConfig(const Config& config) {
+  const bool has_allow_list = config.security && !config.security->clients.empty();
+  for (const auto& endpoint : {config.feed, config.posteriors, config.control}) {
+    if (!endpoint || endpoint->is_local() || has_allow_list) continue;
+    throw Error(Cause::kForbidden,
+                "{} is beyond ipc and loopback, so it needs authentication: a [security] table "
+                "with a key and the clients' keys. See docs/security.md",
+                Printable(endpoint->text()));
+  }
+
+  std::set<std::string> names;
+  for (const Upstream& upstream : config.upstreams) {
+    const std::string name = Printable(upstream.endpoint.text());
+    if (!names.insert(name).second) {
+      throw Error(Cause::kInvalid, "the upstream {} is given twice", name);
+    }
+    if (upstream.server_key && !config.security) {
+      throw Error(Cause::kInvalid,
+                  "the upstream {} has a server_key, so the daemon needs a key of "
+                  "its own, in [security]",
+                  name);
+    }
+    if (upstream.endpoint.is_local() || upstream.server_key || upstream.cleartext) continue;
+    throw Error(Cause::kForbidden,
+                "the upstream {} is beyond ipc and loopback, so it needs authentication: give its "
+                "[[upstream]] table a server_key, or cleartext = true. See docs/security.md",
+                name);
+  }
+}
+
+}  // namespace efda::daemon

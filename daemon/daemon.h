@@ -1,0 +1,50 @@
+// The whole daemon: its state, and the sockets around it, on one Asio thread.
+#pragma once
+
+#include <list>
+#include <utility>
+
+#include <boost/asio/signal_set.hpp>
+
+#include "daemon/sockets/control_socket.h"
+#include "daemon/sockets/feed_socket.h"
+#include "daemon/sockets/posterior_socket.h"
+
+namespace efda::daemon {
+
+class Daemon {
+ public:
+  // Loads the state and binds the sockets. Throws if it cannot.
+  explicit Daemon(const Config& config);
+
+  // Until SIGTERM or SIGINT. Throws if it then cannot store the state.
+  void Run();
+
+ private:
+  void CreateConfiguredModels(const Config& config);
+  void EverySecond();
+  void AddToStatus(v1::Status& status) const;
+  void DrainFeeds();
+
+  const Clock::time_point started_ = Clock::now();
+  File lock_;
+  zmq::context_t context_;  // Before `io_`, whose unrun handlers may hold messages.
+  boost::asio::io_context io_;
+  boost::asio::signal_set signals_;
+  boost::asio::steady_timer timer_;
+
+  State state_;
+  Journal journal_;
+  Accounts accounts_;
+
+  Gate gate_;
+  PosteriorSocket posteriors_;
+  Intake intake_;
+  Feed feed_;
+  Commands commands_;
+  FeedSocket feed_socket_;
+  std::list<FeedSocket> upstreams_;
+  ControlSocket control_;
+};
+
+}  // namespace efda::daemon

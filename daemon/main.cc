@@ -1,0 +1,103 @@
+// efdad: reads its options, and runs the daemon in the foreground.
+#include <malloc.h>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include <google/protobuf/stubs/logging.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+#include <CLI/CLI.hpp>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "daemon/daemon.h"
+#include "net/state_dir.h"
+
+namespace efda::daemon {
+namespace {
+
+struct Arguments {
+  std::optional<std::string> config;
+  std::optional<std::string> state_dir;
+  std::optional<std::string> feed;
+  std::optional<std::string> posteriors;
+  std::optional<std::string> control;
+  std::optional<std::string> log_level;
+  std::vector<std::string> upstreams;
+};
+
+void Describe(CLI::App& app, Arguments& arguments) {
+  app.set_version_flag("--version", EFDA_VERSION);
+  app.footer(
+      "An ENDPOINT is ipc://PATH or tcp://HOST:PORT; by default, an ipc socket in the state\n"
+      "directory. Any host but loopback needs keys, in the configuration file.");
+  app.add_option("--state-dir", arguments.state_dir,
+                 "Where models are kept [$EFDA_STATE_DIR, or $XDG_STATE_HOME/efda]")
+      ->type_name("DIR");
+  app.add_option("--config", arguments.config, "A TOML file; options override it")
+      ->type_name("FILE");
+  app.add_option("--feed", arguments.feed, "Where to bind the feed")->type_name("ENDPOINT");
+  app.add_option("--feed-connect", arguments.upstreams, "A publisher to connect to; repeatable")
+      ->type_name("ENDPOINT");
+  app.add_option("--posteriors", arguments.posteriors, "Where to publish posteriors")
+      ->type_name("ENDPOINT");
+  app.add_option("--control", arguments.control, "Where to answer requests")->type_name("ENDPOINT");
+  app.add_option("--log-level", arguments.log_level, "debug, info, warning or error [info]")
+      ->type_name("LEVEL");
+}
+
+Config Configure(const Arguments& arguments) {
+  Config config = arguments.config ? ReadConfig(*arguments.config) : Config();
+  if (arguments.state_dir) config.state_dir = *arguments.state_dir;
+  if (config.state_dir.empty()) config.state_dir = net::DefaultStateDir();
+  if (arguments.feed) config.feed.emplace(*arguments.feed);
+  if (arguments.posteriors) config.posteriors.emplace(*arguments.posteriors);
+  if (arguments.control) config.control.emplace(*arguments.control);
+  for (const std::string& text : arguments.upstreams) {
+    config.upstreams.push_back({net::Endpoint(text)});
+  }
+
+  Options log("the log", {{"log_level", arguments.log_level.value_or(config.log_level)}});
+  config.log_level = log.Choice("log_level", {"debug", "info", "warning", "error"});
+  CheckConfig(config);
+  return config;
+}
+
+void PrepareProcess() {
+  umask(0077);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // A file that cannot grow is a storage error, not the end.
+
+  // Otherwise each large message is mapped, faulted in and unmapped.
+  mallopt(M_MMAP_THRESHOLD, 32 * limits::kMebibyte);
+  mallopt(M_TRIM_THRESHOLD, 64 * limits::kMebibyte);
+
+  google::protobuf::SetLogHandler(nullptr);  // Bad input is reported to whoever sent it.
+  spdlog::set_default_logger(spdlog::stderr_color_mt("efdad"));
+  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%e%z %^%l%$ %v");
+}
+
+}  // namespace
+}  // namespace efda::daemon
+
+int main(int argc, char** argv) {
+  using namespace efda::daemon;
+
+  CLI::App app("The efda daemon: learns from a feed of events, and publishes their posteriors.",
+               "efdad");
+  Arguments arguments;
+  Describe(app, arguments);
+  CLI11_PARSE(app, argc, argv);
+
+  PrepareProcess();
+  try {
+    const Config config = Configure(arguments);
+    spdlog::set_level(spdlog::level::from_str(config.log_level));
+    Daemon(config).Run();
+  } catch (const std::exception& error) {
+    spdlog::error("{}", efda::Printable(error.what()));
+    return 1;
+  }
+  return 0;
+}

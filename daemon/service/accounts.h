@@ -1,0 +1,51 @@
+// What became of every event received, and the latest refusals in full.
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+#include "efda/v1/control.pb.h"
+
+namespace efda::daemon {
+
+class Accounts {
+ public:
+  // Each of these also counts the rows as received.
+  void Applied(std::size_t learned, std::size_t scored);
+  void Duplicates(std::size_t rows);
+  void Shed(std::size_t rows);
+  void Refused(v1::Refusal refusal, bool on_feed);
+
+  void Unreadable(const Error& error, bool on_feed);
+  void Missed(std::uint64_t rows) { counters_.set_missed(counters_.missed() + rows); }
+
+  [[nodiscard]] const v1::Counters& counters() const { return counters_; }
+
+  using Refusals = google::protobuf::RepeatedPtrField<v1::Refusal>;
+
+  // Both add refusals oldest first. The second takes a producer's sequence numbers in [first, end).
+  void Latest(std::size_t count, Refusals& refusals) const;
+  void OfProducer(const v1::Producer& producer, bool on_feed, std::uint64_t first,
+                  std::uint64_t end, Refusals& refusals) const;
+
+ private:
+  struct Entry {
+    v1::Refusal refusal;
+    bool on_feed = false;
+  };
+
+  void Received(std::size_t rows) { counters_.set_received(counters_.received() + rows); }
+  void Remember(v1::Refusal refusal, bool on_feed);
+
+  v1::Counters counters_;
+  std::deque<Entry> refusals_;
+  std::chrono::system_clock::time_point last_logged_;
+};
+
+// For `rows` rows that share one fault.
+v1::Refusal WholeRefusal(const Error& error, std::size_t rows);
+
+}  // namespace efda::daemon

@@ -1,0 +1,113 @@
+#include "daemon/sockets/control_socket.h"
+
+#include <zmq_addon.hpp>
+
+#include "base/limits.h"
+
+namespace efda::daemon {
+namespace {
+
+constexpr std::size_t kBacklogBytes = 32 * limits::kMebibyte;
+constexpr std::size_t kEnvelopeFrames = 8;
+constexpr std::size_t kEnvelopeFrameBytes = 255;
+
+zmq::socket_t MakeSocket(zmq::context_t& context) {
+  zmq::socket_t socket(context, zmq::socket_type::router);
+  socket.set(zmq::sockopt::router_mandatory, true);
+  socket.set(zmq::sockopt::sndhwm, 4096);
+  socket.set(zmq::sockopt::linger, 250);
+  return socket;
+}
+
+// The routing id and, from REQ or through a proxy, the frames up to an empty one.
+std::size_t EnvelopeSize(const net::Frames& frames) {
+  for (std::size_t i = 1; i < std::min(frames.size() - 1, kEnvelopeFrames); ++i) {
+    if (frames[i].size() > kEnvelopeFrameBytes) break;
+    if (frames[i].empty()) return i + 1;
+  }
+  return 1;
+}
+
+// Bytes that count towards a backlog until libzmq has let go of them.
+class CountedBytes {
+ public:
+  using Counter = std::shared_ptr<std::atomic<std::size_t>>;
+
+  static zmq::message_t Frame(std::string bytes, Counter counter) {
+    auto* owner = new CountedBytes(std::move(bytes), std::move(counter));
+    return {owner->bytes_.data(), owner->bytes_.size(),
+            [](void* /*data*/, void* hint) { delete static_cast<CountedBytes*>(hint); }, owner};
+  }
+
+ private:
+  static constexpr std::size_t kOverheadBytes = 512;
+
+  CountedBytes(std::string bytes, Counter counter)
+      : bytes_(std::move(bytes)), counter_(std::move(counter)) {
+    *counter_ += bytes_.size() + kOverheadBytes;
+  }
+  ~CountedBytes() { *counter_ -= bytes_.size() + kOverheadBytes; }
+
+  std::string bytes_;
+  Counter counter_;
+};
+
+}  // namespace
+
+ControlSocket::ControlSocket(boost::asio::io_context& io, zmq::context_t& context, Gate& gate,
+                             const net::Endpoint& endpoint, Commands& commands)
+    : commands_(commands),
+      socket_(MakeSocket(context)),
+      listener_(gate.Bind(socket_, endpoint, Access::kRead)),
+      watcher_(io, socket_, [this] { return Step(); }) {}
+
+bool ControlSocket::Step() {
+  net::Frames frames;
+  if (!zmq::recv_multipart(socket_, std::back_inserter(frames), zmq::recv_flags::dontwait)) {
+    return false;
+  }
+
+  const std::size_t envelope = EnvelopeSize(frames);
+  Backlog& backlog = backlogs_[frames[0].to_string()];
+  if (!backlog) backlog = std::make_shared<std::atomic<std::size_t>>(0);
+
+  Call call{.access = listener_.AccessOf(frames[envelope]),
+            .is_behind = *backlog > kBacklogBytes,
+            .request = frames[envelope].to_string_view()};
+  for (const zmq::message_t& frame : std::span(frames).subspan(envelope + 1)) {
+    call.attachments.push_back(frame.to_string_view());
+  }
+  Answer answer = commands_.Handle(call);
+
+  // Copied, because a received frame can keep a much larger buffer alive.
+  auto reply = std::make_shared<net::Frames>();
+  for (const zmq::message_t& frame : std::span(frames).first(envelope)) {
+    reply->emplace_back(frame.data(), frame.size());
+  }
+  for (std::string& bytes : answer.frames) {
+    reply->push_back(CountedBytes::Frame(std::move(bytes), backlog));
+  }
+
+  if (answer.acknowledges) {
+    commands_.WhenStored([this, reply] { Send(*reply); });
+  } else {
+    Send(*reply);
+  }
+  return true;
+}
+
+void ControlSocket::Send(net::Frames& frames) {
+  try {
+    if (!zmq::send_multipart(socket_, frames, zmq::send_flags::dontwait)) ++dropped_replies_;
+  } catch (const zmq::error_t& error) {
+    if (error.num() != EHOSTUNREACH) throw;
+    ++dropped_replies_;
+  }
+  watcher_.Check();
+}
+
+void ControlSocket::ForgetIdleClients() {
+  std::erase_if(backlogs_, [](const auto& entry) { return entry.second.use_count() == 1; });
+}
+
+}  // namespace efda::daemon

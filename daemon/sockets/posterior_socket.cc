@@ -1,0 +1,75 @@
+#include "daemon/sockets/posterior_socket.h"
+
+#include <spdlog/spdlog.h>
+
+#include "base/error.h"
+#include "engine/engine.h"
+#include "net/frames.h"
+#include "wire/posteriors.h"
+
+namespace efda::daemon {
+namespace {
+
+zmq::socket_t MakeSocket(zmq::context_t& context) {
+  zmq::socket_t socket(context, zmq::socket_type::xpub);
+  socket.set(zmq::sockopt::xpub_verbose, true);
+  socket.set(zmq::sockopt::sndhwm, 1024);
+  socket.set(zmq::sockopt::linger, 250);
+  return socket;
+}
+
+}  // namespace
+
+PosteriorSocket::PosteriorSocket(boost::asio::io_context& io, zmq::context_t& context, Gate& gate,
+                                 const net::Endpoint& endpoint)
+    : socket_(MakeSocket(context)),
+      listener_(gate.Bind(socket_, endpoint, Access::kRead)),
+      watcher_(io, socket_, [this] { return GreetSubscriber(); }) {}
+
+void PosteriorSocket::Send(v1::Posteriors& posteriors, const Stream& stream) {
+  posteriors.set_epoch(stream.epoch);
+  posteriors.set_sequence(stream.sequence);
+  socket_.send(zmq::buffer(wire::Topic(posteriors.model())), zmq::send_flags::sndmore);
+  socket_.send(net::Serialise(posteriors), zmq::send_flags::none);
+}
+
+void PosteriorSocket::Publish(v1::Posteriors& posteriors) {
+  Stream& stream = streams_[posteriors.model()];
+  if (stream.epoch == 0) stream.epoch = epochs_() | 1;
+
+  Send(posteriors, stream);
+  stream.sequence += posteriors.rows();
+  watcher_.Check();
+}
+
+void PosteriorSocket::SendHeartbeat(const std::string& model) {
+  v1::Posteriors heartbeat;
+  heartbeat.set_model(model);
+  const auto stream = streams_.find(model);
+  Send(heartbeat, stream == streams_.end() ? Stream() : stream->second);
+}
+
+void PosteriorSocket::SendHeartbeats() {
+  for (const auto& [model, stream] : streams_) SendHeartbeat(model);
+  watcher_.Check();
+}
+
+// A heartbeat tells a new subscriber that its subscription is live, and where the numbers stand.
+bool PosteriorSocket::GreetSubscriber() {
+  zmq::message_t frame;
+  if (!socket_.recv(frame, zmq::recv_flags::dontwait)) return false;
+
+  std::string_view topic = frame.to_string_view();
+  if (!topic.starts_with('\x01')) return true;
+  topic.remove_prefix(1);
+  if (topic.ends_with('/')) topic.remove_suffix(1);
+
+  try {
+    SendHeartbeat(std::string(ModelName(topic)));
+  } catch (const Error& error) {
+    spdlog::debug("a subscription that no model can match: {}", error.what());
+  }
+  return true;
+}
+
+}  // namespace efda::daemon

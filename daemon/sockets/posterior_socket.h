@@ -1,0 +1,48 @@
+// Publishes posteriors, numbered for each model. A slow subscriber misses messages, sees that from
+// the numbers, and holds nobody up.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <random>
+#include <string>
+
+#include "daemon/sockets/gate.h"
+#include "efda/v1/posteriors.pb.h"
+
+namespace efda::daemon {
+
+class PosteriorSocket {
+ public:
+  PosteriorSocket(boost::asio::io_context& io, zmq::context_t& context, Gate& gate,
+                  const net::Endpoint& endpoint);
+
+  [[nodiscard]] const net::Endpoint& endpoint() const { return listener_.endpoint; }
+
+  // Gives the message its number.
+  void Publish(v1::Posteriors& posteriors);
+
+  // Says how far each model's numbers have come, so that a missed last message shows too.
+  void SendHeartbeats();
+
+  // For a model that was deleted.
+  void Forget(const std::string& model) { streams_.erase(model); }
+
+ private:
+  struct Stream {
+    std::uint64_t epoch = 0;
+    std::uint64_t sequence = 0;
+  };
+
+  void Send(v1::Posteriors& posteriors, const Stream& stream);
+  void SendHeartbeat(const std::string& model);
+  bool GreetSubscriber();
+
+  zmq::socket_t socket_;
+  Listener listener_;
+  Watcher watcher_;
+  std::map<std::string, Stream> streams_;
+  std::mt19937_64 epochs_{std::random_device()()};
+};
+
+}  // namespace efda::daemon

@@ -1,0 +1,44 @@
+// Named settings as users type them. Whoever knows a key takes it; what is left over is an error.
+#pragma once
+
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace efda {
+
+using Settings = std::map<std::string, std::string>;
+
+class Options {
+ public:
+  // `owner` names what the settings belong to in messages, as in "weibull".
+  Options(std::string owner, Settings given);
+
+  // One of `choices`; the first if the key was not given.
+  std::string Choice(const std::string& key, std::initializer_list<std::string_view> choices);
+
+  // A number from `lowest` to `highest`, if the key was given.
+  std::optional<double> Number(const std::string& key, double lowest, double highest);
+
+  // Throws for a key that nobody took, naming the valid ones.
+  void Finish() const;
+
+  // The value in force for each key that was taken and has one.
+  [[nodiscard]] const Settings& resolved() const { return resolved_; }
+
+ private:
+  std::optional<std::string> Take(const std::string& key);
+
+  std::string owner_;
+  Settings untaken_;
+  Settings resolved_;
+  std::vector<std::string> valid_keys_;
+};
+
+// Splits "key=value" at its last `=` outside brackets, and trims both.
+std::pair<std::string, std::string> SplitAssignment(std::string_view text);
+
+}  // namespace efda

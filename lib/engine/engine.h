@@ -1,0 +1,49 @@
+// The named models: a state machine with no clock, thread, file or socket. Whatever throws here has
+// changed nothing.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "engine/model.h"
+
+namespace efda {
+
+// The one model that is created on first use.
+inline constexpr std::string_view kDefaultModel = "default";
+
+// The model that a request means: an empty name is the default one. Throws if it is no valid name.
+std::string_view ModelName(std::string_view given);
+
+class Engine {
+ public:
+  using Models = std::map<std::string, Model, std::less<>>;
+
+  void Create(std::string_view name, const Spec& spec);
+
+  // Adds all of `models` or none. Without `replace`, none of their names may be taken.
+  void Insert(Models models, bool replace);
+
+  // Forgets what a model has learned, and keeps what it was created with.
+  void Reset(std::string_view name);
+  void Delete(std::string_view name);
+
+  // As Model's. The default model exists once it has been given a batch to apply.
+  Applied Apply(std::string_view name, const Batch& batch, Time now, const Sink& sink);
+  Applied Predict(std::string_view name, const Batch& batch, const Sink& sink);
+
+  // Before its first use, the default model is an empty one.
+  [[nodiscard]] const Model& Get(std::string_view name) const;
+
+  [[nodiscard]] const Models& models() const { return models_; }
+
+ private:
+  Model& Existing(std::string_view name);
+
+  Models models_;
+  Model unused_default_{Spec()};
+};
+
+}  // namespace efda

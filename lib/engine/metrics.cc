@@ -1,0 +1,36 @@
+#include "engine/metrics.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace efda {
+
+std::optional<std::size_t> Prediction(std::span<const float> probabilities) {
+  if (probabilities.size() < 2) return std::nullopt;
+  return std::ranges::max_element(probabilities) - probabilities.begin();
+}
+
+void Metrics::Add(std::span<const float> probabilities, std::int32_t truth, double weight) {
+  ++events_;
+  weight_ += weight;
+  if (truth < 0) return;
+
+  const auto k = static_cast<std::size_t>(truth);
+  const std::size_t top = Prediction(probabilities).value_or(0);
+  const double confidence = probabilities[top];
+  const double correctness = top == k ? 1 : 0;
+  const auto bin = static_cast<std::size_t>(confidence * overconfidence_.size());
+
+  known_weight_ += weight;
+  if (probabilities.size() > 1) correct_ += weight * correctness;
+  loss_ -= weight * std::log(std::max<double>(probabilities[k], 1e-15));
+  overconfidence_[std::min(bin, overconfidence_.size() - 1)] += weight * (confidence - correctness);
+}
+
+double Metrics::CalibrationError() const {
+  double total = 0;
+  for (const double excess : overconfidence_) total += std::abs(excess);
+  return total / known_weight_;
+}
+
+}  // namespace efda

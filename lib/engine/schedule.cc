@@ -1,0 +1,37 @@
+#include "engine/schedule.h"
+
+#include <algorithm>
+
+namespace efda {
+namespace {
+
+// The loss that is due to estimation falls as 1 / events, so this lag adds under 1% to it.
+constexpr double kLag = 1.0 / 64;
+constexpr std::int64_t kClassLagDivisor = 4;
+
+// Intervals stop growing once refreshes take this share of the time.
+constexpr double kSteadyShare = 0.03;
+
+// A refresh that takes longer than this waits for a few events, even for a new class.
+constexpr double kCheapFitNs = 1e6;
+
+}  // namespace
+
+void Schedule::Restart(const Classifier& classifier, const Cost& cost) {
+  const auto learned = static_cast<double>(classifier.learned());
+  const double longest = cost.exact_fit_ns / cost.event_ns / kSteadyShare;
+  const double shortest = cost.quick_fit_ns < kCheapFitNs
+                              ? 1
+                              : std::min(cost.quick_fit_ns / cost.event_ns / 2, learned / 8);
+
+  counted_ = 0;
+  shortest_ = static_cast<std::int64_t>(shortest);
+  countdown_ = std::max(static_cast<std::int64_t>(std::min(learned * kLag, longest)), shortest_);
+
+  class_countdowns_.resize(classifier.classes());
+  for (std::size_t k = 0; k < classifier.classes(); ++k) {
+    class_countdowns_[k] = static_cast<std::int64_t>(classifier.events(k)) / kClassLagDivisor;
+  }
+}
+
+}  // namespace efda

@@ -1,0 +1,2 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+efda_library(family ${sources} USES efda_stats)

@@ -1,0 +1,170 @@
+#include "feature/binding.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <absl/container/flat_hash_set.h>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "numeric/kernels.h"
+
+namespace efda {
+namespace {
+
+bool IsValidWeight(double weight) {
+  return weight == 0 || (weight >= 1 / limits::kWeight && weight <= limits::kWeight);
+}
+
+bool AllValid(const TextColumn& column) {
+  return std::ranges::none_of(column.values,
+                              [](const std::string& text) { return TextFault(text).has_value(); });
+}
+
+std::optional<std::string> NumberFault(double value, const Feature* feature) {
+  if (std::abs(value) > limits::kMagnitude) {
+    return fmt::format("needs a finite value of size up to {:g}, got {}", limits::kMagnitude,
+                       value);
+  }
+  if (feature == nullptr || feature->support.Contains(value)) return std::nullopt;
+  return fmt::format("{} needs {}, got {}", feature->type, feature->support.description, value);
+}
+
+}  // namespace
+
+Binding::Binding(const Batch& batch, const Schema& schema) : batch_(&batch) {
+  MatchColumns(schema);
+  if (!numbers_in_place_ || !batch.categories.empty()) RejectRepeats();
+  GatherBounds();
+
+  const auto is_mistyped = [](const Column& column) {
+    return column.is_text && column.feature != nullptr && !column.feature->categorical();
+  };
+  only_numbers_can_fail_ = std::ranges::none_of(columns_, is_mistyped) &&
+                           std::ranges::all_of(batch.weights, IsValidWeight) &&
+                           std::ranges::all_of(batch.categories, AllValid) &&
+                           AllValid(batch.labels) && AllValid(batch.ids);
+}
+
+void Binding::MatchColumns(const Schema& schema) {
+  const std::size_t width = batch_->width();
+  const std::size_t expected = schema.shape().numbers;
+  const bool by_position = batch_->names.empty() && expected > 0;
+  if (by_position && width > 0 && width != expected) {
+    throw Error(Cause::kSchema, "{} columns without names, for a model of {} numeric features",
+                width, expected);
+  }
+
+  numbers_in_place_ = width == expected;
+  columns_.reserve(width + batch_->categories.size());
+  for (std::size_t index = 0; index < width; ++index) {
+    Column& column = columns_.emplace_back(Column{.index = index});
+    if (by_position || (index < expected && schema.number(index).name == batch_->names[index])) {
+      column.feature = &schema.number(index);
+    } else {
+      column.feature = schema.Find(Name(column));
+      numbers_in_place_ = false;
+    }
+  }
+  for (std::size_t index = 0; index < batch_->categories.size(); ++index) {
+    columns_.push_back({schema.Find(batch_->categories[index].name), /*is_text=*/true, index});
+  }
+
+  for (const Column& column : columns_) {
+    if (column.feature != nullptr) continue;
+    CheckFeatureName(Name(column));
+    ++(column.is_text ? unknown_.categoricals : unknown_.numbers);
+  }
+}
+
+void Binding::RejectRepeats() const {
+  absl::flat_hash_set<std::string> names;
+  for (const Column& column : columns_) {
+    if (!names.insert(Name(column)).second) {
+      throw Error(Cause::kSchema, "two columns are named {}", Quoted(Name(column)));
+    }
+  }
+}
+
+void Binding::GatherBounds() {
+  const auto is_restricted = [](const Column& column) {
+    return column.feature != nullptr && !column.feature->support.description.empty();
+  };
+  if (std::ranges::none_of(columns_, is_restricted)) return;
+
+  const Support any;
+  for (const Column& column : std::span(columns_).first(batch_->width())) {
+    const Support& support = column.feature != nullptr ? column.feature->support : any;
+    lowest_.push_back(support.lowest);
+    highest_.push_back(support.highest);
+    whole_.push_back(support.whole ? 1 : 0);
+  }
+}
+
+std::string Binding::Name(const Column& column) const {
+  if (column.feature != nullptr) return column.feature->name;
+  if (column.is_text) return batch_->categories[column.index].name;
+  return batch_->names.empty() ? fmt::format("x{}", column.index) : batch_->names[column.index];
+}
+
+bool Binding::Passes(ConstView numbers) const {
+  return only_numbers_can_fail_ &&
+         (lowest_.empty() || kernels::AllWithin(numbers, lowest_, highest_, whole_));
+}
+
+bool Binding::HasValue(const Column& column, std::size_t row,
+                       std::span<const double> numbers) const {
+  return column.is_text ? !batch_->categories[column.index][row].empty()
+                        : !std::isnan(numbers[column.index]);
+}
+
+std::optional<std::string> Binding::Fault(const Column& column, std::size_t row,
+                                          std::span<const double> numbers) const {
+  if (!HasValue(column, row, numbers)) return std::nullopt;
+  if (!column.is_text) return NumberFault(numbers[column.index], column.feature);
+
+  const std::string_view text = batch_->categories[column.index][row];
+  if (column.feature != nullptr && !column.feature->categorical()) {
+    return fmt::format("needs a number, got the text {}", Quoted(text));
+  }
+  const std::optional<std::string> fault = TextFault(text);
+  return fault ? fmt::format("the category {} {}", Quoted(text), *fault) : fault;
+}
+
+std::optional<Refusal> Binding::Check(std::size_t row, std::span<const double> numbers) const {
+  for (const Column& column : columns_) {
+    if (auto fault = Fault(column, row, numbers)) {
+      return Refusal{.row = row, .column = Name(column), .message = std::move(*fault)};
+    }
+  }
+
+  for (const auto& [what, text] :
+       {std::pair("label", batch_->labels[row]), std::pair("id", batch_->ids[row])}) {
+    if (const auto fault = TextFault(text)) {
+      return Refusal{.row = row,
+                     .message = fmt::format("the {} {} {}", what, Quoted(text), *fault)};
+    }
+  }
+
+  if (batch_->weights.empty() || IsValidWeight(batch_->weights[row])) return std::nullopt;
+  return Refusal{
+      .row = row,
+      .message = fmt::format("the weight must be 0, or from {:g} to {:g}, got {}",
+                             1 / limits::kWeight, limits::kWeight, batch_->weights[row])};
+}
+
+const Binding::Column* Binding::FirstUnknown(std::size_t row,
+                                             std::span<const double> numbers) const {
+  const auto column = std::ranges::find_if(columns_, [&](const Column& candidate) {
+    return candidate.feature == nullptr && HasValue(candidate, row, numbers);
+  });
+  return column == columns_.end() ? nullptr : &*column;
+}
+
+bool Binding::HasKnown(std::size_t row, std::span<const double> numbers) const {
+  return std::ranges::any_of(columns_, [&](const Column& column) {
+    return column.feature != nullptr && HasValue(column, row, numbers);
+  });
+}
+
+}  // namespace efda

@@ -1,0 +1,63 @@
+// Turns a batch into rows in a model's columns, a tile at a time. It refuses the rows that do not
+// fit, and grows the schema for those that are to be learned, and only for those.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "feature/batch.h"
+#include "feature/binding.h"
+#include "feature/rows.h"
+#include "feature/schema.h"
+#include "numeric/kernels.h"
+
+namespace efda {
+
+// Accepted rows. Valid until the encoder makes the next tile.
+struct Tile {
+  Rows rows;
+  kernels::Labels labels;
+  std::span<const std::size_t> sources;  // Each row's place in the batch.
+};
+
+class Encoder {
+ public:
+  // Whether the model could afford this shape.
+  using Fits = std::function<bool(const Shape&)>;
+
+  // Without `fits`, labels are ignored and the schema stays as it is. Throws if the batch's columns
+  // cannot be matched. The first two arguments must outlive this.
+  Encoder(const Batch& batch, Schema& schema, Fits fits);
+
+  // Encodes the batch's next rows; nothing at its end.
+  std::optional<Tile> Next(std::vector<Refusal>& refusals);
+
+ private:
+  // Buffers that outlive a batch, so that small batches allocate nothing.
+  struct Scratch;
+
+  ConstView NumbersOf(std::size_t first, std::size_t count);
+  [[nodiscard]] bool IsToBeLearned(std::size_t row) const;
+
+  std::optional<Refusal> AdmitColumns(std::size_t row, std::span<const double> numbers);
+  [[nodiscard]] Shape WithUnknownColumns() const;
+  [[nodiscard]] bool CanAdd(const Shape& shape) const;
+  std::optional<Refusal> AdmitClass(std::size_t row);
+  void AddUnknownColumns();
+  void EncodeLevels(std::size_t row, std::span<const double> numbers, bool learned);
+  std::int32_t Level(const Feature& feature, std::string_view text, bool learned);
+
+  std::optional<Refusal> Admit(std::size_t row, std::span<const double> numbers, bool checked);
+  ConstView ArrangeNumbers(ConstView numbers, std::size_t first);
+
+  const Batch& batch_;
+  Schema& schema_;
+  Fits fits_;
+  Binding binding_;
+  Scratch& scratch_;
+  std::size_t next_row_ = 0;
+};
+
+}  // namespace efda

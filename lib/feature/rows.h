@@ -1,0 +1,22 @@
+// Events in a model's own columns, as learners and scorers take them.
+#pragma once
+
+#include <cstdint>
+
+#include "numeric/matrix.h"
+
+namespace efda {
+
+struct Rows {
+  ConstView numbers;                // Each is NaN or within its feature's support.
+  View<const std::int32_t> levels;  // Negative where missing or unknown.
+  bool may_have_gaps = false;       // If not, no number is NaN.
+
+  [[nodiscard]] std::size_t size() const { return numbers.rows; }
+
+  [[nodiscard]] Rows Slice(std::size_t first, std::size_t count) const {
+    return {numbers.Rows(first, count), levels.Rows(first, count), may_have_gaps};
+  }
+};
+
+}  // namespace efda

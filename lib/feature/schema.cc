@@ -1,0 +1,53 @@
+#include "feature/schema.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace efda {
+
+void Schema::AddFeature(std::string name, std::string type, Support support) {
+  Feature feature{.name = std::move(name), .type = std::move(type), .support = std::move(support)};
+  if (feature.categorical()) {
+    feature.column = shape_.categoricals++;
+    levels_.emplace_back();
+  } else {
+    feature.column = shape_.numbers++;
+    numbers_.push_back(features_.size());
+  }
+
+  names_.Add(feature.name);
+  features_.push_back(std::move(feature));
+}
+
+std::int32_t Schema::AddLevel(std::size_t column, std::string_view level) {
+  ++shape_.levels;
+  shape_.text_bytes += level.size();
+  return levels_[column].Add(level);
+}
+
+std::int32_t Schema::AddClass(std::string_view name) {
+  ++shape_.classes;
+  shape_.text_bytes += name.size();
+  return classes_.Add(name);
+}
+
+const Feature* Schema::Find(std::string_view name) const {
+  const std::int32_t index = names_.Find(name);
+  return index == kNone ? nullptr : &features_[static_cast<std::size_t>(index)];
+}
+
+std::vector<std::string> Schema::NumberNames() const {
+  std::vector<std::string> names;
+  names.reserve(numbers_.size());
+  for (const std::size_t index : numbers_) names.push_back(features_[index].name);
+  return names;
+}
+
+void CheckFeatureName(std::string_view name) {
+  if (name.empty()) throw Error(Cause::kInvalid, "a feature has no name");
+  if (const auto fault = TextFault(name)) {
+    throw Error(Cause::kInvalid, "the feature name {} {}", Quoted(name), *fault);
+  }
+}
+
+}  // namespace efda

@@ -1,0 +1,75 @@
+// The names that a model knows: its features, their categories, and its classes. They only grow.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "feature/vocabulary.h"
+#include "numeric/support.h"
+
+namespace efda {
+
+inline constexpr std::string_view kCategorical = "categorical";
+inline constexpr std::string_view kPlainNumber = "normal";
+
+struct Feature {
+  std::string name;
+  std::string type;  // kCategorical, or a family with its options.
+  Support support;
+  std::size_t column = 0;  // Among the numeric features, or among the categorical ones.
+
+  [[nodiscard]] bool categorical() const { return type == kCategorical; }
+};
+
+// The sizes on which a model's time and memory depend.
+struct Shape {
+  std::size_t numbers = 0;
+  std::size_t categoricals = 0;
+  std::size_t levels = 0;  // Over all categorical features.
+  std::size_t classes = 0;
+  std::size_t text_bytes = 0;  // Of the levels and classes.
+
+  bool operator==(const Shape&) const = default;
+};
+
+class Schema {
+ public:
+  // Each of these takes a name that is new.
+  void AddFeature(std::string name, std::string type, Support support = {});
+  std::int32_t AddLevel(std::size_t column, std::string_view level);
+  std::int32_t AddClass(std::string_view name);
+
+  // Null if there is no such feature. Valid until the next one is added.
+  [[nodiscard]] const Feature* Find(std::string_view name) const;
+
+  [[nodiscard]] const std::vector<Feature>& features() const { return features_; }
+  [[nodiscard]] const Feature& number(std::size_t column) const {
+    return features_[numbers_[column]];
+  }
+  [[nodiscard]] std::vector<std::string> NumberNames() const;
+  [[nodiscard]] const Vocabulary& levels(std::size_t column) const { return levels_[column]; }
+  [[nodiscard]] const Vocabulary& classes() const { return classes_; }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+
+  // Takes no new features: the first labelled event had only declared ones.
+  bool closed = false;
+
+  // Category values that found their feature at its limit.
+  std::uint64_t dropped_categories = 0;
+
+ private:
+  std::vector<Feature> features_;
+  Vocabulary names_;
+  std::vector<std::size_t> numbers_;  // Indices into `features_`.
+  std::vector<Vocabulary> levels_;
+  Vocabulary classes_;
+  Shape shape_;
+};
+
+// Throws unless `name` can name a feature.
+void CheckFeatureName(std::string_view name);
+
+}  // namespace efda

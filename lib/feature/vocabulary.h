@@ -1,0 +1,38 @@
+// Distinct texts, numbered in order of arrival.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+namespace efda {
+
+// In place of a class or a category's level: there is none, or it is not known.
+inline constexpr std::int32_t kNone = -1;
+
+class Vocabulary {
+ public:
+  [[nodiscard]] std::int32_t Find(std::string_view text) const {
+    const auto entry = numbers_.find(absl::string_view(text.data(), text.size()));
+    return entry == numbers_.end() ? kNone : entry->second;
+  }
+
+  // `text` must be new.
+  std::int32_t Add(std::string_view text) {
+    const auto number = static_cast<std::int32_t>(texts_.size());
+    numbers_.emplace(texts_.emplace_back(text), number);
+    return number;
+  }
+
+  [[nodiscard]] std::size_t size() const { return texts_.size(); }
+  [[nodiscard]] const std::vector<std::string>& texts() const { return texts_; }
+
+ private:
+  std::vector<std::string> texts_;
+  absl::flat_hash_map<std::string, std::int32_t> numbers_;
+};
+
+}  // namespace efda

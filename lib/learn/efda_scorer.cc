@@ -1,0 +1,158 @@
+#include "learn/efda_scorer.h"
+
+#include <cmath>
+
+#include "feature/basis.h"
+#include "numeric/kernels.h"
+#include "numeric/linear_form.h"
+
+namespace efda {
+namespace {
+
+// The scorer's parts while they are gathered, a feature at a time.
+struct Terms {
+  Basis basis;
+  std::vector<double> centre;
+  std::vector<double> scale;
+  Matrix weights;    // Basis columns x classes.
+  Indices features;  // Those that are scored.
+  Matrix biases;     // For each of `features`, its part of each class's bias.
+};
+
+// Where to take the square around: among the classes with the narrowest distributions, which would
+// lose the most precision far from it.
+double Origin(const FamilyFit& fit) {
+  std::size_t narrowest = 0;
+  for (std::size_t k = 1; k < fit.links.rows(); ++k) {
+    if (fit.links[k][1] < fit.links[narrowest][1]) narrowest = k;
+  }
+  const double own = fit.links[narrowest][0];
+  const bool mean_is_near =
+      std::abs(fit.all[0].mean - own) < 3 * std::exp(fit.links[narrowest][1] / 2);
+  return mean_is_near ? fit.all[0].mean : own;
+}
+
+Basis::Function SquareAround(double origin, const Statistic& statistic, double unit) {
+  return [origin, unit, first = statistic.apply](std::span<double> values) {
+    if (first) first(values);
+    for (double& value : values) value = (value - origin) * unit * (value - origin) * unit;
+  };
+}
+
+void AddFeature(std::size_t feature, const Family& family, const FamilyFit& fit, Terms& terms) {
+  const Family::Traits& traits = family.traits();
+  const double origin = traits.squared ? Origin(fit) : 0;
+
+  // For each component of T(x) - origin: its value where z is 0, and how much it moves for a z
+  // of 1.
+  std::vector<double> at_zero;
+  std::vector<double> per_unit;
+  for (std::size_t i = 0; i < traits.statistics.size(); ++i) {
+    const ColumnSummary& all = fit.all[i];
+    const double deviation = std::max(std::sqrt(all.total / all.weight), 1e-140);
+    terms.basis.Add(feature, traits.statistics[i].apply);
+    terms.centre.push_back(traits.squared ? origin : all.mean);
+    terms.scale.push_back(1 / deviation);
+    at_zero.push_back(traits.squared ? 0 : all.mean);
+    per_unit.push_back(deviation);
+  }
+  if (traits.squared) {
+    terms.basis.Add(feature, SquareAround(origin, traits.statistics[0], 1 / per_unit[0]));
+    terms.centre.push_back(1);
+    terms.scale.push_back(1);
+    at_zero.push_back(per_unit[0] * per_unit[0]);
+    per_unit.push_back(at_zero.back());
+  }
+
+  const std::size_t classes = fit.links.rows();
+  const std::size_t first = terms.weights.rows();
+  terms.weights.Grow(terms.basis.size(), classes);
+  terms.features.push_back(feature);
+  terms.biases.Grow(terms.features.size(), classes);
+
+  std::vector<double> links;
+  for (std::size_t k = 0; k < classes; ++k) {
+    links.assign(fit.links[k].begin(), fit.links[k].end());
+    links[0] -= origin;
+    const Member member = family.At(links);
+
+    terms.biases[terms.features.size() - 1][k] =
+        kernels::Dot(member.natural, at_zero) - member.log_partition;
+    for (std::size_t i = 0; i < per_unit.size(); ++i) {
+      terms.weights[first + i][k] = member.natural[i] * per_unit[i];
+    }
+  }
+}
+
+// What all classes share does not change a posterior, and would cost float32 its precision. The
+// value nearest to 0 is taken out, which never makes a small one large.
+void RemoveCommonPart(Matrix& rows) {
+  for (std::size_t row = 0; row < rows.rows(); ++row) {
+    const double common = std::ranges::min(rows[row], {}, [](double x) { return std::abs(x); });
+    for (double& value : rows[row]) value -= common;
+  }
+}
+
+LinearForm FormOf(Terms& terms) {
+  RemoveCommonPart(terms.weights);
+  RemoveCommonPart(terms.biases);
+
+  Matrix weights = Transposed(terms.weights);
+  std::vector<double> biases(weights.rows());
+  for (std::size_t i = 0; i < terms.biases.rows(); ++i) {
+    kernels::AddScaled(1, terms.biases[i], biases);
+  }
+  return {std::move(terms.centre), std::move(terms.scale), std::move(weights), std::move(biases)};
+}
+
+class EfdaScorer final : public Scorer {
+ public:
+  explicit EfdaScorer(Terms terms)
+      : form_(FormOf(terms)),
+        basis_(std::move(terms.basis)),
+        features_(std::move(terms.features)),
+        biases_(std::move(terms.biases)) {}
+
+  void AddLogDensities(const Rows& rows, View<double> scores) const override {
+    form_.AddScores(form_.Standardise(Expand(rows)), scores);
+
+    for (std::size_t row = 0; rows.may_have_gaps && row < rows.size(); ++row) {
+      for (std::size_t i = 0; i < features_.size(); ++i) {
+        if (std::isnan(rows.numbers[row][features_[i]])) {
+          kernels::AddScaled(-1, biases_[i], scores[row]);
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] std::optional<Indices> TryPosteriors(const Rows& rows,
+                                                     std::span<const double> log_priors,
+                                                     View<float> probabilities) const override {
+    return form_.SinglePosteriors(Expand(rows), log_priors, probabilities);
+  }
+
+ private:
+  [[nodiscard]] ConstView Expand(const Rows& rows) const {
+    thread_local Matrix storage;
+    return basis_.Expand(rows.numbers, storage);
+  }
+
+  LinearForm form_;
+  Basis basis_;
+  Indices features_;
+  Matrix biases_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scorer> MakeEfdaScorer(std::span<const FamilyColumn> columns,
+                                       std::span<const FamilyFit> fits) {
+  Terms terms;
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    if (fits[j].varies()) AddFeature(j, *columns[j].family, fits[j], terms);
+  }
+  if (terms.features.empty()) return nullptr;
+  return std::make_unique<EfdaScorer>(std::move(terms));
+}
+
+}  // namespace efda

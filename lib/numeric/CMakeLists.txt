@@ -1,0 +1,29 @@
+file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.cc)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/kernels/exports.map)
+
+# Every build has the same file name. glibc's loader takes the one in the best glibc-hwcaps folder
+# that the processor supports, and otherwise the portable one.
+function(efda_kernels target folder)
+  add_library(${target} SHARED ${kernel_sources})
+  target_include_directories(${target} PRIVATE ..)
+  target_link_libraries(${target} PRIVATE Eigen3::Eigen)
+  target_compile_options(${target} PRIVATE
+    -fvisibility=hidden -ffp-contract=fast -fno-trapping-math ${ARGN})
+  target_link_options(${target} PRIVATE -Wl,--version-script=${exports})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME efda_kernels
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${folder})
+endfunction()
+
+efda_kernels(efda_kernels .)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT EFDA_PORTABLE)
+  foreach(level x86-64-v3 x86-64-v4)
+    # GCC 12 warns about its own AVX-512 intrinsics.
+    efda_kernels(efda_kernels_${level} glibc-hwcaps/${level} -march=${level} -Wno-uninitialized)
+    set_target_properties(efda_kernels_${level} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    add_dependencies(efda_kernels efda_kernels_${level})
+  endforeach()
+endif()
+
+efda_library(numeric arrays.cc linear_form.cc USES efda_base efda_kernels)

@@ -1,0 +1,29 @@
+// Named matrices: the form in which every learner's statistics are stored.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "numeric/matrix.h"
+
+namespace efda {
+
+class Arrays {
+ public:
+  void Put(const std::string& name, Matrix matrix) { matrices_[name] = std::move(matrix); }
+
+  [[nodiscard]] bool Has(const std::string& name) const { return matrices_.contains(name); }
+
+  // Removes a matrix. Throws unless it is there, has this shape and is finite.
+  Matrix Take(const std::string& name, std::size_t rows, std::size_t columns);
+
+  // The same, for weights and squares, which also cannot be negative.
+  Matrix TakeNonNegative(const std::string& name, std::size_t rows, std::size_t columns);
+
+  [[nodiscard]] const std::map<std::string, Matrix>& all() const { return matrices_; }
+
+ private:
+  std::map<std::string, Matrix> matrices_;
+};
+
+}  // namespace efda

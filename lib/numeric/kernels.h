@@ -1,0 +1,105 @@
+// The vector kernels. Their one source is compiled once for each instruction set, into shared
+// libraries among which the loader chooses. No Eigen type crosses this header.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "numeric/matrix.h"
+
+#pragma GCC visibility push(default)
+
+namespace efda::kernels {
+
+// The build that was loaded: "avx512", "avx2" or "portable".
+const char* InstructionSet();
+
+// Element by element.
+
+void Widen(std::span<const float> values, std::span<double> wide);
+void Log(std::span<double> values);
+void Exp(std::span<double> values);
+
+// The sum of |value|: NaN if a value is missing, and large if one is large.
+double AbsoluteSum(std::span<const double> values);
+
+// Whether, in each column, every value lies within the bounds and, where `whole` is 1, is a whole
+// number. NaN passes.
+bool AllWithin(ConstView rows, std::span<const double> lowest, std::span<const double> highest,
+               std::span<const double> whole);
+
+double Dot(std::span<const double> left, std::span<const double> right);
+
+// target += factor * source.
+void AddScaled(double factor, std::span<const double> source, std::span<double> target);
+
+// Statistics.
+
+// Each row's class, or a negative number for none; and each row's weight, or none for all 1.
+struct Labels {
+  std::span<const std::int32_t> classes;
+  std::span<const double> weights;
+
+  [[nodiscard]] double weight(std::size_t row) const { return weights.empty() ? 1 : weights[row]; }
+
+  [[nodiscard]] Labels Rows(std::size_t first, std::size_t count) const {
+    return {classes.subspan(first, count),
+            weights.empty() ? weights : weights.subspan(first, count)};
+  }
+};
+
+struct ClassMeans {
+  std::span<double> weights;
+  View<double> means;
+  View<double> observed;  // The weight behind each mean. No rows while no value has been missing.
+};
+
+// Welford's update: moves each labelled row's class mean, and writes the deviation z for which z z'
+// is what the row adds to the centred scatter. A missing value has z = 0. Returns how many it
+// wrote.
+std::size_t UpdateMeans(ConstView rows, Labels labels, ClassMeans state, View<double> deviations);
+
+// Adds rows' rows to the lower triangle of `gram`. What is above the diagonal is unspecified.
+void AddGram(ConstView rows, View<double> gram);
+
+// Adds each squared row to the row of `sums` for its class; `labels` is as for UpdateMeans.
+void AddSquares(ConstView deviations, Labels labels, View<double> sums);
+
+// Linear algebra.
+
+// result += left * right'.
+void AddProduct(ConstView left, ConstView right, View<double> result);
+
+// Inverts a symmetric positive definite matrix in place. False, and garbage, if it is not one.
+bool Invert(View<double> matrix);
+
+// For the covariance S = D R D, with R a correlation matrix of any rank and D = diag(deviations):
+// replaces R by D S+ D, where S+ is the Moore-Penrose inverse. Returns the rank.
+std::size_t PseudoInvert(View<double> correlation, std::span<const double> deviations);
+
+// Scoring.
+
+// No finite log score gives a probability below exp(this), so odds stay finite in float32.
+inline constexpr double kLowestLogRatio = -80;
+
+// Each row's softmax. Overwrites `scores`. Every row of the result is finite and sums to 1.
+void Softmax(View<double> scores, View<float> probabilities);
+
+// Scores z . weights[k] + biases[k], where z = (row - centre) * scale.
+struct SingleForm {
+  std::span<const double> centre;
+  std::span<const double> scale;
+  View<const float> weights;
+  std::span<const float> biases;
+  float largest_norm = 0;  // Of a row of `weights`.
+};
+
+// The softmax of a linear form, in float32. Lists in `unsure`, and counts, the rows for which it
+// cannot promise probabilities within 5e-5 of float64's; rows with a missing value are among them.
+std::size_t SinglePosteriors(ConstView rows, const SingleForm& form, View<float> probabilities,
+                             std::span<std::size_t> unsure);
+
+}  // namespace efda::kernels
+
+#pragma GCC visibility pop

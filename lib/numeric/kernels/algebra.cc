@@ -1,0 +1,72 @@
+#include <cmath>
+
+#include <Eigen/Cholesky>
+#include <Eigen/QR>
+
+#include "numeric/kernels.h"
+#include "numeric/kernels/eigen.h"
+
+namespace efda::kernels {
+namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+// A feature is a function of the others if they leave less than this share of its variance.
+constexpr double kRankTolerance = 1e-11;
+
+// F with F F' = correlation and as many columns as its rank, by Cholesky with diagonal pivots.
+MatrixXd FullRankFactor(const MatrixXd& correlation) {
+  const Index size = correlation.rows();
+  MatrixXd factor(size, size);
+  VectorXd unexplained = correlation.diagonal();
+
+  Index rank = 0;
+  for (Index pivot = 0; rank < size && unexplained.maxCoeff(&pivot) > kRankTolerance; ++rank) {
+    factor.col(rank) = correlation.col(pivot);
+    factor.col(rank).noalias() -= factor.leftCols(rank) * factor.row(pivot).head(rank).transpose();
+    factor.col(rank) /= std::sqrt(unexplained[pivot]);
+    unexplained -= factor.col(rank).cwiseAbs2();
+    unexplained[pivot] = 0;
+  }
+  return factor.leftCols(rank);
+}
+
+}  // namespace
+
+void AddProduct(ConstView left, ConstView right, View<double> result) {
+  AsMatrix(result).noalias() += AsMatrix(left) * AsMatrix(right).transpose();
+}
+
+bool Invert(View<double> matrix) {
+  const Eigen::LLT<MatrixXd> cholesky(AsMatrix(matrix));
+  if (cholesky.info() != Eigen::Success) return false;
+
+  MatrixXd inverse = MatrixXd::Identity(cholesky.rows(), cholesky.rows());
+  cholesky.solveInPlace(inverse);
+  AsMatrix(matrix) = inverse.transpose();
+  return inverse.allFinite();  // The factorisation reports success on NaN.
+}
+
+std::size_t PseudoInvert(View<double> correlation, std::span<const double> deviations) {
+  const MatrixXd original = AsMatrix(correlation);
+  if (original.size() == 0) return 0;
+  if (Invert(correlation) && AsMatrix(correlation).diagonal().maxCoeff() * kRankTolerance < 1) {
+    return correlation.rows;
+  }
+
+  // With S = G G' and G = Q T of full column rank, S+ = H' H for H = inverse(T) Q'.
+  const VectorXd scales = AsArray(deviations) / AsArray(deviations).maxCoeff();
+  const Eigen::HouseholderQR<MatrixXd> qr(scales.asDiagonal() * FullRankFactor(original));
+  const Index rank = qr.cols();
+
+  MatrixXd basis = MatrixXd::Identity(qr.rows(), rank);
+  basis.applyOnTheLeft(qr.householderQ());
+  MatrixXd half = basis.transpose() * scales.asDiagonal();
+  qr.matrixQR().topRows(rank).triangularView<Eigen::Upper>().solveInPlace(half);
+
+  AsMatrix(correlation).noalias() = half.transpose() * half;
+  return static_cast<std::size_t>(rank);
+}
+
+}  // namespace efda::kernels

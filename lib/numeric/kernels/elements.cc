@@ -1,0 +1,51 @@
+#include <cmath>
+
+#include "numeric/kernels.h"
+#include "numeric/kernels/eigen.h"
+
+namespace efda::kernels {
+
+const char* InstructionSet() {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return "avx512";
+#elif defined(EIGEN_VECTORIZE_AVX2)
+  return "avx2";
+#else
+  return "portable";
+#endif
+}
+
+void Widen(std::span<const float> values, std::span<double> wide) {
+  AsArray(wide) = AsArray(values).cast<double>();
+}
+
+void Log(std::span<double> values) { AsArray(values) = AsArray(values).log(); }
+
+void Exp(std::span<double> values) { AsArray(values) = AsArray(values).exp(); }
+
+double AbsoluteSum(std::span<const double> values) { return AsArray(values).abs().sum(); }
+
+bool AllWithin(ConstView rows, std::span<const double> lowest, std::span<const double> highest,
+               std::span<const double> whole) {
+  std::int64_t faults = 0;
+  for (std::size_t row = 0; row < rows.rows; ++row) {
+    const double* values = rows[row].data();
+    for (std::size_t j = 0; j < rows.columns; ++j) {
+      const double fraction = whole[j] * std::abs(values[j] - std::nearbyint(values[j]));
+      faults += static_cast<std::int64_t>(values[j] < lowest[j]) +
+                static_cast<std::int64_t>(values[j] > highest[j]) +
+                static_cast<std::int64_t>(fraction > 0);
+    }
+  }
+  return faults == 0;
+}
+
+double Dot(std::span<const double> left, std::span<const double> right) {
+  return (AsArray(left) * AsArray(right)).sum();
+}
+
+void AddScaled(double factor, std::span<const double> source, std::span<double> target) {
+  AsArray(target) += factor * AsArray(source);
+}
+
+}  // namespace efda::kernels

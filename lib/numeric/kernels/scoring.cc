@@ -1,0 +1,115 @@
+#include <cmath>
+#include <limits>
+
+#include "numeric/kernels.h"
+#include "numeric/kernels/eigen.h"
+
+namespace efda::kernels {
+namespace {
+
+// Up to here the softmax runs along the rows, with one vector of events for each class.
+constexpr std::size_t kFewClasses = 32;
+constexpr auto kLowestSingle = static_cast<float>(kLowestLogRatio);
+
+// Beyond float32's range a value becomes infinite, and its row unsure.
+void Standardise(ConstView rows, const SingleForm& form, View<float> standard) {
+  const double* __restrict centre = form.centre.data();
+  const double* __restrict scale = form.scale.data();
+  for (std::size_t row = 0; row < rows.rows; ++row) {
+    const double* __restrict values = rows[row].data();
+    float* __restrict result = standard[row].data();
+    for (std::size_t j = 0; j < rows.columns; ++j) {
+      result[j] = static_cast<float>((values[j] - centre[j]) * scale[j]);
+    }
+  }
+}
+
+// Both softmaxes leave each row's largest probability in `largest`.
+void SoftmaxOfFew(View<const float> standard, const SingleForm& form, View<float> probabilities,
+                  std::span<float> largest) {
+  thread_local Grid<float> scratch;
+  const std::size_t classes = form.biases.size();
+  const View<float> scores = scratch.Reuse(classes + 1, standard.rows);
+  AsMatrix(scores.Rows(0, classes)).noalias() =
+      AsMatrix(form.weights) * AsMatrix(standard).transpose();
+
+  auto top = AsArray(scores[classes]);
+  top = std::numeric_limits<float>::lowest();
+  for (std::size_t k = 0; k < classes; ++k) top = top.max(AsArray(scores[k]) + form.biases[k]);
+
+  auto total = AsArray(largest);
+  total = 0;
+  for (std::size_t k = 0; k < classes; ++k) {
+    auto score = AsArray(scores[k]);
+    score = ((score + form.biases[k]) - top).max(kLowestSingle).exp();
+    total += score;
+  }
+  total = total.inverse();
+
+  for (std::size_t k = 0; k < classes; ++k) {
+    const std::span<const float> ratios = scores[k];
+    for (std::size_t row = 0; row < standard.rows; ++row) {
+      probabilities[row][k] = ratios[row] * largest[row];
+    }
+  }
+}
+
+void SoftmaxOfMany(View<const float> standard, const SingleForm& form, View<float> probabilities,
+                   std::span<float> largest) {
+  AsMatrix(probabilities).noalias() = AsMatrix(standard) * AsMatrix(form.weights).transpose();
+
+  for (std::size_t row = 0; row < standard.rows; ++row) {
+    auto score = AsArray(probabilities[row]);
+    score += AsArray(form.biases);
+    score = (score - score.maxCoeff()).max(kLowestSingle).exp();
+    largest[row] = 1 / score.sum();
+    score *= largest[row];
+  }
+}
+
+}  // namespace
+
+void Softmax(View<double> scores, View<float> probabilities) {
+  constexpr double kHuge = std::numeric_limits<double>::max() / 4;
+  if (scores.columns == 0) return;
+
+  for (std::size_t row = 0; row < scores.rows; ++row) {
+    auto score = AsArray(scores[row]);
+    if (!std::isfinite(score.sum())) score = score.isNaN().select(-kHuge, score.min(kHuge));
+
+    score = (score - std::max(score.maxCoeff(), -kHuge)).max(kLowestLogRatio).exp();
+    AsArray(probabilities[row]) = (score * (1 / score.sum())).cast<float>();
+  }
+}
+
+std::size_t SinglePosteriors(ConstView rows, const SingleForm& form, View<float> probabilities,
+                             std::span<std::size_t> unsure) {
+  thread_local Grid<float> standard_scratch;
+  thread_local Grid<float> largest_scratch;
+  const View<float> standard = standard_scratch.Reuse(rows.rows, rows.columns);
+  const std::span<float> largest = largest_scratch.Reuse(1, rows.rows)[0];
+
+  Standardise(rows, form, standard);
+  const auto softmax = form.biases.size() <= kFewClasses ? SoftmaxOfFew : SoftmaxOfMany;
+  softmax(standard, form, probabilities, largest);
+
+  // A score's terms are at most |z| |w| in all, and its d roundings add up as a random walk. An
+  // error e in the scores moves a probability p by at most 2 e p (1 - p).
+  constexpr float kRounding = std::numeric_limits<float>::epsilon() / 2;
+  constexpr float kTolerance = 5e-5F;
+  constexpr float kLargestScoreError = 5e-3F;  // Keeps small probabilities right to 1%.
+  const float per_norm =
+      kRounding * (2 + std::sqrt(static_cast<float>(rows.columns))) * form.largest_norm;
+  const float of_biases = 2 * kRounding * AsArray(form.biases).abs().maxCoeff();
+
+  std::size_t count = 0;
+  for (std::size_t row = 0; row < rows.rows; ++row) {
+    const float error = per_norm * std::sqrt(AsArray(standard[row]).square().sum()) + of_biases;
+    const float spread = std::min(0.25F, std::min(largest[row], 1 - largest[row]));
+    const bool sure = error <= kLargestScoreError && 2 * error * spread <= kTolerance;
+    if (!sure) unsure[count++] = row;
+  }
+  return count;
+}
+
+}  // namespace efda::kernels

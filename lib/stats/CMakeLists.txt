@@ -1,0 +1,1 @@
+efda_library(stats moments.cc shrinkage.cc USES efda_numeric)

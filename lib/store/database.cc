@@ -1,0 +1,81 @@
+#include "store/database.h"
+
+#include <system_error>
+
+#include <sqlite3.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace efda::store {
+
+Database::Database(Path path) : path_(std::move(path)), handle_(nullptr, sqlite3_close) {
+  sqlite3* handle = nullptr;
+  const int status = sqlite3_open_v2(path_.c_str(), &handle, SQLITE_OPEN_READWRITE, nullptr);
+  handle_.reset(handle);
+  Check(status);
+  Check(sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr));
+}
+
+void Database::AllowChanges() {
+  Check(sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr));
+}
+
+void Database::Check(int status) const {
+  if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
+
+  std::string reason = Printable(sqlite3_errmsg(handle_.get()));
+  if (const int number = sqlite3_system_errno(handle_.get());
+      number != 0 && status == SQLITE_IOERR) {
+    reason += ": " + std::generic_category().message(number);
+  }
+  throw Error(Cause::kUnavailable, "{}: {}", Printable(path_.string()), reason);
+}
+
+void Database::Execute(const char* sql) {
+  Check(sqlite3_exec(handle_.get(), sql, nullptr, nullptr, nullptr));
+}
+
+std::int64_t Database::Integer(const char* sql) {
+  Statement statement(*this, sql);
+  return statement.Step() ? statement.Integer(0) : 0;
+}
+
+void Database::RollBack() noexcept {
+  sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+Statement::Statement(Database& database, const char* sql)
+    : database_(database), handle_(nullptr, sqlite3_finalize) {
+  sqlite3_stmt* handle = nullptr;
+  database_.Check(sqlite3_prepare_v2(database.handle_.get(), sql, -1, &handle, nullptr));
+  handle_.reset(handle);
+}
+
+void Statement::Reset() { sqlite3_reset(handle_.get()); }
+
+void Statement::Bind(int index, std::int64_t value) {
+  database_.Check(sqlite3_bind_int64(handle_.get(), index, value));
+}
+
+void Statement::Bind(int index, std::string_view bytes) {
+  const char* data = bytes.empty() ? "" : bytes.data();  // A null pointer would bind NULL.
+  database_.Check(sqlite3_bind_blob64(handle_.get(), index, data, bytes.size(), SQLITE_STATIC));
+}
+
+bool Statement::Step() {
+  const int status = sqlite3_step(handle_.get());
+  database_.Check(status);
+  return status == SQLITE_ROW;
+}
+
+std::int64_t Statement::Integer(int column) const {
+  return sqlite3_column_int64(handle_.get(), column);
+}
+
+std::string_view Statement::Bytes(int column) const {
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column));
+  return {data, static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column))};
+}
+
+}  // namespace efda::store

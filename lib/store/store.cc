@@ -1,0 +1,182 @@
+#include "store/store.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace efda::store {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t kApplicationId = 0x45464441;  // "EFDA"
+constexpr std::int64_t kFormatVersion = 1;
+
+constexpr const char* kSchema = R"(
+  CREATE TABLE records (id INTEGER PRIMARY KEY, key BLOB NOT NULL, checksum INTEGER NOT NULL,
+                        body BLOB NOT NULL);
+  CREATE INDEX records_by_key ON records (key);
+  CREATE TABLE totals (commits INTEGER NOT NULL, digest INTEGER NOT NULL);
+  INSERT INTO totals VALUES (0, 0);
+)";
+
+// SQLite takes a damaged or deleted write-ahead log for one that a crash cut short, and silently
+// goes back in time. The mark shows that: it holds the number of a commit that was on disk, and its
+// complement. It is never synced, so it may lag, and it exists only while there is such a log.
+using Mark = std::array<std::int64_t, 2>;
+
+Path MarkPath(const Path& path) { return path.string() + "-mark"; }
+
+std::uint64_t Checksum(std::string_view key, std::string_view body) {
+  return XXH3_64bits_withSeed(body.data(), body.size(), XXH3_64bits(key.data(), key.size()));
+}
+
+Error Damaged(const Path& path, std::string_view how) {
+  return {Cause::kInvalid, "{} is damaged: {}", Printable(path.string()), how};
+}
+
+// Under another name first, so that a file of this name is always a whole database.
+void Create(const Path& path) {
+  if (fs::exists(path.string() + "-wal")) throw Damaged(path, "it is gone, and its log is not");
+
+  const Path draft = path.string() + "-new";
+  const File file(draft, O_WRONLY | O_CREAT | O_TRUNC);
+  {
+    Database database(draft);
+    database.AllowChanges();
+    database.Execute(fmt::format("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
+                                 "PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
+                                 kApplicationId, kFormatVersion, kSchema)
+                         .c_str());
+  }
+  file.Sync();
+  fs::rename(draft, path);
+  File(fs::absolute(path).parent_path(), O_RDONLY).Sync();
+}
+
+}  // namespace
+
+Store::Store(const Path& path, const Reader& reader) : path_(path) {
+  if (!fs::exists(path)) Create(path);
+  // SQLite would take this for a new database, and delete its log.
+  if (fs::file_size(path) == 0) throw Damaged(path, "it is empty");
+
+  database_.emplace(path);
+  database_->Execute("PRAGMA locking_mode = EXCLUSIVE");
+  CheckFormat();
+  Read(reader);
+  CheckMark();
+
+  database_->AllowChanges();
+  database_->Execute(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
+      "PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 67108864");
+  mark_.emplace(MarkPath(path), O_WRONLY | O_CREAT);
+}
+
+Store::~Store() {
+  database_.reset();
+  std::error_code ignored;
+  if (!fs::exists(path_.string() + "-wal", ignored)) fs::remove(MarkPath(path_), ignored);
+}
+
+void Store::CheckFormat() {
+  if (database_->Integer("PRAGMA application_id") != kApplicationId) {
+    throw Damaged(path_, "it is not an efda state database");
+  }
+  if (const std::int64_t version = database_->Integer("PRAGMA user_version");
+      version != kFormatVersion) {
+    throw Error(Cause::kInvalid,
+                "{} has format version {}, and this release reads up to {}: use a newer release",
+                Printable(path_.string()), version, kFormatVersion);
+  }
+
+  Statement check(*database_, "PRAGMA integrity_check(1)");
+  if (check.Step() && check.Bytes(0) != "ok") throw Damaged(path_, Printable(check.Bytes(0)));
+}
+
+void Store::Read(const Reader& reader) {
+  Statement records(*database_, "SELECT key, checksum, body FROM records ORDER BY id");
+  while (records.Step()) {
+    const std::uint64_t checksum = Checksum(records.Bytes(0), records.Bytes(2));
+    if (checksum != std::bit_cast<std::uint64_t>(records.Integer(1))) {
+      throw Damaged(path_, "a checksum does not match");
+    }
+    digest_ += checksum;
+
+    try {
+      reader(records.Bytes(0), records.Bytes(2));
+    } catch (const Error& error) {
+      throw Damaged(path_, error.what());
+    }
+  }
+
+  commits_ = database_->Integer("SELECT commits FROM totals");
+  if (digest_ != std::bit_cast<std::uint64_t>(database_->Integer("SELECT digest FROM totals"))) {
+    throw Damaged(path_, "records are missing");
+  }
+}
+
+void Store::CheckMark() const {
+  const Path path = MarkPath(path_);
+  const std::string bytes = fs::exists(path) ? ReadFile(path) : "";
+  if (bytes.size() != sizeof(Mark)) return;
+
+  Mark mark{};
+  std::memcpy(mark.data(), bytes.data(), sizeof(mark));
+  if (mark[0] != ~mark[1] || mark[0] <= commits_) return;
+  throw Damaged(path_, fmt::format("its last {} commits are gone, so its -wal file was damaged or "
+                                   "removed. To go on without them, delete {}",
+                                   mark[0] - commits_, Printable(path.string())));
+}
+
+void Store::WriteMark() const {
+  const Mark mark{commits_, ~commits_};
+  std::ignore = pwrite(mark_->descriptor(), mark.data(), sizeof(mark), 0);  // It may lag.
+}
+
+void Store::Write(const std::vector<Change>& changes) {
+  database_->Execute("BEGIN");
+  Statement drop(*database_, "DELETE FROM records WHERE key = ? RETURNING checksum");
+  Statement add(*database_, "INSERT INTO records (key, checksum, body) VALUES (?, ?, ?)");
+
+  std::uint64_t digest = digest_;
+  for (const Change& change : changes) {
+    for (drop.With(change.key); change.clears && drop.Step();) {
+      digest -= std::bit_cast<std::uint64_t>(drop.Integer(0));
+    }
+    for (const std::string& record : change.added) {
+      const std::uint64_t checksum = Checksum(change.key, record);
+      add.With(change.key, std::bit_cast<std::int64_t>(checksum), record).Step();
+      digest += checksum;
+    }
+  }
+
+  Statement totals(*database_, "UPDATE totals SET commits = ?, digest = ?");
+  totals.With(commits_ + 1, std::bit_cast<std::int64_t>(digest)).Step();
+  database_->Execute("COMMIT");
+
+  ++commits_;
+  digest_ = digest;
+}
+
+void Store::Commit(const std::vector<Change>& changes) {
+  try {
+    Write(changes);
+  } catch (const Error&) {
+    database_->RollBack();
+    throw;
+  }
+  WriteMark();
+}
+
+}  // namespace efda::store

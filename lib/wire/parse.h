@@ -1,0 +1,21 @@
+// Parsing bytes that anyone may have sent.
+#pragma once
+
+#include <string_view>
+
+#include <google/protobuf/message.h>
+
+namespace efda::wire {
+
+// Throws for a message of this size, if it is past the limit.
+void CheckSize(std::size_t bytes);
+
+// Throws for bytes that are no such message, or that are past the limits on a message's size or on
+// its number of parts.
+void Parse(std::string_view bytes, google::protobuf::Message& message);
+
+// Throws if the message itself has a field that this release does not know: taking the rest of it
+// could mean something that the sender did not.
+void RejectUnknownFields(const google::protobuf::Message& message);
+
+}  // namespace efda::wire

@@ -1,0 +1,42 @@
+// Posteriors on the wire.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "efda/v1/posteriors.pb.h"
+#include "engine/model.h"
+
+namespace efda::wire {
+
+// The first frame of a model's posteriors. No name holds a slash, so no topic starts another.
+inline std::string Topic(std::string_view model) { return std::string(model) + '/'; }
+
+// Throws if the message's parts do not fit together. Valid as long as the message is.
+View<const float> Probabilities(const v1::Posteriors& posteriors);
+
+// Gathers one batch's scored rows into messages. A message ends where the classes change, and
+// before it grows large: queues are bounded in messages, so that bounds them in bytes.
+class PosteriorWriter {
+ public:
+  using Output = std::function<void(v1::Posteriors&)>;
+
+  explicit PosteriorWriter(Output output) : output_(std::move(output)) {}
+
+  // `ids` are the batch's.
+  void Add(std::string_view model, const TextColumn& ids, const Scored& scored);
+
+  // Ends the batch.
+  void Flush();
+
+ private:
+  void Start(std::string_view model, std::span<const std::string> classes);
+
+  Output output_;
+  v1::Posteriors message_;
+  std::size_t bytes_ = 0;
+  std::size_t most_bytes_ = 0;
+};
+
+}  // namespace efda::wire

@@ -12,3 +12,6 @@ function(efda_test name)
 endfunction()
 
 add_subdirectory(input)
+add_subdirectory(bench)
+add_subdirectory(conformance)
+add_subdirectory(end_to_end)

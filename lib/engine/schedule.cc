@@ -7,7 +7,11 @@ namespace {
 
 // The loss that is due to estimation falls as 1 / events, so this lag adds under 1% to it.
 constexpr double kLag = 1.0 / 64;
-constexpr std::int64_t kClassLagDivisor = 4;
+constexpr double kClassLag = 1.0 / 4;
+
+// A stream that drifts gains from less lag, which a small model can afford.
+constexpr double kTinyFitNs = 50e3;
+constexpr double kTinyLagFactor = 0.25;
 
 // Intervals stop growing once refreshes take this share of the time.
 constexpr double kSteadyShare = 0.03;
@@ -24,13 +28,17 @@ void Schedule::Restart(const Classifier& classifier, const Cost& cost) {
                               ? 1
                               : std::min(cost.quick_fit_ns / cost.event_ns / 2, learned / 8);
 
+  const double factor = cost.exact_fit_ns < kTinyFitNs ? kTinyLagFactor : 1;
+  const double interval = std::min(learned * kLag * factor, longest);
+
   counted_ = 0;
   shortest_ = static_cast<std::int64_t>(shortest);
-  countdown_ = std::max(static_cast<std::int64_t>(std::min(learned * kLag, longest)), shortest_);
+  countdown_ = std::max(static_cast<std::int64_t>(interval), shortest_);
 
   class_countdowns_.resize(classifier.classes());
   for (std::size_t k = 0; k < classifier.classes(); ++k) {
-    class_countdowns_[k] = static_cast<std::int64_t>(classifier.events(k)) / kClassLagDivisor;
+    const auto events = static_cast<double>(classifier.events(k));
+    class_countdowns_[k] = static_cast<std::int64_t>(events * kClassLag * factor);
   }
 }
 

@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Sourced by the scripts: goes to the project's root, and installs what they need on Debian 12.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+BUILD_PACKAGES=(
+  g++ cmake ninja-build pkg-config protobuf-compiler
+  cppzmq-dev libabsl-dev libboost-dev libcli11-dev libeigen3-dev libfast-float-dev libfmt-dev
+  libgmock-dev libgtest-dev libprotobuf-dev libsimdjson-dev libspdlog-dev libsqlite3-dev
+  libtomlplusplus-dev libxxhash-dev libzmq3-dev nlohmann-json3-dev zlib1g-dev
+)
+TEST_PACKAGES=(python3 python3-numpy python3-protobuf python3-pytest python3-scipy python3-sklearn python3-zmq)
+
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so nothing is installed. These are needed: $*" >&2
+    return
+  fi
+
+  local package missing=()
+  for package in "$@"; do
+    if [ "$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null)" != installed ]; then
+      missing+=("$package")
+    fi
+  done
+  [ "${#missing[@]}" -gt 0 ] || return 0
+
+  echo "Installing: ${missing[*]}" >&2
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# python_environment FOLDER REQUIREMENT... makes a virtual environment, once for each list.
+python_environment() {
+  local folder=$1
+  shift
+  [ "$(cat "$folder/requirements" 2>/dev/null)" != "$*" ] || return 0
+
+  install_packages python3-venv
+  echo "Installing into $folder: $*" >&2
+  /usr/bin/python3 -m venv "$folder"
+  "$folder/bin/pip" install --quiet "$@"
+  echo "$*" >"$folder/requirements"
+}
+
+# build PRESET [TARGET...]
+build() {
+  install_packages "${BUILD_PACKAGES[@]}"
+  local folder=build
+  [ "$1" = release ] || folder=build-$1
+
+  cmake --preset "$1" --log-level=WARNING >/dev/null
+  cmake --build "$folder" --parallel "$(nproc)" --target "${@:2}" >&2
+}

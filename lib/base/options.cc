@@ -1,11 +1,13 @@
 #include "base/options.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace efda {
@@ -22,16 +24,19 @@ std::string Trimmed(std::string_view text) {
 Options::Options(std::string owner, Settings given)
     : owner_(std::move(owner)), untaken_(std::move(given)) {}
 
-std::optional<std::string> Options::Take(const std::string& key) {
+std::optional<std::string> Options::Text(const std::string& key) {
   valid_keys_.push_back(key);
   auto entry = untaken_.extract(key);
   if (entry.empty()) return std::nullopt;
+  if (entry.mapped().size() > limits::kMebibyte) {
+    throw Error(Cause::kLimit, "the value of {} is longer than 1 MiB", key);
+  }
   return resolved_[key] = std::move(entry.mapped());
 }
 
 std::string Options::Choice(const std::string& key,
                             std::initializer_list<std::string_view> choices) {
-  const std::string value = Take(key).value_or(std::string(*choices.begin()));
+  const std::string value = Text(key).value_or(std::string(*choices.begin()));
   if (std::ranges::find(choices, value) == choices.end()) {
     throw Error(Cause::kInvalid, "{} cannot be {}; the choices are: {}", key, Quoted(value),
                 fmt::join(choices, ", "));
@@ -40,7 +45,7 @@ std::string Options::Choice(const std::string& key,
 }
 
 std::optional<double> Options::Number(const std::string& key, double lowest, double highest) {
-  const std::optional<std::string> text = Take(key);
+  const std::optional<std::string> text = Text(key);
   if (!text) return std::nullopt;
 
   const std::optional<double> value = ParseNumber(*text);
@@ -50,6 +55,19 @@ std::optional<double> Options::Number(const std::string& key, double lowest, dou
   }
   resolved_[key] = fmt::to_string(*value);
   return value;
+}
+
+std::optional<std::size_t> Options::Count(const std::string& key, std::size_t lowest,
+                                          std::size_t highest) {
+  const auto value = Number(key, static_cast<double>(lowest), static_cast<double>(highest));
+  if (!value) return std::nullopt;
+  if (*value == std::floor(*value)) return static_cast<std::size_t>(*value);
+  throw Error(Cause::kInvalid, "{} needs {} to be a whole number, got {}", owner_, key, *value);
+}
+
+bool Options::Is(const std::string& key, std::string_view value) {
+  const auto entry = untaken_.find(key);
+  return entry != untaken_.end() && entry->second == value && Text(key);
 }
 
 void Options::Finish() const {

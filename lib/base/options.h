@@ -23,15 +23,25 @@ class Options {
   // A number from `lowest` to `highest`, if the key was given.
   std::optional<double> Number(const std::string& key, double lowest, double highest);
 
+  // The same, for a whole number.
+  std::optional<std::size_t> Count(const std::string& key, std::size_t lowest, std::size_t highest);
+
+  // Any text, if the key was given.
+  std::optional<std::string> Text(const std::string& key);
+
+  // Takes the key only if it has this value.
+  bool Is(const std::string& key, std::string_view value);
+
   // Throws for a key that nobody took, naming the valid ones.
   void Finish() const;
 
   // The value in force for each key that was taken and has one.
   [[nodiscard]] const Settings& resolved() const { return resolved_; }
 
- private:
-  std::optional<std::string> Take(const std::string& key);
+  // Those that anybody has asked for.
+  [[nodiscard]] const std::vector<std::string>& keys() const { return valid_keys_; }
 
+ private:
   std::string owner_;
   Settings untaken_;
   Settings resolved_;

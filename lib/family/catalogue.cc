@@ -12,20 +12,34 @@
 
 namespace efda {
 
-using FamilyMaker = std::unique_ptr<Family>(Options&);
+using TypeMaker = NumberType(Options&);
 
-// Each is defined in the file of its name.
-FamilyMaker MakeBernoulli, MakeExponential, MakeGamma, MakeNormal, MakePoisson, MakeWeibull;
+// Each is defined in the file of its name, or of the family that it is a case of.
+TypeMaker MakeNormal, MakeLognormal, MakeExponential, MakeGamma, MakeChiSquared, MakeWeibull,
+    MakeLaplace, MakePareto, MakeInverseGaussian, MakeBeta, MakeVonMises, MakePoisson, MakeGeometric,
+    MakeNegativeBinomial, MakeBernoulli, MakeBinomial, MakeMultinomial, MakeChoice;
 
 namespace {
 
-constexpr auto kCatalogue = std::to_array<std::pair<std::string_view, FamilyMaker*>>({
+constexpr auto kCatalogue = std::to_array<std::pair<std::string_view, TypeMaker*>>({
     {"normal", MakeNormal},
+    {"lognormal", MakeLognormal},
     {"exponential", MakeExponential},
     {"gamma", MakeGamma},
+    {"chi_squared", MakeChiSquared},
     {"weibull", MakeWeibull},
+    {"laplace", MakeLaplace},
+    {"pareto", MakePareto},
+    {"inverse_gaussian", MakeInverseGaussian},
+    {"beta", MakeBeta},
+    {"von_mises", MakeVonMises},
     {"poisson", MakePoisson},
+    {"geometric", MakeGeometric},
+    {"negative_binomial", MakeNegativeBinomial},
     {"bernoulli", MakeBernoulli},
+    {"binomial", MakeBinomial},
+    {"multinomial", MakeMultinomial},
+    {kChosenType, MakeChoice},
 });
 
 // From "(shape=3,scale=2)", or from nothing.
@@ -42,30 +56,31 @@ Settings ParseArguments(const std::string& brackets) {
 
 }  // namespace
 
-std::vector<std::string_view> FamilyNames() {
+std::vector<std::string_view> TypeNames() {
   std::vector<std::string_view> names;
   names.reserve(kCatalogue.size());
   for (const auto& [name, make] : kCatalogue) names.push_back(name);
   return names;
 }
 
-ParsedFamily ParseFamily(std::string_view type) {
-  std::string text = absl::AsciiStrToLower(std::string(type));
-  std::erase(text, ' ');
-  const std::string name = text.substr(0, text.find('('));
+NumberType ParseType(std::string_view text) {
+  std::string plain = absl::AsciiStrToLower(std::string(text));
+  std::erase(plain, ' ');
+  const std::string name = plain.substr(0, plain.find('('));
 
   const auto* entry = std::ranges::find_if(kCatalogue, [&](auto row) { return row.first == name; });
   if (entry == kCatalogue.end()) {
     throw Error(Cause::kInvalid, "no family {}; the choices are: {}, categorical", Quoted(name),
-                fmt::join(FamilyNames(), ", "));
+                fmt::join(TypeNames(), ", "));
   }
 
-  Options options(name, ParseArguments(text.substr(name.size())));
-  std::unique_ptr<Family> family = entry->second(options);
+  Options options(name, ParseArguments(plain.substr(name.size())));
+  NumberType type = entry->second(options);
   options.Finish();
 
   const std::string arguments = absl::StrJoin(options.resolved(), ",", absl::PairFormatter("="));
-  return {arguments.empty() ? name : fmt::format("{}({})", name, arguments), std::move(family)};
+  type.text = arguments.empty() ? name : fmt::format("{}({})", name, arguments);
+  return type;
 }
 
 }  // namespace efda

@@ -1,33 +1,25 @@
-// T(x) = x, eta = -1 / mean. The link is the log mean.
-#include <cmath>
-
+// T(x) = x.
 #include "family/catalogue.h"
 #include "family/scale.h"
 
 namespace efda {
 namespace {
 
-class Exponential final : public Family {
+class Exponential final : public ScaleFamily {
  public:
   Exponential()
-      : Family({.support = {.lowest = 0, .description = "a value of 0 or more"},
-                .statistics = {Statistic::Identity()},
-                .parameters = {"scale"}}) {}
+      : ScaleFamily({.support = {.lowest = 0, .description = "a value of 0 or more"},
+                     .statistics = {Statistic::Identity()},
+                     .parameters = {"scale"}}) {}
 
-  [[nodiscard]] Links Estimate(const Sample& sample, Estimator estimator) const override {
-    return {LogMean(sample, /*shape=*/1, estimator)};
-  }
+  [[nodiscard]] double LogBase(double /*x*/) const override { return 0; }
 
-  [[nodiscard]] Member At(std::span<const double> links) const override {
-    const double mean = std::exp(links[0]);
-    return {.parameters = {mean}, .natural = {-1 / mean}, .log_partition = links[0]};
-  }
+ private:
+  [[nodiscard]] std::vector<double> Parameters(double mean) const override { return {mean}; }
 };
 
 }  // namespace
 
-std::unique_ptr<Family> MakeExponential(Options& /*options*/) {
-  return std::make_unique<Exponential>();
-}
+NumberType MakeExponential(Options& /*options*/) { return NumberType::Of<Exponential>(); }
 
 }  // namespace efda

@@ -4,11 +4,13 @@
 // To add one, write a file like poisson.cc, and a line in catalogue.cc.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "numeric/jet.h"
 #include "numeric/support.h"
 #include "stats/moments.h"
 #include "stats/shrinkage.h"
@@ -22,7 +24,14 @@ struct Statistic {
 
   static Statistic Identity();
   static Statistic Log();
-  static Statistic Power(double exponent);
+
+  // `function` must map NaN to NaN.
+  template <typename Function>
+  static Statistic Of(std::string name, Function function) {
+    return {std::move(name), [function](std::span<double> values) {
+              for (double& value : values) value = function(value);
+            }};
+  }
 };
 
 // One class's rows of one feature. Each span has an entry for each statistic.
@@ -38,16 +47,18 @@ struct Sample {
 // A parameter on a scale where any number is valid and errors are about normal, such as a log rate.
 struct Link {
   double value = 0;
-  double variance = 0;
+  double variance = 0;  // Infinite if all classes share it.
 };
 
 using Links = std::vector<Link>;
 
+// A family has one or two natural parameters. With one, the second is 0.
+using Natural = std::array<double, 2>;
+
 // One distribution of a family.
 struct Member {
   std::vector<double> parameters;  // The ordinary ones.
-  std::vector<double> natural;     // eta
-  double log_partition = 0;        // A(eta)
+  Natural natural{};
 };
 
 class Family {
@@ -58,8 +69,11 @@ class Family {
     std::vector<std::string> parameters;
 
     // T(x) ends with the square of the first statistic. That is kept as centred scatter, and the
-    // first link is a location, so that the square can be taken around any origin.
+    // links are a location and a log variance, so that the square can be taken around any origin.
     bool squared = false;
+
+    // Of T(x).
+    [[nodiscard]] std::size_t size() const { return statistics.size() + (squared ? 1 : 0); }
   };
 
   explicit Family(Traits traits) : traits_(std::move(traits)) {}
@@ -73,6 +87,28 @@ class Family {
   // The distribution at these link values.
   [[nodiscard]] virtual Member At(std::span<const double> links) const = 0;
 
+  // log h(x).
+  [[nodiscard]] virtual double LogBase(double x) const = 0;
+
+  // A(eta). Its gradient is the mean of T(x), and its Hessian the covariance.
+  [[nodiscard]] Jet LogPartition(const Natural& eta) const {
+    return LogPartition(Jet::Variable(0, eta[0]), Jet::Variable(1, eta[1]));
+  }
+
+  // log f(x | eta) for each x.
+  [[nodiscard]] std::vector<double> LogDensities(std::span<const double> values,
+                                                 std::span<const double> links) const;
+
+  // The standard errors of eta, estimated from rows of this total weight.
+  [[nodiscard]] Natural StandardErrors(const Natural& eta, double weight) const;
+
+ protected:
+  // NaN outside the family.
+  [[nodiscard]] virtual Jet LogPartition(const Jet& first, const Jet& second) const = 0;
+
+  // The eta at which the mean of T(x) is `means`, by Newton's method from `start`.
+  [[nodiscard]] Natural Solve(std::span<const double> means, Natural start) const;
+
  private:
   Traits traits_;
 };
@@ -80,6 +116,10 @@ class Family {
 // log(value), with 0 taken as a tiny number whose square and inverse still fit a double.
 double FiniteLog(double value);
 
+// The variance of the log of an estimated variance, or of the like.
+inline double LogSpreadVariance(const Sample& sample) { return 2 / (sample.freedom() + 0.5); }
+
 Support PositiveValues();
+Support Counts();
 
 }  // namespace efda

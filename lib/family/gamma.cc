@@ -1,12 +1,8 @@
-// With a given shape, T(x) = x and eta = -1 / scale. Without, T(x) = (x, log x) and
-// eta = (-1 / scale, shape - 1). The links are the log mean and, if it is not given, the log shape.
-#include <cmath>
-
-#include <boost/math/special_functions/digamma.hpp>
-#include <boost/math/special_functions/trigamma.hpp>
-
+// With a given shape, T(x) = x. Without, T(x) = (x, log x) and eta = (-1 / scale, shape - 1), and the
+// links are the log mean and the log shape.
 #include "family/catalogue.h"
 #include "family/scale.h"
+#include "numeric/special.h"
 
 namespace efda {
 namespace {
@@ -27,33 +23,31 @@ double ShapeFor(double dispersion) {
   if (shape > 1e5) return 0.5 / s + 1.0 / 6;
 
   for (int step = 0; step < 4; ++step) {
-    const double residual = std::log(shape) - boost::math::digamma(shape) - s;
-    const double slope = shape * shape * (1 / shape - boost::math::trigamma(shape));
-    shape = 1 / (1 / shape + residual / slope);
+    const Jet log_gamma = LogGamma(Jet::Variable(0, shape));
+    const double residual = std::log(shape) - log_gamma.gradient[0] - s;
+    shape = 1 / (1 / shape + residual / (shape - shape * shape * log_gamma.hessian[0][0]));
   }
   return shape;
 }
 
-class GammaOfShape final : public Family {
+class GammaOfShape final : public ScaleFamily {
  public:
   explicit GammaOfShape(double shape)
-      : Family({.support = PositiveValues(),
-                .statistics = {Statistic::Identity()},
-                .parameters = {"shape", "scale"}}),
+      : ScaleFamily({.support = PositiveValues(),
+                     .statistics = {Statistic::Identity()},
+                     .parameters = {"shape", "scale"}},
+                    shape),
         shape_(shape) {}
 
-  [[nodiscard]] Links Estimate(const Sample& sample, Estimator estimator) const override {
-    return {LogMean(sample, shape_, estimator)};
-  }
-
-  [[nodiscard]] Member At(std::span<const double> links) const override {
-    const double scale = std::exp(links[0]) / shape_;
-    return {.parameters = {shape_, scale},
-            .natural = {-1 / scale},
-            .log_partition = shape_ * std::log(scale)};
+  [[nodiscard]] double LogBase(double x) const override {
+    return (shape_ - 1) * std::log(x) - std::lgamma(shape_);
   }
 
  private:
+  [[nodiscard]] std::vector<double> Parameters(double mean) const override {
+    return {shape_, mean / shape_};
+  }
+
   double shape_;
 };
 
@@ -73,24 +67,28 @@ class Gamma final : public Family {
     }
 
     const double shape = ShapeFor(dispersion);
-    return {LogMean(sample, shape, estimator), {std::log(shape), 2 / (sample.freedom() + 0.5)}};
+    return {LogMean(sample, shape, estimator), {std::log(shape), LogSpreadVariance(sample)}};
   }
 
   [[nodiscard]] Member At(std::span<const double> links) const override {
     const double shape = std::exp(links[1]);
-    const double log_scale = links[0] - links[1];
-    return {.parameters = {shape, std::exp(log_scale)},
-            .natural = {-std::exp(-log_scale), shape - 1},
-            .log_partition = std::lgamma(shape) + shape * log_scale};
+    const double scale = std::exp(links[0] - links[1]);
+    return {.parameters = {shape, scale}, .natural = {-1 / scale, shape - 1}};
+  }
+
+  [[nodiscard]] double LogBase(double /*x*/) const override { return 0; }
+
+ private:
+  [[nodiscard]] Jet LogPartition(const Jet& of_x, const Jet& of_log) const override {
+    return LogGamma(of_log + 1) - (of_log + 1) * Log(-of_x);
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Family> MakeGamma(Options& options) {
+NumberType MakeGamma(Options& options) {
   const std::optional<double> shape = options.Number("shape", 1e-3, 1e6);
-  if (shape) return std::make_unique<GammaOfShape>(*shape);
-  return std::make_unique<Gamma>();
+  return shape ? NumberType::Of<GammaOfShape>(*shape) : NumberType::Of<Gamma>();
 }
 
 }  // namespace efda

@@ -1,49 +1,83 @@
-// T(x) = (x, x^2), eta = (mean, -1/2) / variance. The links are the mean and the log variance.
-#include <cmath>
+// T = (t, t^2) and eta = (mean, -1/2) / variance, where t is x or, for the lognormal, log x. The links
+// are the mean and the log variance.
+#include <numbers>
 
 #include "family/catalogue.h"
 
 namespace efda {
 namespace {
 
+struct Spread {
+  bool pooled = false;
+  std::optional<double> known;
+
+  explicit Spread(Options& options) {
+    pooled = options.Is("variance", "pooled");
+    if (!pooled) known = options.Number("variance", 1e-100, 1e100);
+  }
+};
+
 class Normal final : public Family {
  public:
-  Normal()
-      : Family({.statistics = {Statistic::Identity()},
-                .parameters = {"mean", "variance"},
-                .squared = true}) {}
+  Normal(bool of_log, Spread spread)
+      : Family({.support = of_log ? PositiveValues() : Support(),
+                .statistics = {of_log ? Statistic::Log() : Statistic::Identity()},
+                .parameters = {of_log ? "log_mean" : "mean", of_log ? "log_variance" : "variance"},
+                .squared = true}),
+        of_log_(of_log),
+        spread_(spread) {}
 
   [[nodiscard]] Links Estimate(const Sample& sample, Estimator estimator) const override {
-    const ColumnSummary& all = sample.all[0];
-    const double total_variance = all.total / all.weight;
-
-    if (estimator == Estimator::kMaximumLikelihood) {
-      // A class that is constant becomes a narrow spike.
-      const double variance = sample.scatters[0] / sample.weight;
-      return {{sample.means[0]}, {SafeLog(variance > 0 ? variance : 1e-9 * total_variance)}};
-    }
-
-    // Widened as Student's predictive distribution is, for the errors of the mean and the variance.
-    const double freedom = sample.freedom();
-    const double variance = Steadied(sample.scatters[0], freedom, WithinVariance(all));
-    const double widened = std::max(variance * (1 + 2 / (freedom + 2)), 1e-24 * total_variance);
-    return {{sample.means[0], widened / sample.weight}, {SafeLog(widened), 2 / (freedom + 0.5)}};
+    const double variance = spread_.known ? *spread_.known : Variance(sample, estimator);
+    const bool shared = spread_.known || spread_.pooled;
+    return {{sample.means[0], variance / sample.weight},
+            {2 * FiniteLog(std::sqrt(variance)), shared ? HUGE_VAL : LogSpreadVariance(sample)}};
   }
 
   [[nodiscard]] Member At(std::span<const double> links) const override {
-    const double mean = links[0];
     const double variance = std::exp(links[1]);
-    return {.parameters = {mean, variance},
-            .natural = {mean / variance, -0.5 / variance},
-            .log_partition = (mean * mean / variance + links[1]) / 2};
+    return {.parameters = {links[0], variance}, .natural = {links[0] / variance, -0.5 / variance}};
+  }
+
+  [[nodiscard]] double LogBase(double x) const override {
+    return -std::log(2 * std::numbers::pi) / 2 - (of_log_ ? std::log(x) : 0);
   }
 
  private:
-  static double SafeLog(double variance) { return 2 * FiniteLog(std::sqrt(variance)); }
+  [[nodiscard]] double Variance(const Sample& sample, Estimator estimator) const {
+    const ColumnSummary& all = sample.all[0];
+    const double total = all.total / all.weight;
+
+    if (estimator == Estimator::kMaximumLikelihood) {
+      // A class that is constant becomes a narrow spike.
+      const double own = spread_.pooled ? all.within / all.weight : sample.scatters[0] / sample.weight;
+      return own > 0 ? own : 1e-9 * total;
+    }
+
+    // Widened as Student's predictive distribution is, for the errors of the mean and the variance.
+    const double freedom = spread_.pooled ? all.freedom : sample.freedom();
+    const double own = spread_.pooled ? WithinVariance(all)
+                                      : Steadied(sample.scatters[0], freedom, WithinVariance(all));
+    return std::max(own * (1 + 2 / (freedom + 2)), 1e-24 * total);
+  }
+
+  [[nodiscard]] Jet LogPartition(const Jet& linear, const Jet& square) const override {
+    return linear * (linear / (-4 * square)) - Log(-2 * square) / 2;
+  }
+
+  bool of_log_;
+  Spread spread_;
 };
 
 }  // namespace
 
-std::unique_ptr<Family> MakeNormal(Options& /*options*/) { return std::make_unique<Normal>(); }
+NumberType MakeNormal(Options& options) {
+  if (options.Text("block")) return {.joint = NumberType::Joint::kNormal};
+  return NumberType::Of<Normal>(/*of_log=*/false, Spread(options));
+}
+
+NumberType MakeLognormal(Options& options) {
+  return NumberType::Of<Normal>(/*of_log=*/true, Spread(options));
+}
 
 }  // namespace efda

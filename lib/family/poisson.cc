@@ -1,7 +1,6 @@
 // T(x) = x, eta = log(rate), which is also the link.
-#include <cmath>
-
 #include "family/catalogue.h"
+#include "family/rate.h"
 
 namespace efda {
 namespace {
@@ -9,31 +8,32 @@ namespace {
 class Poisson final : public Family {
  public:
   Poisson()
-      : Family({.support = {.lowest = 0, .whole = true, .description = "a count of 0 or more"},
-                .statistics = {Statistic::Identity()},
-                .parameters = {"rate"}}) {}
+      : Family({.support = Counts(), .statistics = {Statistic::Identity()}, .parameters = {"rate"}}) {}
 
   [[nodiscard]] Links Estimate(const Sample& sample, Estimator estimator) const override {
-    if (estimator == Estimator::kMaximumLikelihood) return {{FiniteLog(sample.means[0])}};
-
-    // A conjugate prior at the common rate, worth one row or half a count, whichever is less.
-    const double common = sample.all[0].mean;
-    const double prior_rows = std::min(1.0, 0.5 / common);
-    const double rows = sample.weight + prior_rows;
-    const double rate = (sample.weight * sample.means[0] + prior_rows * common) / rows;
-
-    // Many zeros where counts are expected are strong evidence, though their own rate has none.
-    return {{FiniteLog(rate), 1 / (rows * std::max(rate, common))}};
+    return {LogRate(sample, /*dispersion=*/HUGE_VAL, estimator)};
   }
 
   [[nodiscard]] Member At(std::span<const double> links) const override {
-    const double rate = std::exp(links[0]);
-    return {.parameters = {rate}, .natural = {links[0]}, .log_partition = rate};
+    return {.parameters = {std::exp(links[0])}, .natural = {links[0]}};
+  }
+
+  [[nodiscard]] double LogBase(double x) const override { return -std::lgamma(x + 1); }
+
+ private:
+  [[nodiscard]] Jet LogPartition(const Jet& eta, const Jet& /*none*/) const override {
+    return Exp(eta);
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Family> MakePoisson(Options& /*options*/) { return std::make_unique<Poisson>(); }
+NumberType MakePoisson(Options& /*options*/) { return NumberType::Of<Poisson>(); }
+
+// Counts whose total says nothing about the class: only their shares do.
+NumberType MakeMultinomial(Options& options) {
+  options.Text("group");
+  return {.joint = NumberType::Joint::kMultinomial, .support = Counts()};
+}
 
 }  // namespace efda

@@ -1,6 +1,8 @@
-// What the families share whose statistic is Gamma distributed with a known shape: the exponential,
-// the Gamma and the Weibull.
+// A family whose one statistic is Gamma distributed with a known shape, so that
+// eta = -shape / mean(T). The link is that log mean.
 #pragma once
+
+#include <cmath>
 
 #include "family/family.h"
 
@@ -14,5 +16,28 @@ inline Link LogMean(const Sample& sample, double shape, Estimator estimator) {
   const double mean = Steadied(count * sample.means[0], count, sample.all[0].mean);
   return {FiniteLog(mean), (1 + 0.5 / count) / count};
 }
+
+class ScaleFamily : public Family {
+ public:
+  explicit ScaleFamily(Traits traits, double shape = 1) : Family(std::move(traits)), shape_(shape) {}
+
+  [[nodiscard]] Links Estimate(const Sample& sample, Estimator estimator) const final {
+    return {LogMean(sample, shape_, estimator)};
+  }
+
+  [[nodiscard]] Member At(std::span<const double> links) const final {
+    const double mean = std::exp(links[0]);
+    return {.parameters = Parameters(mean), .natural = {-shape_ / mean}};
+  }
+
+ private:
+  [[nodiscard]] virtual std::vector<double> Parameters(double mean) const = 0;
+
+  [[nodiscard]] Jet LogPartition(const Jet& eta, const Jet& /*none*/) const final {
+    return -shape_ * Log(-eta);
+  }
+
+  double shape_;
+};
 
 }  // namespace efda

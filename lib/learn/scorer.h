@@ -1,13 +1,21 @@
 // Fitted parameters: they turn rows into class scores, and never change.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 
 #include "feature/rows.h"
+#include "learn/table.h"
 #include "numeric/matrix.h"
 
 namespace efda {
+
+// What some kinds can say of a row, beside its class scores.
+enum class Output : std::uint8_t {
+  kCoordinates,  // Along Fisher's directions.
+  kPrediction,   // The mean and variance of a numeric label.
+};
 
 // Features and levels that arrived after the fit count as missing.
 class Scorer {
@@ -22,6 +30,11 @@ class Scorer {
   [[nodiscard]] virtual std::optional<Indices> TryPosteriors(const Rows& /*rows*/,
                                                              std::span<const double> /*log_priors*/,
                                                              View<float> /*probabilities*/) const {
+    return std::nullopt;
+  }
+
+  // A row of values for each row. Nothing if it has no such output.
+  [[nodiscard]] virtual std::optional<Matrix> Compute(Output /*output*/, const Rows& /*rows*/) const {
     return std::nullopt;
   }
 };

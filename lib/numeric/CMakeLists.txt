@@ -26,4 +26,4 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT EFDA_PORTABLE)
   endforeach()
 endif()
 
-efda_library(numeric arrays.cc linear_form.cc USES efda_base efda_kernels)
+efda_library(numeric arrays.cc linear_form.cc special.cc USES efda_base efda_kernels)

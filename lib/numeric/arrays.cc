@@ -6,6 +6,36 @@
 
 namespace efda {
 
+void Arrays::PutCounts(const std::string& name, const Indices& counts) {
+  Put(name, RowOf(std::vector<double>(counts.begin(), counts.end())));
+}
+
+void Arrays::PutAll(const std::string& prefix, Arrays others) {
+  for (auto& [name, matrix] : others.matrices_) Put(prefix + name, std::move(matrix));
+}
+
+Arrays Arrays::TakeAll(const std::string& prefix) {
+  Arrays taken;
+  for (auto entry = matrices_.lower_bound(prefix);
+       entry != matrices_.end() && entry->first.starts_with(prefix);
+       entry = matrices_.erase(entry)) {
+    taken.Put(entry->first.substr(prefix.size()), std::move(entry->second));
+  }
+  return taken;
+}
+
+Indices Arrays::TakeCounts(const std::string& name, const Indices& highest) {
+  const Matrix values = TakeNonNegative(name, 1, highest.size());
+  Indices counts;
+  for (const double value : values[0]) {
+    if (value > static_cast<double>(highest[counts.size()])) {
+      throw Error(Cause::kInvalid, "the statistics' {} are too large", name);
+    }
+    counts.push_back(static_cast<std::size_t>(value));
+  }
+  return counts;
+}
+
 Matrix Arrays::Take(const std::string& name, std::size_t rows, std::size_t columns) {
   auto entry = matrices_.extract(name);
   if (entry.empty() || entry.mapped().rows() != rows || entry.mapped().columns() != columns) {

@@ -12,6 +12,12 @@ class Arrays {
  public:
   void Put(const std::string& name, Matrix matrix) { matrices_[name] = std::move(matrix); }
 
+  void PutCounts(const std::string& name, const Indices& counts);
+
+  // Puts in all of `others`, or takes them out again, with a prefix before their names.
+  void PutAll(const std::string& prefix, Arrays others);
+  Arrays TakeAll(const std::string& prefix);
+
   [[nodiscard]] bool Has(const std::string& name) const { return matrices_.contains(name); }
 
   // Removes a matrix. Throws unless it is there, has this shape and is finite.
@@ -19,6 +25,9 @@ class Arrays {
 
   // The same, for weights and squares, which also cannot be negative.
   Matrix TakeNonNegative(const std::string& name, std::size_t rows, std::size_t columns);
+
+  // Whole numbers, each from 0 to its entry of `highest`.
+  Indices TakeCounts(const std::string& name, const Indices& highest);
 
   [[nodiscard]] const std::map<std::string, Matrix>& all() const { return matrices_; }
 

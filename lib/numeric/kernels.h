@@ -34,18 +34,22 @@ double Dot(std::span<const double> left, std::span<const double> right);
 // target += factor * source.
 void AddScaled(double factor, std::span<const double> source, std::span<double> target);
 
+// The squared distance of each row from a point.
+void SquaredDistances(ConstView rows, std::span<const double> point, std::span<double> distances);
+
 // Statistics.
 
 // Each row's class, or a negative number for none; and each row's weight, or none for all 1.
 struct Labels {
   std::span<const std::int32_t> classes;
   std::span<const double> weights;
+  std::span<const double> targets;  // Each row's label, where labels are numbers.
 
   [[nodiscard]] double weight(std::size_t row) const { return weights.empty() ? 1 : weights[row]; }
 
   [[nodiscard]] Labels Rows(std::size_t first, std::size_t count) const {
-    return {classes.subspan(first, count),
-            weights.empty() ? weights : weights.subspan(first, count)};
+    const auto part = [=](auto all) { return all.empty() ? all : all.subspan(first, count); };
+    return {part(classes), part(weights), part(targets)};
   }
 };
 
@@ -74,6 +78,16 @@ void AddProduct(ConstView left, ConstView right, View<double> result);
 // Inverts a symmetric positive definite matrix in place. False, and garbage, if it is not one.
 bool Invert(View<double> matrix);
 
+// Replaces a symmetric positive definite S by a W with W' W = inverse(S), and returns log det S. NaN,
+// and garbage, if it is not one.
+double Whiten(View<double> matrix);
+
+// Solves spread' spread w = value inverse(precision) w for the largest values, as many as there is
+// room for: at most min(rows, columns) of `spread`. Each w has unit length under inverse(precision),
+// or is 0 with its value if that is rounding noise.
+void LeadingDirections(ConstView spread, ConstView precision, View<double> directions,
+                       std::span<double> values);
+
 // For the covariance S = D R D, with R a correlation matrix of any rank and D = diag(deviations):
 // replaces R by D S+ D, where S+ is the Moore-Penrose inverse. Returns the rank.
 std::size_t PseudoInvert(View<double> correlation, std::span<const double> deviations);
@@ -83,7 +97,7 @@ std::size_t PseudoInvert(View<double> correlation, std::span<const double> devia
 // No finite log score gives a probability below exp(this), so odds stay finite in float32.
 inline constexpr double kLowestLogRatio = -80;
 
-// Each row's softmax. Overwrites `scores`. Every row of the result is finite and sums to 1.
+// Each row's softmax. Overwrites `scores`. A row needs a finite score, and may have -infinity.
 void Softmax(View<double> scores, View<float> probabilities);
 
 // Scores z . weights[k] + biases[k], where z = (row - centre) * scale.
@@ -103,3 +117,14 @@ std::size_t SinglePosteriors(ConstView rows, const SingleForm& form, View<float>
 }  // namespace efda::kernels
 
 #pragma GCC visibility pop
+
+namespace efda {
+
+// left * right'.
+inline Matrix Product(ConstView left, ConstView right) {
+  Matrix product(left.rows, right.rows);
+  kernels::AddProduct(left, right, product.view());
+  return product;
+}
+
+}  // namespace efda

@@ -23,7 +23,11 @@ struct View {
     return {data + first * stride, count, columns, stride};
   }
 
-  [[nodiscard]] View Left(std::size_t count) const { return {data, rows, count, stride}; }
+  [[nodiscard]] View Columns(std::size_t first, std::size_t count) const {
+    return {data + first, rows, count, stride};
+  }
+
+  [[nodiscard]] View Left(std::size_t count) const { return Columns(0, count); }
 
   // NOLINTNEXTLINE(google-explicit-constructor): it adds const, as a pointer would.
   operator View<const T>() const { return {data, rows, columns, stride}; }
@@ -87,6 +91,12 @@ class Grid {
 
 using Matrix = Grid<double>;
 using Indices = std::vector<std::size_t>;
+
+inline Matrix RowOf(std::span<const double> values) {
+  Matrix row(1, values.size());
+  std::ranges::copy(values, row[0].begin());
+  return row;
+}
 
 // The chosen rows, in that order.
 template <typename T>

@@ -1,7 +1,7 @@
 #include "stats/moments.h"
 
 #include <cmath>
-#include <functional>
+#include <map>
 
 namespace efda {
 
@@ -18,7 +18,21 @@ void Moments::Grow(std::size_t classes, std::size_t columns) {
 
   weights_.Grow(classes, 1);
   means_.Grow(classes, columns);
-  scatter_.Grow(kind_ == Scatter::kPooled ? columns : classes, columns);
+  scatter_.Grow(kind_ == Scatter::kDiagonal ? classes : columns, columns);
+
+  if (kind_ == Scatter::kPerClass) class_scatters_.resize(classes);
+  for (Matrix& scatter : class_scatters_) scatter.Grow(columns, columns);
+}
+
+void Moments::AddToClassScatters(ConstView deviations, Labels labels) {
+  std::map<std::int32_t, Indices> members;
+  std::size_t next = 0;
+  for (const std::int32_t k : labels.classes) {
+    if (k >= 0) members[k].push_back(next++);
+  }
+  for (const auto& [k, rows] : members) {
+    kernels::AddGram(PickRows(deviations, rows), class_scatters_[static_cast<std::size_t>(k)].view());
+  }
 }
 
 void Moments::Add(ConstView rows, Labels labels, bool may_have_gaps) {
@@ -33,17 +47,18 @@ void Moments::Add(ConstView rows, Labels labels, bool may_have_gaps) {
   const kernels::ClassMeans state{weights_.values(), means_.view(), observed_.view()};
   deviations.rows = kernels::UpdateMeans(rows, labels, state, deviations);
 
-  if (kind_ == Scatter::kPooled) {
-    kernels::AddGram(deviations, scatter_.view());
-  } else {
-    kernels::AddSquares(deviations, labels, scatter_.view());
-  }
+  if (kind_ == Scatter::kDiagonal) return kernels::AddSquares(deviations, labels, scatter_.view());
+  kernels::AddGram(deviations, scatter_.view());
+  if (kind_ == Scatter::kPerClass) AddToClassScatters(deviations, labels);
 }
 
 // The other's class means enter as rows of their weight, which adds the scatter between the two
 // shards. Means that rest on different weights enter as different rows.
 void Moments::Merge(const Moments& other) {
   kernels::AddScaled(1, other.scatter_.values(), scatter_.values());
+  for (std::size_t k = 0; k < class_scatters_.size(); ++k) {
+    kernels::AddScaled(1, other.class_scatters_[k].values(), class_scatters_[k].values());
+  }
   if (other.has_gaps()) StartCountingGaps();
 
   Matrix row(1, columns());
@@ -84,7 +99,7 @@ std::vector<ColumnSummary> Moments::Summaries() const {
   }
 
   for (std::size_t j = 0; j < columns(); ++j) {
-    if (kind_ == Scatter::kPooled) summaries[j].within = scatter_[j][j];
+    if (kind_ != Scatter::kDiagonal) summaries[j].within = scatter_[j][j];
     summaries[j].total += summaries[j].within;
   }
   return summaries;
@@ -94,6 +109,9 @@ void Moments::Save(const std::string& prefix, Arrays& arrays) const {
   arrays.Put(prefix + "weights", weights_);
   arrays.Put(prefix + "means", means_);
   arrays.Put(prefix + "scatter", scatter_);
+  for (std::size_t k = 0; k < class_scatters_.size(); ++k) {
+    arrays.Put(prefix + "scatter/" + std::to_string(k), class_scatters_[k]);
+  }
   if (has_gaps()) arrays.Put(prefix + "observed", observed_);
 }
 
@@ -101,6 +119,9 @@ void Moments::Load(const std::string& prefix, Arrays& arrays) {
   weights_ = arrays.TakeNonNegative(prefix + "weights", classes(), 1);
   means_ = arrays.Take(prefix + "means", classes(), columns());
   scatter_ = arrays.Take(prefix + "scatter", scatter_.rows(), columns());
+  for (std::size_t k = 0; k < class_scatters_.size(); ++k) {
+    class_scatters_[k] = arrays.Take(prefix + "scatter/" + std::to_string(k), columns(), columns());
+  }
   if (arrays.Has(prefix + "observed")) {
     observed_ = arrays.TakeNonNegative(prefix + "observed", classes(), columns());
   }

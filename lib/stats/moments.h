@@ -19,6 +19,7 @@ using kernels::Labels;
 
 enum class Scatter : std::uint8_t {
   kPooled,    // One full matrix: the sum over the classes.
+  kPerClass,  // That, and each class's own.
   kDiagonal,  // Each class's own sum of squares for each column.
 };
 
@@ -57,8 +58,12 @@ class Moments {
   // Classes x columns; 0 where nothing was observed.
   [[nodiscard]] const Matrix& means() const { return means_; }
 
-  // kPooled: columns x columns, valid on and below the diagonal. kDiagonal: classes x columns.
+  // Columns x columns, valid on and below the diagonal; for kDiagonal, classes x columns.
   [[nodiscard]] const Matrix& scatter() const { return scatter_; }
+  [[nodiscard]] const Matrix& class_scatter(std::size_t k) const { return class_scatters_[k]; }
+
+  // For rows that are known only by their class means and their scatter.
+  void SetScatter(Matrix scatter) { scatter_ = std::move(scatter); }
 
   [[nodiscard]] std::vector<ColumnSummary> Summaries() const;
 
@@ -69,12 +74,14 @@ class Moments {
 
  private:
   void StartCountingGaps();
+  void AddToClassScatters(ConstView deviations, Labels labels);
 
   Scatter kind_;
   Matrix weights_;   // Classes x 1.
   Matrix observed_;  // Classes x columns, once a value has been missing.
   Matrix means_;
   Matrix scatter_;
+  std::vector<Matrix> class_scatters_;
 };
 
 }  // namespace efda

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
 #include <Eigen/QR>
 
 #include "numeric/kernels.h"
@@ -46,6 +47,40 @@ bool Invert(View<double> matrix) {
   cholesky.solveInPlace(inverse);
   AsMatrix(matrix) = inverse.transpose();
   return inverse.allFinite();  // The factorisation reports success on NaN.
+}
+
+double Whiten(View<double> matrix) {
+  const Eigen::LLT<MatrixXd> cholesky(AsMatrix(matrix));
+  if (cholesky.info() != Eigen::Success) return NAN;
+
+  MatrixXd whitener = MatrixXd::Identity(cholesky.rows(), cholesky.rows());
+  cholesky.matrixL().solveInPlace(whitener);
+  AsMatrix(matrix) = whitener;
+  return whitener.allFinite() ? -2 * whitener.diagonal().array().log().sum() : NAN;
+}
+
+void LeadingDirections(ConstView spread, ConstView precision, View<double> directions,
+                       std::span<double> values) {
+  // Any F with F' F = spread' spread will do, so take a small one.
+  MatrixXd factor = AsMatrix(spread);
+  if (factor.rows() > factor.cols()) {
+    const Eigen::HouseholderQR<MatrixXd> qr(factor);
+    factor = qr.matrixQR().topRows(factor.cols()).triangularView<Eigen::Upper>();
+  }
+
+  // For an eigenvector u of F P F', w = P F' u / sqrt(value).
+  const MatrixXd solved = factor * AsMatrix(precision);
+  const Eigen::SelfAdjointEigenSolver<MatrixXd> eigen(MatrixXd(solved * factor.transpose()));
+  const Index last = factor.rows() - 1;
+  for (Index i = 0; i < static_cast<Index>(values.size()); ++i) {
+    const double value = eigen.eigenvalues()[last - i];
+    const bool is_noise = !std::isfinite(value) || value <= 1e-14 * eigen.eigenvalues()[last];
+    AsArray(values)[i] = is_noise ? 0 : value;
+    AsMatrix(directions).row(i).setZero();
+    if (is_noise) continue;
+    AsMatrix(directions).row(i) =
+        (solved.transpose() * eigen.eigenvectors().col(last - i)).transpose() / std::sqrt(value);
+  }
 }
 
 std::size_t PseudoInvert(View<double> correlation, std::span<const double> deviations) {

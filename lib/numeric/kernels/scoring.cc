@@ -70,14 +70,16 @@ void SoftmaxOfMany(View<const float> standard, const SingleForm& form, View<floa
 }  // namespace
 
 void Softmax(View<double> scores, View<float> probabilities) {
-  constexpr double kHuge = std::numeric_limits<double>::max() / 4;
   if (scores.columns == 0) return;
 
   for (std::size_t row = 0; row < scores.rows; ++row) {
     auto score = AsArray(scores[row]);
-    if (!std::isfinite(score.sum())) score = score.isNaN().select(-kHuge, score.min(kHuge));
-
-    score = (score - std::max(score.maxCoeff(), -kHuge)).max(kLowestLogRatio).exp();
+    const double top = score.maxCoeff();
+    if (std::isinf(score.minCoeff())) {
+      score = score.isInf().select(0, (score - top).max(kLowestLogRatio).exp());
+    } else {
+      score = (score - top).max(kLowestLogRatio).exp();
+    }
     AsArray(probabilities[row]) = (score * (1 / score.sum())).cast<float>();
   }
 }

@@ -1,0 +1,60 @@
+// Linear discriminants: class means, solved against a metric.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "learn/gaussian/metric.h"
+
+namespace efda {
+
+// Fisher's directions in standard units, the most separating first. Rows of one class have a
+// variance of 1 along each.
+struct Projection {
+  Matrix directions;
+  std::vector<double> origin;  // The coordinates of the mean of all rows.
+  std::vector<double> shares;  // Of the separation.
+};
+
+// In the metric's standard units around `centre`, class k has the mean offsets[k], and the weights
+// confidence * precision * offsets[k].
+struct Discriminants {
+  std::shared_ptr<const Metric> metric;
+  std::vector<double> centre;
+  Matrix offsets;
+  Matrix weights;
+  double confidence = 1;
+  std::vector<double> class_weights;
+  std::optional<std::size_t> dimensions;  // That the means were reduced to.
+
+  // -offsets[k] . weights[k] / 2.
+  [[nodiscard]] std::vector<double> Biases() const;
+
+  [[nodiscard]] Projection Project() const;
+
+  // Keeps only the means' parts along the first directions.
+  void Reduce(std::size_t count);
+};
+
+// Keeps each class's solved mean, and solves it again only when the class has changed.
+class Solution {
+ public:
+  explicit Solution(Metric metric) : metric_(std::make_shared<const Metric>(std::move(metric))) {}
+
+  [[nodiscard]] const Metric& metric() const { return *metric_; }
+
+  Discriminants Solve(const Moments& moments, Estimator estimator);
+
+ private:
+  void Update(const Moments& moments);
+  [[nodiscard]] double Spread(std::span<const double> weights) const;
+  void Shrink(Discriminants& discriminants) const;
+
+  std::shared_ptr<const Metric> metric_;
+  Matrix offsets_;     // Each class mean, in standard units.
+  Matrix directions_;  // precision * offset.
+  std::vector<double> solved_weights_;
+};
+
+}  // namespace efda

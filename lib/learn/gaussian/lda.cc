@@ -1,0 +1,171 @@
+#include "learn/gaussian/lda.h"
+
+#include "base/limits.h"
+#include "learn/gaussian/lda_scorer.h"
+#include "learn/mapped_scorer.h"
+
+namespace efda {
+
+Lda::Recipe Lda::Recipe::From(const Setup& setup) {
+  return {setup.estimator, setup.options.Count("dimensions", 1, limits::kFeatures)};
+}
+
+Metric Lda::Recipe::Factorise(const Moments& moments) const {
+  return penalty ? penalty->Estimate(moments, estimator) : EstimateMetric(moments, estimator);
+}
+
+Discriminants Lda::Recipe::Solve(const Moments& moments, Solution& solution) const {
+  Discriminants discriminants = solution.Solve(moments, estimator);
+  if (dimensions) discriminants.Reduce(*dimensions);
+  return discriminants;
+}
+
+Discriminants Lda::Recipe::Fit(const Moments& moments) const {
+  Solution solution(Factorise(moments));
+  return Solve(moments, solution);
+}
+
+Cost Lda::Recipe::CostAt(std::size_t columns, std::size_t classes) const {
+  const auto d = static_cast<double>(columns);
+  const auto k = static_cast<double>(classes);
+  const double factorisation = 6 * d * (d + k) + 0.08 * d * d * (d + k);
+  const double reduction = dimensions ? 0.2 * k * d * d + 3 * std::pow(std::min(k, d), 3) : 0;
+  return {.bytes = 24 * d * d + 52 * k * d,
+          .event_ns = d + 0.03 * d * (d + k),
+          .quick_fit_ns = 4 * k * d + 0.3 * d * d + reduction,
+          .exact_fit_ns = (penalty ? penalty->candidates() : 1) * factorisation + reduction};
+}
+
+void Lda::Grow(std::size_t columns, std::size_t classes) {
+  if (columns > moments_.columns()) solution_.reset();
+  moments_.Grow(classes, columns);
+}
+
+void Lda::Learn(const Rows& rows, Labels labels) {
+  moments_.Add(rows.numbers, labels, rows.may_have_gaps);
+  rows_ += static_cast<double>(
+      std::ranges::count_if(labels.classes, [](std::int32_t k) { return k >= 0; }));
+}
+
+// When that is cheap, or has been paid for by the rows since, or they are half as many again.
+bool Lda::IsWorthRefactoring() const {
+  const Cost cost = recipe_.CostAt(moments_.columns(), moments_.classes());
+  const double since = rows_ - rows_at_factorisation_;
+  return cost.exact_fit_ns < 100'000 + since * cost.event_ns / 16 ||
+         since >= rows_at_factorisation_ / 2;
+}
+
+std::unique_ptr<Scorer> Lda::Fit(Effort effort) {
+  if (effort == Effort::kExact || !solution_ || IsWorthRefactoring()) {
+    solution_.emplace(recipe_.Factorise(moments_));
+    rows_at_factorisation_ = rows_;
+  }
+  return MakeLdaScorer(recipe_.Solve(moments_, *solution_));
+}
+
+void Lda::Describe(const Names& names, std::span<const double> log_priors, Tables& tables) const {
+  if (moments_.columns() == 0) return;
+  const Discriminants discriminants = recipe_.Fit(moments_);
+  DescribeMoments(moments_, names, tables);
+  DescribeDiscriminants(discriminants, names, log_priors, tables);
+  if (recipe_.penalty) {
+    tables.push_back(ValueTable("regularisation", {"lambda"}, {discriminants.metric->penalty}));
+  }
+}
+
+namespace {
+
+class OfAllNumbers final : public Learner {
+ public:
+  explicit OfAllNumbers(Lda::Recipe recipe) : lda_(std::move(recipe)) {}
+
+  [[nodiscard]] Cost CostAt(const Shape& shape) const override {
+    return lda_.recipe().CostAt(shape.numbers, shape.classes);
+  }
+
+  void Grow(const Schema& schema, std::size_t classes) override {
+    lda_.Grow(schema.shape().numbers, classes);
+  }
+
+  void Learn(const Rows& rows, Labels labels) override { lda_.Learn(rows, labels); }
+
+  std::unique_ptr<Scorer> Fit(Effort effort) override { return lda_.Fit(effort); }
+
+  void Describe(const Schema& schema, std::span<const double> log_priors,
+                Tables& tables) const override {
+    lda_.Describe({schema.classes().texts(), schema.NumberNames()}, log_priors, tables);
+  }
+
+  void Save(Arrays& arrays) const override { lda_.Save("lda/", arrays); }
+
+  void Load(const Schema& schema, std::size_t classes, Arrays& arrays) override {
+    Grow(schema, classes);
+    lda_.Load("lda/", arrays);
+  }
+
+ private:
+  Lda lda_;
+};
+
+class Block final : public Learner {
+ public:
+  Block(const Schema& schema, std::string type, Estimator estimator)
+      : type_(std::move(type)), columns_(schema.NumbersOfType(type_)), lda_({estimator}) {}
+
+  [[nodiscard]] Cost CostAt(const Shape& shape) const override {
+    return lda_.recipe().CostAt(columns_.size(), shape.classes);
+  }
+
+  void Grow(const Schema& /*schema*/, std::size_t classes) override {
+    lda_.Grow(columns_.size(), classes);
+  }
+
+  void Learn(const Rows& rows, Labels labels) override {
+    lda_.Learn(rows.With(PickColumns(rows.numbers, columns_)), labels);
+  }
+
+  std::unique_ptr<Scorer> Fit(Effort effort) override {
+    return MappedScorer::Of([columns = columns_](ConstView all) { return PickColumns(all, columns); },
+                            lda_.Fit(effort));
+  }
+
+  // The prior is in the model's own intercepts.
+  void Describe(const Schema& schema, std::span<const double> log_priors,
+                Tables& tables) const override {
+    const std::size_t first = tables.size();
+    lda_.Describe({schema.classes().texts(), schema.NumberNames(columns_)},
+                  std::vector<double>(log_priors.size()), tables);
+    for (Table& table : std::span(tables).subspan(first)) table.name.insert(0, type_ + "/");
+  }
+
+  void Save(Arrays& arrays) const override { lda_.Save(type_ + "/", arrays); }
+
+  void Load(const Schema& schema, std::size_t classes, Arrays& arrays) override {
+    Grow(schema, classes);
+    lda_.Load(type_ + "/", arrays);
+  }
+
+ private:
+  std::string type_;
+  Indices columns_;
+  Lda lda_;
+};
+
+}  // namespace
+
+std::unique_ptr<Learner> MakeNormalBlock(const Schema& schema, const std::string& type,
+                                         Estimator estimator) {
+  return std::make_unique<Block>(schema, type, estimator);
+}
+
+void MakeLda(const Setup& setup, Learners& learners) {
+  learners.push_back(std::make_unique<OfAllNumbers>(Lda::Recipe::From(setup)));
+}
+
+void MakePda(const Setup& setup, Learners& learners) {
+  Lda::Recipe recipe = Lda::Recipe::From(setup);
+  recipe.penalty.emplace(setup.options);
+  learners.push_back(std::make_unique<OfAllNumbers>(std::move(recipe)));
+}
+
+}  // namespace efda

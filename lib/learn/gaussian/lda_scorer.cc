@@ -1,0 +1,104 @@
+#include "learn/gaussian/lda_scorer.h"
+
+#include "learn/gaussian/gaps.h"
+#include "numeric/linear_form.h"
+
+namespace efda {
+namespace {
+
+// Adds factor * ((rows . weights[k]) - (offsets[k] . weights[k]) / 2), for each class k.
+void AddDiscriminants(double factor, ConstView rows, ConstView offsets, ConstView weights,
+                      View<double> scores) {
+  const Matrix products = Product(rows, weights);
+  for (std::size_t k = 0; k < weights.rows; ++k) {
+    const double half = kernels::Dot(offsets[k], weights[k]) / 2;
+    for (std::size_t row = 0; row < rows.rows; ++row) {
+      scores[row][k] += factor * (products[row][k] - half);
+    }
+  }
+}
+
+// Takes the weights away.
+LinearForm FormOf(Discriminants& discriminants) {
+  std::vector<double> biases = discriminants.Biases();
+  return {discriminants.centre, discriminants.metric->scale, std::exchange(discriminants.weights, {}),
+          std::move(biases)};
+}
+
+class LdaScorer final : public Scorer {
+ public:
+  explicit LdaScorer(Discriminants discriminants)
+      : form_(FormOf(discriminants)), fit_(std::move(discriminants)), metric_(*fit_.metric) {}
+
+  void AddLogDensities(const Rows& rows, View<double> scores) const override {
+    AddScoresByGaps(metric_, rows, form_.Standardise(rows.numbers), scores,
+                    [this](ConstView standard, const Indices& gaps, View<double> own) {
+                      if (gaps.empty()) return form_.AddScores(standard, own);
+                      const bool few = !metric_.singular && 2 * gaps.size() <= metric_.live.size();
+                      few ? AddCorrectedScores(standard, gaps, own)
+                          : AddScoresOfTheRest(standard, gaps, own);
+                    });
+  }
+
+  [[nodiscard]] std::optional<Indices> TryPosteriors(const Rows& rows,
+                                                     std::span<const double> log_priors,
+                                                     View<float> probabilities) const override {
+    return form_.SinglePosteriors(rows.numbers, log_priors, probabilities);
+  }
+
+  // A missing value counts as the feature's mean.
+  [[nodiscard]] std::optional<Matrix> Compute(Output output, const Rows& rows) const override {
+    if (output != Output::kCoordinates) return std::nullopt;
+    if (!projection_) projection_ = fit_.Project();
+
+    Matrix coordinates = Product(form_.Standardise(rows.numbers), projection_->directions);
+    for (std::size_t row = 0; row < coordinates.rows(); ++row) {
+      kernels::AddScaled(-1, projection_->origin, coordinates[row]);
+    }
+    return coordinates;
+  }
+
+ private:
+  // For few gaps. With P the precision, c the confidence, G the gaps and z zero there, integrating
+  // them out adds g' inverse(c P_GG) g / 2 to the full score, where g = w_G - c P_G z.
+  void AddCorrectedScores(ConstView standard, const Indices& gaps, View<double> scores) const {
+    const Matrix precision_rows = PickRows(metric_.precision.view(), gaps);
+    Matrix inverse = PickColumns(precision_rows, gaps);
+    if (!kernels::Invert(inverse.view())) return AddScoresOfTheRest(standard, gaps, scores);
+
+    Matrix pull = Product(standard, precision_rows);
+    for (double& value : pull.values()) value *= fit_.confidence;
+    const Matrix gap_weights = PickColumns(form_.weights(), gaps);
+
+    form_.AddScores(standard, scores);
+    AddDiscriminants(-1 / fit_.confidence, pull, gap_weights, Product(gap_weights, inverse), scores);
+  }
+
+  // For many gaps: the discriminants of the features that are there.
+  void AddScoresOfTheRest(ConstView standard, const Indices& gaps, View<double> scores) const {
+    const Indices rest = Present(metric_, gaps);
+    std::vector<double> deviations;
+    deviations.reserve(rest.size());
+    for (const std::size_t j : rest) deviations.push_back(1 / metric_.scale[j]);
+
+    Matrix precision = PickSquare(metric_.covariance, rest);
+    kernels::PseudoInvert(precision.view(), deviations);
+    const Matrix offsets = PickColumns(fit_.offsets, rest);
+    AddDiscriminants(fit_.confidence, PickColumns(standard, rest), offsets,
+                     Product(offsets, precision), scores);
+  }
+
+  LinearForm form_;
+  Discriminants fit_;
+  const Metric& metric_;
+  mutable std::optional<Projection> projection_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scorer> MakeLdaScorer(Discriminants discriminants) {
+  if (discriminants.metric->live.empty()) return nullptr;
+  return std::make_unique<LdaScorer>(std::move(discriminants));
+}
+
+}  // namespace efda

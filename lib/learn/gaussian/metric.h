@@ -1,0 +1,58 @@
+// A pooled covariance in the form that discriminants need: in standard units, with its inverse.
+// The covariance of features i and j is covariance[i][j] / (scale[i] * scale[j]).
+#pragma once
+
+#include <vector>
+
+#include "numeric/matrix.h"
+#include "stats/moments.h"
+#include "stats/shrinkage.h"
+
+namespace efda {
+
+struct Metric {
+  std::vector<double> centre;  // The mean of all rows.
+  std::vector<double> scale;   // 1 / standard deviation, or 0 for a feature that is left out.
+  Matrix covariance;
+  Matrix precision;  // Its inverse or, if `singular`, a pseudo-inverse.
+  bool singular = false;
+
+  Indices live;          // The features that are not left out.
+  double freedom = 0;    // Of the scatter.
+  double dimension = 0;  // How many features they amount to, under a penalty.
+  double penalty = 0;    // Its weight.
+
+  // The expected squared distance of a new row from its class mean, per dimension. It is 1 for the
+  // true covariance, and more for an estimate, which flatters the rows that it came from.
+  double inflation = 1;
+
+  // What log-odds are multiplied by, so that they hold for new rows.
+  double confidence = 1;
+
+  // Class k's mean in standard units; 0 where it has had no value.
+  void Offset(const Moments& moments, std::size_t k, std::span<double> offset) const;
+};
+
+// These take moments with a pooled scatter. The first has the sample correlations, and no precision.
+Metric SampleMetric(const Moments& moments, Estimator estimator);
+Metric EstimateMetric(const Moments& moments, Estimator estimator);
+
+// covariance += (1 - shrinkage) sample + shrinkage I.
+void AddShrunk(const Matrix& sample, double shrinkage, Matrix& covariance);
+
+// Sets the precision. Where rounding leaves the covariance short of positive definite, its diagonal
+// is raised a little first.
+void InvertSurely(Metric& metric);
+
+// How the rows learned look under a metric that was estimated from them.
+struct Flattery {
+  double distance = 0;  // Their mean squared distance from their class means.
+  double optimism = 1;  // A new row's is this many times that, by generalised cross-validation.
+};
+
+Flattery MeasureFlattery(const Metric& metric, const Matrix& sample, double shrinkage);
+
+// Sets the inflation and the confidence, for the metric's dimension.
+void Calibrate(const Flattery& flattery, Metric& metric);
+
+}  // namespace efda

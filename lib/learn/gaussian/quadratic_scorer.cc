@@ -1,0 +1,100 @@
+#include "learn/gaussian/quadratic_scorer.h"
+
+#include "learn/gaussian/gaps.h"
+#include "numeric/linear_form.h"
+
+namespace efda {
+namespace {
+
+// One class's density over some of the features.
+class Density {
+ public:
+  Density(std::span<const double> mean, const ClassSpread& spread, const Indices& features)
+      : tail_weight_(spread.tail_weight < 1e-8 ? 0 : spread.tail_weight) {
+    // A singular covariance becomes a thin one.
+    double log_determinant = NAN;
+    for (double ridge = 0; std::isnan(log_determinant) && ridge < 1e9;
+         ridge = std::max(1e-9, ridge * 100)) {
+      whitener_ = PickSquare(spread.covariance, features);
+      for (std::size_t j = 0; j < features.size(); ++j) whitener_[j][j] += ridge;
+      log_determinant = kernels::Whiten(whitener_.view());
+      if (ridge == 0 && kernels::AbsoluteSum(whitener_.values()) > kThinnest) log_determinant = NAN;
+    }
+
+    mean_ = Product(PickColumns(RowOf(mean), features), whitener_);
+    constant_ = -log_determinant / 2;
+    if (tail_weight_ == 0) return;
+
+    const double half = 0.5 / tail_weight_;
+    const double half_size = static_cast<double>(features.size()) / 2;
+    exponent_ = half + half_size;
+    constant_ += std::lgamma(exponent_) - std::lgamma(half) - half_size * std::log(half);
+  }
+
+  // `rows` have just those features.
+  void LogAt(ConstView rows, std::span<double> logs) const {
+    kernels::SquaredDistances(Product(rows, whitener_), mean_[0], logs);
+    if (tail_weight_ > 0) {
+      for (double& distance : logs) distance = 1 + distance * tail_weight_;
+      kernels::Log(logs);
+    }
+    for (double& log : logs) log = constant_ - exponent_ * log;
+  }
+
+ private:
+  static constexpr double kThinnest = 1e7;
+
+  Matrix whitener_;
+  Matrix mean_;  // Whitened.
+  double tail_weight_;
+  double constant_ = 0;
+  double exponent_ = 0.5;
+};
+
+class QuadraticScorer final : public Scorer {
+ public:
+  QuadraticScorer(Discriminants discriminants, std::vector<ClassSpread> spreads)
+      : fit_(std::move(discriminants)), spreads_(std::move(spreads)), whole_(Over(fit_.metric->live)) {}
+
+  void AddLogDensities(const Rows& rows, View<double> scores) const override {
+    const Metric& metric = *fit_.metric;
+    AddScoresByGaps(metric, rows, Standardise(rows.numbers, fit_.centre, metric.scale), scores,
+                    [&](ConstView standard, const Indices& gaps, View<double> own) {
+                      const Indices present = Present(metric, gaps);
+                      const Matrix values = PickColumns(standard, present);
+                      gaps.empty() ? Add(whole_, values, own) : Add(Over(present), values, own);
+                    });
+  }
+
+ private:
+  [[nodiscard]] std::vector<Density> Over(const Indices& features) const {
+    std::vector<Density> densities;
+    densities.reserve(spreads_.size());
+    for (std::size_t k = 0; k < spreads_.size(); ++k) {
+      densities.emplace_back(fit_.offsets[k], spreads_[k], features);
+    }
+    return densities;
+  }
+
+  void Add(const std::vector<Density>& densities, ConstView rows, View<double> scores) const {
+    std::vector<double> logs(rows.rows);
+    for (std::size_t k = 0; k < densities.size(); ++k) {
+      densities[k].LogAt(rows, logs);
+      for (std::size_t row = 0; row < rows.rows; ++row) scores[row][k] += fit_.confidence * logs[row];
+    }
+  }
+
+  Discriminants fit_;
+  std::vector<ClassSpread> spreads_;
+  std::vector<Density> whole_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scorer> MakeQuadraticScorer(Discriminants discriminants,
+                                            std::vector<ClassSpread> spreads) {
+  if (discriminants.metric->live.empty()) return nullptr;
+  return std::make_unique<QuadraticScorer>(std::move(discriminants), std::move(spreads));
+}
+
+}  // namespace efda

@@ -1,0 +1,224 @@
+#include "learn/tuned.h"
+
+#include <cmath>
+
+#include "learn/milestones.h"
+
+namespace efda {
+namespace {
+
+constexpr std::size_t kTrialRows = 256;
+constexpr double kMemory = 0.7;       // What a trial's losses keep of their weight at the next one.
+constexpr double kTrialFitNs = 200e6;  // Past this cost, only the first variant is tried.
+
+class ScaledScorer final : public Scorer {
+ public:
+  ScaledScorer(std::unique_ptr<Scorer> inner, double factor)
+      : inner_(std::move(inner)), factor_(factor) {}
+
+  void AddLogDensities(const Rows& rows, View<double> scores) const override {
+    Matrix own(scores.rows, scores.columns);
+    inner_->AddLogDensities(rows, own.view());
+    for (std::size_t row = 0; row < scores.rows; ++row) {
+      kernels::AddScaled(factor_, own[row], scores[row]);
+    }
+  }
+
+  [[nodiscard]] std::optional<Matrix> Compute(Output output, const Rows& rows) const override {
+    return inner_->Compute(output, rows);
+  }
+
+ private:
+  std::unique_ptr<Scorer> inner_;
+  double factor_;
+};
+
+// The learner as it was at a milestone.
+struct Trial {
+  std::unique_ptr<Tunable> learner;
+  Matrix weights;                                // Classes x 1.
+  std::vector<std::unique_ptr<Scorer>> scorers;  // Fitted when first needed.
+};
+
+class TunedLearner final : public Learner {
+ public:
+  TunedLearner(std::unique_ptr<Tunable> learner, std::vector<double> factors)
+      : learner_(std::move(learner)),
+        factors_(std::move(factors)),
+        losses_(learner_->variants(), factors_.size()) {}
+
+  [[nodiscard]] Cost CostAt(const Shape& shape) const override {
+    Cost cost = learner_->CostAt(shape);
+    cost.bytes *= 2;
+    return cost;
+  }
+
+  // A trial ends when a feature arrives that its learner has not seen.
+  void Grow(const Schema& schema, std::size_t classes) override {
+    const Shape before = std::exchange(shape_, schema.shape());
+    if (shape_.numbers != before.numbers) trial_ = {};
+    weights_.Grow(classes, 1);
+    learner_->Grow(schema, classes);
+    if (trial_.learner) trial_.learner->Grow(schema, trial_.weights.rows());
+  }
+
+  void Learn(const Rows& rows, Labels labels) override {
+    const auto next = [this](std::size_t count) {
+      return std::min(NextMilestone(count), count < trial_end_ ? trial_end_ : kMostRows);
+    };
+    ForEachRun(rows, labels, rows_, next, [this](const Rows& run, Labels run_labels) {
+      if (trial_.learner) Judge(run, run_labels);
+      learner_->Learn(run, run_labels);
+      for (std::size_t row = 0; row < run.size(); ++row) {
+        const std::int32_t k = run_labels.classes[row];
+        if (k >= 0) weights_[static_cast<std::size_t>(k)][0] += run_labels.weight(row);
+      }
+
+      if (rows_ == trial_end_) trial_ = {};
+      if (IsMilestone(rows_)) StartTrial();
+    });
+  }
+
+  std::unique_ptr<Scorer> Fit(Effort effort) override {
+    const std::size_t variant = BestVariant();
+    learner_->Select(variant);
+    std::unique_ptr<Scorer> scorer = learner_->Fit(effort);
+    if (!scorer || factors_.size() == 1) return scorer;
+    return std::make_unique<ScaledScorer>(std::move(scorer), Factor(variant));
+  }
+
+  void Describe(const Schema& schema, std::span<const double> log_priors,
+                Tables& tables) const override {
+    const std::size_t variant = BestVariant();
+    learner_->Select(variant);
+    learner_->Describe(schema, log_priors, tables);
+    tables.push_back(ValueTable("calibration", {"log_odds_factor"}, {Factor(variant)}));
+  }
+
+  [[nodiscard]] bool HoldsRows() const override { return learner_->HoldsRows(); }
+
+  void Save(Arrays& arrays) const override {
+    learner_->Save(arrays);
+    arrays.PutCounts("tuning/counts", {rows_, trial_end_, trial_.weights.rows()});
+    arrays.Put("tuning/weights", weights_);
+    arrays.Put("tuning/losses", losses_);
+    if (!trial_.learner) return;
+
+    Arrays of_trial;
+    trial_.learner->Save(of_trial);
+    of_trial.Put("tuning/weights", trial_.weights);
+    arrays.PutAll("trial/", std::move(of_trial));
+  }
+
+  void Load(const Schema& schema, std::size_t classes, Arrays& arrays) override {
+    const Indices counts = arrays.TakeCounts("tuning/counts", {kMostRows, kMostRows, classes});
+    rows_ = counts[0];
+    trial_end_ = counts[1];
+    if (counts[2] > 0) {
+      Arrays of_trial = arrays.TakeAll("trial/");
+      trial_ = {learner_->Clone(), of_trial.TakeNonNegative("tuning/weights", counts[2], 1)};
+      trial_.learner->Load(schema, counts[2], of_trial);
+    }
+
+    shape_ = schema.shape();
+    learner_->Load(schema, classes, arrays);
+    weights_ = arrays.TakeNonNegative("tuning/weights", classes, 1);
+    losses_ = arrays.TakeNonNegative("tuning/losses", losses_.rows(), losses_.columns());
+  }
+
+ private:
+  void StartTrial() {
+    trial_ = {};
+    if (weights_.rows() < 2) return;
+    trial_ = {learner_->Clone(), weights_};
+    trial_end_ = std::min(rows_ + kTrialRows, NextMilestone(rows_));
+    for (double& loss : losses_.values()) loss *= kMemory;
+  }
+
+  [[nodiscard]] std::size_t TriedVariants() const {
+    const Shape shape{.numbers = shape_.numbers, .classes = weights_.rows()};
+    const double cost = learner_->CostAt(shape).exact_fit_ns * static_cast<double>(losses_.rows());
+    return cost < kTrialFitNs ? losses_.rows() : 1;
+  }
+
+  void Judge(const Rows& rows, Labels labels) {
+    const std::size_t classes = trial_.weights.rows();
+    for (std::size_t variant = 0; variant < TriedVariants(); ++variant) {
+      if (variant == trial_.scorers.size()) {
+        trial_.learner->Select(variant);
+        trial_.scorers.push_back(trial_.learner->Fit(Effort::kExact));
+      }
+
+      Matrix densities(rows.size(), classes);
+      if (trial_.scorers[variant]) trial_.scorers[variant]->AddLogDensities(rows, densities.view());
+      MakeFinite(densities.view());
+      for (std::size_t factor = 0; factor < factors_.size(); ++factor) {
+        losses_[variant][factor] += Loss(densities, factors_[factor], labels);
+      }
+    }
+  }
+
+  // Over the rows whose class the trial's learner knows.
+  [[nodiscard]] double Loss(const Matrix& densities, double factor, Labels labels) const {
+    std::vector<double> log_priors;
+    for (const double weight : trial_.weights.values()) log_priors.push_back(std::log(weight + 0.5));
+
+    Matrix scores(densities.rows(), densities.columns());
+    for (std::size_t row = 0; row < scores.rows(); ++row) {
+      std::ranges::copy(log_priors, scores[row].begin());
+      kernels::AddScaled(factor, densities[row], scores[row]);
+    }
+    Grid<float> probabilities(scores.rows(), scores.columns());
+    kernels::Softmax(scores.view(), probabilities.view());
+
+    double loss = 0;
+    for (std::size_t row = 0; row < scores.rows(); ++row) {
+      const auto k = static_cast<std::size_t>(labels.classes[row]);  // None is huge.
+      if (k >= scores.columns()) continue;
+      loss -= labels.weight(row) * std::log(std::max<double>(probabilities[row][k], 1e-15));
+    }
+    return loss;
+  }
+
+  [[nodiscard]] std::size_t BestVariant() const {
+    std::size_t best = 0;
+    for (std::size_t variant = 1; variant < TriedVariants(); ++variant) {
+      if (std::ranges::min(losses_[variant]) < std::ranges::min(losses_[best])) best = variant;
+    }
+    return best;
+  }
+
+  // The factors' geometric mean, each weighted by its likelihood.
+  [[nodiscard]] double Factor(std::size_t variant) const {
+    const double least = std::ranges::min(losses_[variant]);
+    double total = 0;
+    double sum_of_logs = 0;
+    for (std::size_t factor = 0; factor < factors_.size(); ++factor) {
+      const double likelihood = std::exp(least - losses_[variant][factor]);
+      total += likelihood;
+      sum_of_logs += likelihood * std::log(factors_[factor]);
+    }
+    return std::exp(sum_of_logs / total);
+  }
+
+  std::unique_ptr<Tunable> learner_;
+  std::vector<double> factors_;
+  Matrix losses_;   // Variants x factors.
+  Matrix weights_;  // Classes x 1.
+  Shape shape_;
+
+  std::size_t rows_ = 0;
+  std::size_t trial_end_ = 0;
+  Trial trial_;
+};
+
+}  // namespace
+
+std::unique_ptr<Learner> Tuned(std::unique_ptr<Tunable> learner, Estimator estimator) {
+  std::vector<double> factors{1};
+  if (estimator == Estimator::kShrunk) factors = {1.2, 1, 0.8, 0.6, 0.45, 0.3, 0.2, 0.12, 0.06, 0.02};
+  if (factors.size() * learner->variants() == 1) return learner;
+  return std::make_unique<TunedLearner>(std::move(learner), std::move(factors));
+}
+
+}  // namespace efda

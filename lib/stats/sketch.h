@@ -1,0 +1,63 @@
+// Each class's distribution of one feature that is never negative, for estimates that have no finite
+// sufficient statistic. Values fall into at most 64 bins on a log scale, and each bin keeps its
+// moments. Bins start 16 to an octave, and double in width when there would be too many, so the
+// result does not depend on the order of the rows.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "stats/moments.h"
+
+namespace efda {
+
+class Sketch {
+ public:
+  static constexpr std::size_t kBins = 64;
+
+  // A class's values as weighted points: up to two a bin, with the bin's mean and variance.
+  struct Points {
+    std::vector<double> values;
+    std::vector<double> weights;
+  };
+
+  void Grow(std::size_t classes);
+
+  // Takes one column of the rows. After a negative value the sketch is empty for good.
+  void Add(ConstView rows, std::size_t column, Labels labels);
+
+  [[nodiscard]] bool has_negative() const { return has_negative_; }
+  [[nodiscard]] bool has_fraction() const { return has_fraction_; }
+  [[nodiscard]] double lowest() const { return lowest_; }
+  [[nodiscard]] double highest() const { return highest_; }
+
+  [[nodiscard]] std::vector<Points> ByClass() const;
+
+  void Save(const std::string& prefix, Arrays& arrays) const;
+  void Load(const std::string& prefix, Arrays& arrays);
+
+ private:
+  struct Cell {
+    double weight = 0;
+    double mean = 0;
+    double scatter = 0;
+
+    void Add(const Cell& other);
+  };
+
+  std::vector<Cell>& BinOf(double value);
+  void Coarsen();
+
+  std::size_t classes_ = 0;
+  int shift_ = 48;  // A value's bin is its bits, without this many of the lowest.
+  std::vector<std::uint64_t> keys_;       // In order.
+  std::vector<std::vector<Cell>> cells_;  // For each key, one a class.
+
+  bool has_negative_ = false;
+  bool has_fraction_ = false;
+  double lowest_ = 1e300;
+  double highest_ = 0;
+};
+
+}  // namespace efda

@@ -1,0 +1,35 @@
+"""Seeded data, and the way from arrays to files and from JSON back to arrays."""
+
+import numpy as np
+
+
+def blobs(rows, features=2, classes=2, seed=0):
+    """Overlapping normal classes c0, c1, ... in turn. Returns their numbers and labels."""
+    index = np.arange(rows) % classes
+    numbers = np.random.default_rng(seed).normal(size=(rows, features)) + index[:, None]
+    return numbers, np.char.add("c", index.astype(str))
+
+
+def csv(numbers=None, labels=None, **columns):
+    """The columns of `numbers` are x0, x1, ... NaN is a missing value."""
+    if numbers is not None:
+        columns = {f"x{j}": column for j, column in enumerate(np.transpose(numbers))} | columns
+    if labels is not None:
+        columns["label"] = labels
+
+    rows = zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True)
+    return "".join(",".join(map(str, row)) + "\n" for row in [columns, *rows])
+
+
+def table(shown, rows=None, columns=None):
+    """A table of `show --json` as an array, with its rows and columns in the given order."""
+    values = np.array(shown["values"], dtype=float)
+    if rows is not None:
+        values = values[[shown["rows"].index(str(name)) for name in rows]]
+    if columns is not None:
+        values = values[:, [shown["columns"].index(str(name)) for name in columns]]
+    return values
+
+
+def posterior_matrix(posteriors, classes):
+    return np.array([[row["posterior"][str(name)] for name in classes] for row in posteriors])

@@ -7,6 +7,7 @@
 #include <toml++/toml.h>
 
 #include "base/error.h"
+#include "base/options.h"
 #include "base/text.h"
 #include "engine/engine.h"
 
@@ -74,7 +75,7 @@ class Reader {
       if (key == "feed") config.feed.emplace(Text(node));
       if (key == "posteriors") config.posteriors.emplace(Text(node));
       if (key == "control") config.control.emplace(Text(node));
-      if (key == "log_level") config.log_level = Text(node);
+      if (key == "log_level") config.log_level = LogLevel(Text(node));
       if (key == "security") config.security = ReadSecurity(node);
       if (key == "upstream") config.upstreams = ReadUpstreams(node);
       if (key == "models") config.models = ReadModels(node);
@@ -145,6 +146,11 @@ class Reader {
 }  // namespace
 
 Config ReadConfig(const Path& path) { return Reader(path).Read(); }
+
+std::string LogLevel(const std::string& given) {
+  Options log("the log", {{"log_level", given}});
+  return std::string(log.Choice("log_level", {"debug", "info", "warning", "error"}));
+}
 
 void CheckConfig(const Config& config) {
   const bool has_allow_list = config.security && !config.security->clients.empty();

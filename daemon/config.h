@@ -46,6 +46,9 @@ struct Config {
 // Throws for a key that is unknown or has a wrong value, naming its line.
 Config ReadConfig(const Path& path);
 
+// Throws unless it is the name of a level.
+std::string LogLevel(const std::string& given);
+
 // Throws if a socket would be open beyond this machine without authentication, or if
 // one publisher would be heard twice.
 void CheckConfig(const Config& config);

@@ -57,9 +57,8 @@ Config Configure(const Arguments& arguments) {
   for (const std::string& text : arguments.upstreams) {
     config.upstreams.push_back({net::Endpoint(text)});
   }
+  if (arguments.log_level) config.log_level = LogLevel(*arguments.log_level);
 
-  Options log("the log", {{"log_level", arguments.log_level.value_or(config.log_level)}});
-  config.log_level = log.Choice("log_level", {"debug", "info", "warning", "error"});
   CheckConfig(config);
   return config;
 }

@@ -1,5 +1,6 @@
 // efdad: reads its options, and runs the daemon in the foreground.
 #include <malloc.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -67,6 +68,12 @@ void PrepareProcess() {
   umask(0077);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // A file that cannot grow is a storage error, not the end.
+
+  // Each connection takes a descriptor, and libzmq aborts if it has none for an ipc client.
+  if (rlimit descriptors{}; getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+    descriptors.rlim_cur = descriptors.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &descriptors);
+  }
 
   // Otherwise each large message is mapped, faulted in and unmapped.
   mallopt(M_MMAP_THRESHOLD, 32 * limits::kMebibyte);

@@ -6,6 +6,7 @@ EFDA_FLOOD_SECONDS sets the length of each flood.
 import contextlib
 import functools
 import os
+import resource
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,7 @@ from efda.v1 import control_pb2
 from support import raw
 from support.daemon import ON_LOOPBACK
 from support.data import blobs
+from support.waiting import wait_until
 
 SECONDS = float(os.environ.get("EFDA_FLOOD_SECONDS", 3))
 MEBIBYTE = 2**20
@@ -42,7 +44,9 @@ def overfill_and_leave(sockets, name, endpoint, control):
     socket = sockets.open(
         zmq.XPUB if name == "feed" else zmq.DEALER, endpoint, sndhwm=0, **HEARTBEATS
     )
-    raw.Feed(socket) if name == "feed" else raw.Control(socket).call(status={})
+    if name == "control":
+        raw.Control(socket).send(status={})
+    socket.recv()  # The subscription or the reply: it is connected.
 
     control.send(learn={"events": SLOW_BLOCK})
     for _ in range(30):
@@ -61,6 +65,19 @@ def test_clients_with_heartbeats_that_leave_a_full_queue(daemon, sockets, name):
         overfill_and_leave(sockets, name, endpoint, control)
 
 
+def test_more_clients_than_the_soft_limit_on_descriptors(make_daemon, sockets):
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (64, hard))
+    try:
+        daemon = make_daemon()
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+
+    endpoint = daemon.status()["control"]
+    for _ in range(100):
+        assert raw.Control(sockets.open(zmq.DEALER, endpoint)).call(status={}).HasField("status")
+
+
 def pusher(socket, message):
     def push():
         try:
@@ -69,6 +86,10 @@ def pusher(socket, message):
             time.sleep(0.001)
 
     return push
+
+
+def descriptors(daemon):
+    return len(os.listdir(f"/proc/{daemon.process.pid}/fd"))
 
 
 def make_loads(daemon, sockets):
@@ -83,9 +104,15 @@ def make_loads(daemon, sockets):
         loads.append(pusher(sockets.feed(daemon, sndhwm=100, **options).socket, block))
     for options, request in (({}, show), (HEARTBEATS, SMALL["control"])):
         loads.append(pusher(sockets.control(daemon, rcvhwm=1, **options).socket, request))
-    for name in SMALL:
-        control = sockets.control(daemon)
-        loads.append(functools.partial(overfill_and_leave, sockets, name, status[name], control))
+
+    # Each peer has a queue, even once it has left, so memory is flat only for so many at a time.
+    most_descriptors = descriptors(daemon) + 10
+
+    def visit(name, control):
+        wait_until(lambda: descriptors(daemon) < most_descriptors)
+        overfill_and_leave(sockets, name, status[name], control)
+
+    loads += [functools.partial(visit, name, sockets.control(daemon)) for name in SMALL]
     return loads
 
 

@@ -1,5 +1,6 @@
 // efdad: reads its options, and runs the daemon in the foreground.
 #include <malloc.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <csignal>
@@ -57,9 +58,8 @@ Config Configure(const Arguments& arguments) {
   for (const std::string& text : arguments.upstreams) {
     config.upstreams.push_back({net::Endpoint(text)});
   }
+  if (arguments.log_level) config.log_level = LogLevel(*arguments.log_level);
 
-  Options log("the log", {{"log_level", arguments.log_level.value_or(config.log_level)}});
-  config.log_level = log.Choice("log_level", {"debug", "info", "warning", "error"});
   CheckConfig(config);
   return config;
 }
@@ -68,6 +68,12 @@ void PrepareProcess() {
   umask(0077);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // A file that cannot grow is a storage error, not the end.
+
+  // Each connection takes a descriptor, and libzmq aborts if it has none for an ipc client.
+  if (rlimit descriptors{}; getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+    descriptors.rlim_cur = descriptors.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &descriptors);
+  }
 
   // Otherwise each large message is mapped, faulted in and unmapped.
   mallopt(M_MMAP_THRESHOLD, 32 * limits::kMebibyte);

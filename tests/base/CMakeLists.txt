@@ -1,0 +1,1 @@
+efda_test(base base_test.cc USES efda_base)

@@ -1,0 +1,2 @@
+efda_test(engine engine_test.cc freshness_test.cc numbers_test.cc streams_test.cc
+          USES efda_model_checks)

@@ -1,0 +1,1 @@
+efda_test(feature batch_test.cc USES efda_samples)

@@ -1,0 +1,1 @@
+efda_test(net net_test.cc USES efda_net)

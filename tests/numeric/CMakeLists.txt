@@ -1,0 +1,8 @@
+efda_test(numeric kernels_test.cc USES efda_numeric)
+
+# The same, on the kernels that a processor without these instructions would load.
+foreach(feature AVX512F AVX2)
+  add_test(NAME numeric_without_${feature} COMMAND numeric_test)
+  set_tests_properties(numeric_without_${feature} PROPERTIES
+    ENVIRONMENT GLIBC_TUNABLES=glibc.cpu.hwcaps=-${feature})
+endforeach()

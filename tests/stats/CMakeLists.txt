@@ -1,0 +1,1 @@
+efda_test(stats moments_test.cc USES efda_stats)

@@ -1,0 +1,13 @@
+// The kinds of model that the engine, wire and fuzz tests run over. A new kind adds its name here.
+#pragma once
+
+#include <array>
+
+namespace efda::test {
+
+inline constexpr auto kKinds = std::to_array<const char*>({"lda", "efda"});
+
+// Those that take a family for each feature.
+inline constexpr auto kFamilyKinds = std::to_array<const char*>({"efda"});
+
+}  // namespace efda::test

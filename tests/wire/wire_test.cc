@@ -1,0 +1,197 @@
+#include <absl/strings/str_join.h>
+
+#include "base/limits.h"
+#include "testing/errors.h"
+#include "testing/model_checks.h"
+#include "wire/events.h"
+#include "wire/model_file.h"
+#include "wire/models.h"
+#include "wire/parse.h"
+#include "wire/posteriors.h"
+
+namespace efda::test {
+namespace {
+
+v1::Events Encoded(const Batch& batch) {
+  v1::Events events;
+  wire::Encode(batch, events);
+  return events;
+}
+
+auto Decoding(const std::string& bytes) {
+  return [bytes] {
+    v1::Events events;
+    Batch batch;
+    wire::Parse(bytes, events);
+    wire::Decode(events, batch);
+  };
+}
+
+std::string Repeated(const std::string& bytes, std::size_t count) {
+  std::string repeated;
+  while (count-- > 0) repeated += bytes;
+  return repeated;
+}
+
+TEST(Events, RoundTripThroughBuffersThatAreReused) {
+  Batch narrow{.rows = 2, .numbers = Numbers(std::array{0.1F, -0.0F})};
+  narrow.labels = TextColumn::Of({"\xff", "0"});
+
+  v1::Events sent;
+  v1::Events received;
+  Batch decoded;
+  for (const Batch& batch : {MixedBatch(9), narrow, Batch{.rows = 3}, MixedBatch(4), Batch()}) {
+    wire::Encode(batch, sent);
+    wire::Parse(sent.SerializeAsString(), received);
+    wire::Decode(received, decoded);
+    EXPECT_EQ(Lines(decoded), Lines(batch));
+    EXPECT_EQ(decoded.numbers.bytes, batch.numbers.bytes);
+  }
+}
+
+TEST(Events, EveryTruncationIsRefused) {
+  v1::Events events = Encoded(MixedBatch(130));
+  events.set_model("m");
+  events.mutable_origin()->set_producer("p");
+
+  const std::string bytes = events.SerializeAsString();
+  EXPECT_NO_THROW(Decoding(bytes)());
+  for (std::size_t size = 0; size < bytes.size(); ++size) {
+    ASSERT_THAT(Decoding(bytes.substr(0, size)), Fails(Cause::kMalformed)) << size;
+  }
+}
+
+TEST(Events, PartsThatDisagreeAreRefused) {
+  const std::vector<void (*)(v1::Events&)> changes{
+      [](v1::Events& events) { events.set_rows(0); },
+      [](v1::Events& events) { events.mutable_numbers()->set_float32(std::string(16, 0)); },
+      [](v1::Events& events) { events.mutable_labels()->add_values("more"); },
+      [](v1::Events& events) { events.mutable_ids()->add_codes(0); },
+      [](v1::Events& events) { events.add_categories()->set_name("empty"); }};
+
+  for (const auto change : changes) {
+    v1::Events events = Encoded(MixedBatch(4));
+    change(events);
+    EXPECT_THAT(Decoding(events.SerializeAsString()), Fails(Cause::kMalformed));
+  }
+}
+
+TEST(Events, AnotherTypeOrANewerFieldIsRefused) {
+  v1::Request request;
+  *request.mutable_learn()->mutable_events() = Encoded(MixedBatch(4));
+  EXPECT_THAT(Decoding(request.SerializeAsString()), Fails(Cause::kMalformed));
+  EXPECT_THAT(Decoding(Encoded(MixedBatch(4)).SerializeAsString() + "\x78\x01"),
+              Fails(Cause::kMalformed, "field 15"));
+}
+
+TEST(Parse, RefusesWhatWouldExpandHugely) {
+  const std::string empty_name("\x22\x00", 2);
+  const std::string empty_column("\x2a\x00", 2);
+  const std::string unknown_field("\x78\x00", 2);
+  for (const std::string& part : {empty_name, empty_column, unknown_field}) {
+    EXPECT_THAT(Decoding(Repeated(part, limits::kMessageTexts + 1)), Fails(Cause::kLimit, "parts"));
+  }
+
+  v1::Request request;
+  v1::TextColumn& ids = *request.mutable_learn()->mutable_events()->mutable_ids();
+  for (std::size_t i = 0; i < limits::kMessageTexts; ++i) ids.add_values();
+  EXPECT_THAT([&] { wire::Parse(request.SerializeAsString(), request); }, Fails(Cause::kLimit));
+
+  const std::string group = '\x7b' + Repeated(unknown_field, limits::kMessageTexts) + '\x7c';
+  EXPECT_THAT(Decoding(group), Fails(Cause::kMalformed, "not an"));
+}
+
+TEST(Parse, TakesTheMostRowsAndNotTooManyBytes) {
+  Batch batch{.rows = limits::kMessageRows};
+  batch.labels = batch.ids = TextColumn::Of({limits::kMessageRows, "text"});
+  EXPECT_NO_THROW(Decoding(Encoded(batch).SerializeAsString())());
+  EXPECT_THAT([] { wire::CheckSize(limits::kMessageBytes + 1); }, Fails(Cause::kLimit));
+}
+
+TEST(Posteriors, ArriveWholeAndInOrderAcrossMessages) {
+  Posteriors received;
+  std::vector<std::string> ids;
+  std::size_t largest = 0;
+  wire::PosteriorWriter writer([&](const v1::Posteriors& message) {
+    const std::vector<std::string> classes(message.classes().begin(), message.classes().end());
+    for (std::size_t first = 0; const v1::Posteriors::Coverage& run : message.coverage()) {
+      const View<const float> rows = wire::Probabilities(message).Rows(first, run.rows());
+      Collect(received)({Sequence(run.rows()), classes, rows, run.learned()});
+      first += run.rows();
+    }
+    ids.insert(ids.end(), message.ids().begin(), message.ids().end());
+    largest = std::max(largest, message.ByteSizeLong());
+  });
+
+  const Batch batch = MixedBatch(20'000);
+  Posteriors sent;
+  Model(Spec()).Apply(batch, {}, [&](const Scored& scored) {
+    Collect(sent)(scored);
+    writer.Add("m", batch.ids, scored);
+  });
+  writer.Flush();
+
+  EXPECT_EQ(LargestDifference(received, sent), 0);
+  EXPECT_TRUE(std::ranges::equal(received, sent, {}, &Posterior::learned, &Posterior::learned));
+  EXPECT_EQ(ids, batch.ids.values);
+  EXPECT_LT(largest, 200'000);
+}
+
+TEST(Posteriors, PartsThatDisagreeAreRefused) {
+  v1::Posteriors message;
+  message.set_rows(1);
+  message.add_classes("a");
+  EXPECT_THAT([&] { wire::Probabilities(message); }, Fails(Cause::kMalformed));
+}
+
+class ModelFile : public KindTest {
+ protected:
+  ModelFile() {
+    engine_.Create("empty", With({{"estimate", "mle"}}));
+    engine_.Create("full", Declaring({{"x1", "normal"}}));
+    engine_.Apply("full", MixedBatch(12), {}, nullptr);
+    bytes_ = FileOf({"empty", "full"});
+  }
+
+  std::string FileOf(const std::vector<std::string>& names) {
+    return absl::StrJoin(wire::EncodeModelFile(engine_, names), "");
+  }
+
+  static auto Loading(const std::string& bytes) {
+    return [bytes] { wire::DecodeModelFile(bytes); };
+  }
+
+  Engine engine_;
+  std::string bytes_;
+};
+INSTANTIATE_TEST_SUITE_P(, ModelFile, testing::ValuesIn(kKinds), KindTest::Name);
+
+TEST_P(ModelFile, RoundTrip) {
+  const Engine::Models models = wire::DecodeModelFile(bytes_);
+  EXPECT_EQ(models.size(), 2);
+  for (const auto& [name, model] : models) EXPECT_TRUE(SameState(model, engine_.Get(name)));
+}
+
+TEST_P(ModelFile, EveryTruncationIsRefused) {
+  for (std::size_t size = 0; size < bytes_.size(); ++size) {
+    ASSERT_THAT(Loading(bytes_.substr(0, size)), Fails(Cause::kInvalid)) << size;
+  }
+}
+
+TEST_P(ModelFile, EveryFlippedBitIsRefused) {
+  for (std::size_t bit = 0; bit < 8 * bytes_.size(); ++bit) {
+    std::string flipped = bytes_;
+    flipped[bit / 8] = static_cast<char>(flipped[bit / 8] ^ (1 << bit % 8));
+    ASSERT_THAT(Loading(flipped), Fails(Cause::kInvalid)) << bit;
+  }
+}
+
+TEST_P(ModelFile, ANewerOrLongerFileOrARepeatedModelIsRefused) {
+  EXPECT_THAT(Loading(bytes_ + '\0'), Fails(Cause::kInvalid, "too long"));
+  EXPECT_THAT(Loading(FileOf({"full", "full"})), Fails(Cause::kInvalid, "repeated"));
+  bytes_[8] = 99;
+  EXPECT_THAT(Loading(bytes_), Fails(Cause::kInvalid, "newer"));
+}
+
+}  // namespace
+}  // namespace efda::test

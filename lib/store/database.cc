@@ -9,7 +9,8 @@
 
 namespace efda::store {
 
-Database::Database(Path path) : path_(std::move(path)), handle_(nullptr, sqlite3_close) {
+Database::Database(Path path)
+    : path_(std::move(path)), had_log_(exists(LogPath(path_))), handle_(nullptr, sqlite3_close) {
   sqlite3* handle = nullptr;
   const int status = sqlite3_open_v2(path_.c_str(), &handle, SQLITE_OPEN_READWRITE, nullptr);
   handle_.reset(handle);
@@ -17,8 +18,26 @@ Database::Database(Path path) : path_(std::move(path)), handle_(nullptr, sqlite3
   Check(sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr));
 }
 
+// Merely reading creates an empty log, which SQLite leaves behind unless changes were allowed.
+Database::~Database() {
+  handle_.reset();
+  std::error_code ignored;
+  if (!had_log_ && file_size(LogPath(path_), ignored) == 0) remove(LogPath(path_), ignored);
+}
+
 void Database::AllowChanges() {
   Check(sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr));
+}
+
+void Database::SyncLog() {
+  sqlite3_file* log = nullptr;
+  Check(sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_JOURNAL_POINTER,
+                             static_cast<void*>(&log)));
+  if (log == nullptr || log->pMethods == nullptr) return;
+
+  if (log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) != SQLITE_OK) {
+    throw Error(Cause::kUnavailable, "cannot sync {}", Printable(LogPath(path_).string()));
+  }
 }
 
 void Database::Check(int status) const {

@@ -12,12 +12,20 @@ struct sqlite3_stmt;
 
 namespace efda::store {
 
+// Of a database's write-ahead log.
+inline Path LogPath(const Path& database) { return database.string() + "-wal"; }
+
 class Database {
  public:
   // The file must exist. It is not changed, even on closing, until AllowChanges().
   explicit Database(Path path);
+  ~Database();
 
   void AllowChanges();
+
+  // Puts on disk what the write-ahead log holds, if one is open.
+  void SyncLog();
+
   void Execute(const char* sql);
 
   // The first column of the first row.
@@ -31,6 +39,7 @@ class Database {
   void Check(int status) const;
 
   Path path_;
+  bool had_log_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };
 

@@ -46,7 +46,7 @@ Error Damaged(const Path& path, std::string_view how) {
 
 // Under another name first, so that a file of this name is always a whole database.
 void Create(const Path& path) {
-  if (fs::exists(path.string() + "-wal")) throw Damaged(path, "it is gone, and its log is not");
+  if (fs::exists(LogPath(path))) throw Damaged(path, "it is gone, and its log is not");
 
   const Path draft = path.string() + "-new";
   const File file(draft, O_WRONLY | O_CREAT | O_TRUNC);
@@ -76,6 +76,10 @@ Store::Store(const Path& path, const Reader& reader) : path_(path) {
   Read(reader);
   CheckMark();
 
+  // A process that was killed between writing a commit and syncing it leaves one that was read here
+  // and is not on disk. A resent copy of it would be acknowledged without a write.
+  database_->SyncLog();
+
   database_->AllowChanges();
   database_->Execute(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
@@ -86,7 +90,7 @@ Store::Store(const Path& path, const Reader& reader) : path_(path) {
 Store::~Store() {
   database_.reset();
   std::error_code ignored;
-  if (!fs::exists(path_.string() + "-wal", ignored)) fs::remove(MarkPath(path_), ignored);
+  if (!fs::exists(LogPath(path_), ignored)) fs::remove(MarkPath(path_), ignored);
 }
 
 void Store::CheckFormat() {

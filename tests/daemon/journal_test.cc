@@ -189,7 +189,8 @@ TEST_P(JournalTest, TheFeedIsStoredWithoutAnyoneWaiting) {
   journal_.StoreSoon();
   RunUntil([this] { return !state_.has_changes(); });
   AwaitStorage();
-  EXPECT_TRUE(SameState(Recovered(AfterPowerLoss()).state.engine().Get("m"), Trained(spec_, events_)));
+  EXPECT_TRUE(
+      SameState(Recovered(AfterPowerLoss()).state.engine().Get("m"), Trained(spec_, events_)));
 }
 
 TEST_P(JournalTest, ClosingLeavesOneCheckpoint) {

@@ -54,7 +54,8 @@ TEST_P(Freshness, APosteriorSaysHowManyEventsItCovers) {
 TEST_P(Freshness, BatchBoundariesDoNotShow) {
   Batch mixed = MixedBatch(1500).Slice(0, 1499);
   mixed.categories[0].values.emplace_back("late");
-  mixed.categories[0].codes[900] = static_cast<std::uint32_t>(mixed.categories[0].values.size() - 1);
+  mixed.categories[0].codes[900] =
+      static_cast<std::uint32_t>(mixed.categories[0].values.size() - 1);
   const Batch wide = Population({.classes = 12, .features = 100, .spread = 0.2}).Draw(800);
 
   for (const Batch& batch : {population_.Draw(3000), mixed, wide}) {

@@ -146,7 +146,8 @@ TEST_P(HardNumbers, AFarClassDoesNotBlurTwoCloseOnes) {
   for (const auto& [estimate, tolerance] : {std::pair("mle", 1e-4), {"shrunk", 1e-2}}) {
     Model model = Trained(With({{"estimate", estimate}}), training);
     for (const double x : {-1.5, 0.1, 0.5, 0.77, 2.0}) {
-      EXPECT_NEAR(Predict(model, BatchOf({{x}}))[0].of["a"], 1 / (1 + std::exp(x - 0.5)), tolerance);
+      EXPECT_NEAR(Predict(model, BatchOf({{x}}))[0].of["a"], 1 / (1 + std::exp(x - 0.5)),
+                  tolerance);
     }
   }
 }
@@ -259,8 +260,9 @@ TEST_P(HardNumbers, TheDefaultTendsToTheTextbookEstimate) {
       Population population({.seed = seed});
       const Batch fresh = population.Draw(100);
       const Batch training = population.Draw(rows);
-      const double gap = LargestDifference(PredictAfter(With({{"estimate", "mle"}}), training, fresh),
-                                           PredictAfter(With(), training, fresh));
+      const double gap =
+          LargestDifference(PredictAfter(With({{"estimate", "mle"}}), training, fresh),
+                            PredictAfter(With(), training, fresh));
       gaps[rows] = std::max(gaps[rows], gap);
     }
   }
@@ -298,6 +300,26 @@ TEST_P(HardFamilies, AValueOutsideTheSupportIsRefusedByName) {
                 ElementsAre(AllOf(Field(&Refusal::row, 1), Field(&Refusal::column, "x0"))))
         << type;
     EXPECT_THAT(model.Save().classes, ElementsAre("a", "c"));
+  }
+}
+
+TEST_P(HardFamilies, ExtremeValuesAndWeightsGiveFinitePosteriors) {
+  constexpr std::array kValues{1e-300, 1e-20, 1.0, 1.0, 1 + 1e-15, 2.0, 1e20, 1e130};
+  constexpr std::array kWeights{1e-15, 1.0, 1.0, 1e15};
+  std::mt19937_64 random(1);
+
+  for (int trial = 0; trial < 400; ++trial) {
+    Spec spec = Declaring({{"x0", "gamma"}, {"x1", "weibull(shape=0.5)"}, {"x2", "exponential"}});
+    spec.settings["estimate"] = trial % 2 == 0 ? "shrunk" : "mle";
+    Batch batch = Population({.features = 3}).DrawBalanced(8);
+    for (std::size_t row = 0; row < batch.rows; ++row) {
+      for (double& value : NumbersOf(batch)[row]) value = kValues[random() % kValues.size()];
+      batch.weights.push_back(kWeights[random() % kWeights.size()]);
+    }
+
+    Model model(spec);
+    Stream(model, batch);
+    ASSERT_TRUE(SameState(Model(model.Save()), model));
   }
 }
 

@@ -58,14 +58,13 @@ TEST(Batch, MatchesOnlyTheSameColumns) {
 }
 
 TEST(Batch, EveryColumnMustHaveEveryRow) {
-  const std::vector<void (*)(Batch&)> changes{
-      [](Batch& batch) { batch.numbers.bytes += 'x'; },
-      [](Batch& batch) { batch.numbers.Resize(7); },
-      [](Batch& batch) { batch.names.pop_back(); },
-      [](Batch& batch) { batch.weights.pop_back(); },
-      [](Batch& batch) { batch.ids.Add("more"); },
-      [](Batch& batch) { batch.labels.codes[3] = 4; },
-      [](Batch& batch) { batch.categories[0].Clear(); }};
+  const std::vector<void (*)(Batch&)> changes{[](Batch& batch) { batch.numbers.bytes += 'x'; },
+                                              [](Batch& batch) { batch.numbers.Resize(7); },
+                                              [](Batch& batch) { batch.names.pop_back(); },
+                                              [](Batch& batch) { batch.weights.pop_back(); },
+                                              [](Batch& batch) { batch.ids.Add("more"); },
+                                              [](Batch& batch) { batch.labels.codes[3] = 4; },
+                                              [](Batch& batch) { batch.categories[0].Clear(); }};
 
   for (const auto change : changes) {
     Batch batch = MixedBatch(4);

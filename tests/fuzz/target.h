@@ -55,7 +55,8 @@ inline std::vector<Example> Examples() {
   for (const char* estimate : {"shrunk", "mle"}) {
     const Settings settings{{"estimate", estimate}};
     for (const char* kind : kKinds) examples.push_back({{kind, {}, settings}, MixedBatch(8)});
-    for (const char* kind : kFamilyKinds) examples.push_back({{kind, families, settings}, positive});
+    for (const char* kind : kFamilyKinds)
+      examples.push_back({{kind, families, settings}, positive});
   }
   return examples;
 }

@@ -181,5 +181,22 @@ TEST_P(MomentsTest, LoadsWhatItSavedAndNoOtherShape) {
   EXPECT_THAT([&] { loaded.Load("m/", arrays); }, Fails(Cause::kInvalid));
 }
 
+// Learning on top of such numbers would overflow, and the result could not be loaded again.
+TEST_P(MomentsTest, RefusesToLoadWhatNoRowsCouldGive) {
+  for (const auto& [name, value] : {std::pair("means", 1e200),
+                                    {"means", NAN},
+                                    {"scatter", -1},
+                                    {"scatter", 1.7e308},
+                                    {"weights", -1},
+                                    {"weights", 1e200}}) {
+    Arrays arrays;
+    Of(rows_).Save("", arrays);
+    Matrix changed = arrays.all().at(name);
+    changed[0][0] = value;
+    arrays.Put(name, changed);
+    EXPECT_THAT([&] { Of({}).Load("", arrays); }, Fails(Cause::kInvalid)) << name << " " << value;
+  }
+}
+
 }  // namespace
 }  // namespace efda::test

@@ -1,5 +1,5 @@
-// Driving a model as its users do, and comparing what comes out. Every posterior that passes through
-// here is checked to be finite and to sum to 1.
+// Driving a model as its users do, and comparing what comes out. Every posterior that passes
+// through here is checked to be finite and to sum to 1.
 #pragma once
 
 #include <map>

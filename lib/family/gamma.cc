@@ -22,7 +22,7 @@ double Dispersion(double mean, double mean_log, double variance_of_log) {
 
 // Solves log(shape) - digamma(shape) = dispersion by Newton's method on 1 / shape (Minka).
 double ShapeFor(double dispersion) {
-  const double s = std::max(dispersion, 0.5 / kLargestShape);
+  const double s = std::fmin(std::fmax(dispersion, 0.5 / kLargestShape), 1e8);  // Never NaN.
   double shape = (3 - s + std::sqrt((s - 3) * (s - 3) + 24 * s)) / (12 * s);
   if (shape > 1e5) return 0.5 / s + 1.0 / 6;
 

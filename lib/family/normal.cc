@@ -27,7 +27,14 @@ class Normal final : public Family {
     const double freedom = sample.freedom();
     const double variance = Steadied(sample.scatters[0], freedom, WithinVariance(all));
     const double widened = std::max(variance * (1 + 2 / (freedom + 2)), 1e-24 * total_variance);
-    return {{sample.means[0], widened / sample.weight}, {SafeLog(widened), 2 / (freedom + 0.5)}};
+
+    // The log of a variance varies by trigamma(freedom / 2). A variance that came out small by
+    // chance must not make its mean look precise.
+    const double half = std::max(freedom, 0.5) / 2;
+    const double of_log = (1 + (0.5 + 1 / (6 * half)) / half) / half;
+    const double of_mean =
+        std::max(widened, std::sqrt(widened) * std::sqrt(WithinVariance(all))) / sample.weight;
+    return {{sample.means[0], of_mean}, {SafeLog(widened), of_log}};
   }
 
   [[nodiscard]] Member At(std::span<const double> links) const override {

@@ -152,7 +152,8 @@ Batch Batch::Slice(std::size_t first, std::size_t count) const {
   for (const TextColumn& column : categories) {
     slice.categories.push_back(SliceColumn(column, first, count));
   }
-  if (!weights.empty()) slice.weights.assign(&weights[first], &weights[first] + count);
+  if (!weights.empty())
+    slice.weights.assign(weights.data() + first, weights.data() + first + count);
   return slice;
 }
 

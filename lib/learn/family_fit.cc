@@ -70,7 +70,10 @@ class Comparison {
 
     const double average = Average(kept);
     for (std::size_t k = 0; k < kept.size(); ++k) {
-      if (kept[k] > 0) value(k) += (1 - kept[k]) * (average - value(k));
+      if (kept[k] == 0) continue;
+      // By three standard errors at most (Efron and Morris), so that a far class stays far.
+      const double most = 3 / std::sqrt(precisions_[k]);
+      value(k) += std::clamp((1 - kept[k]) * (average - value(k)), -most, most);
     }
   }
 

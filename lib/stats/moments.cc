@@ -3,6 +3,9 @@
 #include <cmath>
 #include <functional>
 
+#include "base/error.h"
+#include "base/limits.h"
+
 namespace efda {
 
 void Moments::StartCountingGaps() {
@@ -104,6 +107,18 @@ void Moments::Load(const std::string& prefix, Arrays& arrays) {
   if (arrays.Has(prefix + "observed")) {
     observed_ = arrays.TakeNonNegative(prefix + "observed", classes(), columns());
   }
+
+  // Past these, further rows could overflow.
+  const auto within = [](const Matrix& matrix, double limit) {
+    return std::ranges::all_of(matrix.values(), [limit](double x) { return std::abs(x) <= limit; });
+  };
+  bool possible = within(weights_, 1e35) && within(observed_, 1e35) &&
+                  within(means_, 10 * limits::kMagnitude) && within(scatter_, 1e300);
+  for (std::size_t i = 0; i < scatter_.rows(); ++i) {
+    const auto squares = kind_ == Scatter::kPooled ? scatter_[i].subspan(i, 1) : scatter_[i];
+    possible = possible && std::ranges::none_of(squares, [](double x) { return x < 0; });
+  }
+  if (!possible) throw Error(Cause::kInvalid, "no events could give the statistics {}", prefix);
 }
 
 }  // namespace efda

@@ -30,6 +30,12 @@ net::Endpoint Chosen(const std::optional<net::Endpoint>& given, const Config& co
   return given ? *given : net::DefaultEndpoint(config.state_dir, socket);
 }
 
+// The policy may have been changed since the model was created.
+Spec WithoutPolicy(Spec spec) {
+  std::erase_if(spec.settings, [](const auto& entry) { return Policy::HasKey(entry.first); });
+  return spec;
+}
+
 double SecondsSince(Clock::time_point then) {
   return std::chrono::duration<double>(Clock::now() - then).count();
 }
@@ -67,7 +73,7 @@ void Daemon::CreateConfiguredModels(const Config& config) {
   for (const auto& [name, spec] : config.models) {
     if (!state_.engine().models().contains(name)) {
       state_.Create(name, spec);
-    } else if (state_.engine().Get(name).spec() != spec) {
+    } else if (WithoutPolicy(state_.engine().Get(name).spec()) != WithoutPolicy(spec)) {
       throw Error(Cause::kAlreadyExists,
                   "the stored model {} was created with another specification than the "
                   "configuration gives it; use a new name, or delete the model first",

@@ -81,13 +81,15 @@ class CommandLine {
         ->type_name("NAME");
     app.add_option("--weight-column", reader.weight_column, "The event's weight")
         ->type_name("NAME");
+    app.add_option("--soft-label-prefix", arguments_.soft_label_prefix,
+                   "Columns named PREFIX + a class hold each row's share of that class")
+        ->type_name("PREFIX");
     AddRepeated(app, "--ignore-column", reader.ignored_columns, "NAME",
                 "Not a feature; repeatable");
     return app;
   }
 
   CLI::App& WithSpec(CLI::App& app) {
-    app.add_option("--kind", arguments_.kind, "lda or efda [lda]")->type_name("KIND");
     AddRepeated(app, "--feature", arguments_.features, "NAME=TYPE",
                 "Such as 'wear=weibull(shape=3)' or 'country=categorical'; repeatable");
     AddRepeated(app, "--set", arguments_.settings, "KEY=VALUE",
@@ -111,15 +113,23 @@ class CommandLine {
                     "running it again skips the rows that the daemon has")
         ->type_name("TOKEN");
 
-    WithEvents(WithModel(Add("predict", Predict, "Print each row's posterior, and learn nothing",
-                             "new.csv --json")));
+    CLI::App& predict = WithEvents(WithModel(Add(
+        "predict", Predict, "Print each row's posterior, and learn nothing", "new.csv --json")));
+    AddRepeated(
+        predict, "--set", arguments_.settings, "KEY=VALUE",
+        "As efda set, but for these rows alone, such as top=3 or outputs=scores; repeatable");
+
+    WithEvents(
+        WithModel(Add("project", Project, "Print each row's Fisher coordinates", "new.csv")));
 
     AddCount(WithModel(Add("subscribe", Subscribe, "Print posteriors as they come", "--count 10")),
              "Stop after this many, missed ones included");
 
     CLI::App& evaluate =
         WithSpec(WithEvents(Add("evaluate", Evaluate, "Measure a model on a file, without a daemon",
-                                "train.csv --kind efda --test test.csv")));
+                                "train.csv --kind lda,qda,mda --test test.csv")));
+    AddRepeated(evaluate, "--kind", arguments_.kinds, "KIND",
+                "As for create; to compare kinds, several with commas, or all");
     evaluate.add_option("--test", arguments_.test_file, "Learn FILE, then score only these rows")
         ->type_name("FILE");
     evaluate
@@ -142,7 +152,14 @@ class CommandLine {
 
   void AddAdministration() {
     WithSpec(WithName(Add("create", Create, "Create a model",
-                          "wear --kind efda --feature 'hours=weibull(shape=3)'")));
+                          "wear --kind efda --feature 'hours=weibull(shape=3)'")))
+        .add_option("--kind", arguments_.kind, "lda, qda, rda, pda, fda, mda, efda or glm [lda]")
+        ->type_name("KIND");
+    WithModel(Add("set", Set, "Change a model's priors, decision, costs, seed, top or outputs",
+                  "priors=ok:0.99,fraud:0.01 --model cards"))
+        .add_option("KEY=VALUE", arguments_.settings, "An empty value takes a setting back")
+        ->required()
+        ->type_name("");
     WithName(Add("reset", Reset, "Make a model forget all that it has learned", "wear"));
     WithName(Add("delete", Delete, "Delete a model", "wear"));
 

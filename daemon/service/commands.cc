@@ -37,6 +37,7 @@ Needs NeedsOf(v1::Request::CommandCase command) {
     case v1::Request::kExport:
       return {Access::kAdmin, false};
     case v1::Request::kCreate:
+    case v1::Request::kSet:
     case v1::Request::kReset:
     case v1::Request::kDelete:
     case v1::Request::kImport:
@@ -155,7 +156,8 @@ void Commands::Show() {
 void Commands::CheckReplySize(std::string_view model, bool learns) const {
   const std::size_t known = state_.engine().Get(model).classifier().classes();
   const std::set<std::string_view> labels(batch_.labels.values.begin(), batch_.labels.values.end());
-  const std::size_t classes = std::min(known + (learns ? labels.size() : 0), limits::kClasses);
+  const std::size_t classes =
+      std::min(known + (learns ? labels.size() + batch_.soft_classes.size() : 0), limits::kClasses);
   if (batch_.rows * classes <= limits::kReplyProbabilities) return;
   throw Error(Cause::kLimit, "{} rows of {} classes; a reply can have {} probabilities",
               batch_.rows, classes, limits::kReplyProbabilities);
@@ -166,14 +168,19 @@ void Commands::Predict() {
   const std::string_view model = ModelName(events.model());
   events.clear_labels();
   events.clear_weights();
+  events.clear_soft_classes();
+  events.clear_soft_labels();
   wire::Decode(events, batch_);
   CheckReplySize(model, /*learns=*/false);
+
+  Query query{wire::Decode(request_.predict().settings())};
+  if (request_.predict().has_first_draw()) query.first_draw = request_.predict().first_draw();
 
   v1::Outcome& outcome = *reply_.mutable_outcome();
   wire::PosteriorWriter writer(
       [&](v1::Posteriors& full) { outcome.add_posteriors()->Swap(&full); });
   const Applied applied = state_.Predict(
-      model, batch_, [&](const Scored& scored) { writer.Add(model, batch_.ids, scored); });
+      model, batch_, [&](const Scored& scored) { writer.Add(model, batch_.ids, scored); }, query);
   writer.Flush();
   for (const Refusal& refusal : applied.refusals) *outcome.add_refusals() = wire::Encode(refusal);
 }
@@ -254,7 +261,11 @@ void Commands::Export(Answer& answer) {
 
   std::ranges::move(wire::EncodeModelFile(state_.engine(), names),
                     std::back_inserter(answer.frames));
-  reply_.mutable_done()->mutable_models()->Add(names.begin(), names.end());
+  v1::Reply::Done& done = *reply_.mutable_done();
+  for (const std::string& name : names) {
+    done.add_models(name);
+    if (state_.engine().Get(name).classifier().HoldsRows()) done.add_holding_rows(name);
+  }
 }
 
 void Commands::Once(const std::function<void()>& command) {
@@ -275,6 +286,10 @@ void Commands::Administer(const Call& call) {
     name = ModelName(request_.create().model());
     state_.Create(name, wire::Decode(request_.create().spec()));
     spdlog::info("created the model {}", name);
+  } else if (request_.has_set()) {
+    name = ModelName(request_.set().model());
+    state_.Set(name, wire::Decode(request_.set().settings()));
+    spdlog::info("changed the settings of the model {}", name);
   } else if (request_.has_reset()) {
     name = ModelName(request_.reset().model());
     state_.Reset(name);

@@ -70,6 +70,11 @@ void State::Insert(Engine::Models models, bool replace) {
   for (const std::string& name : names) NeedCheckpoint(name);
 }
 
+void State::Set(std::string_view name, const Settings& changes) {
+  engine_.Set(name, changes);
+  NeedCheckpoint(name);
+}
+
 void State::Reset(std::string_view name) {
   engine_.Reset(name);
   NeedCheckpoint(name);

@@ -31,9 +31,10 @@ class State {
 
   // As the engine's.
   Applied Apply(std::string_view name, const Batch& batch, Time now, const Sink& sink);
-  Applied Predict(std::string_view name, const Batch& batch, const Sink& sink) {
-    return engine_.Predict(name, batch, sink);
+  Applied Predict(std::string_view name, const Batch& batch, const Sink& sink, const Query& query) {
+    return engine_.Predict(name, batch, sink, query);
   }
+  void Set(std::string_view name, const Settings& changes);
   void Create(std::string_view name, const Spec& spec);
   void Insert(Engine::Models models, bool replace);
   void Reset(std::string_view name);

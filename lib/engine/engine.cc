@@ -75,9 +75,10 @@ Applied Engine::Apply(std::string_view name, const Batch& batch, Time now, const
   return Existing(name).Apply(batch, now, sink);
 }
 
-Applied Engine::Predict(std::string_view name, const Batch& batch, const Sink& sink) {
+Applied Engine::Predict(std::string_view name, const Batch& batch, const Sink& sink,
+                        const Query& query) {
   const bool is_unused = name == kDefaultModel && !models_.contains(name);
-  return (is_unused ? unused_default_ : Existing(name)).Predict(batch, sink);
+  return (is_unused ? unused_default_ : Existing(name)).Predict(batch, sink, query);
 }
 
 const Model& Engine::Get(std::string_view name) const {

@@ -32,7 +32,9 @@ class Engine {
 
   // As Model's. The default model exists once it has been given a batch to apply.
   Applied Apply(std::string_view name, const Batch& batch, Time now, const Sink& sink);
-  Applied Predict(std::string_view name, const Batch& batch, const Sink& sink);
+  Applied Predict(std::string_view name, const Batch& batch, const Sink& sink,
+                  const Query& query = {});
+  void Set(std::string_view name, const Settings& changes) { Existing(name).Set(changes); }
 
   // Before its first use, the default model is an empty one.
   [[nodiscard]] const Model& Get(std::string_view name) const;

@@ -5,12 +5,16 @@
 
 namespace efda {
 
-std::optional<std::size_t> Prediction(std::span<const float> probabilities) {
-  if (probabilities.size() < 2) return std::nullopt;
-  return std::ranges::max_element(probabilities) - probabilities.begin();
+void RegressionMetrics::Add(double predicted, double truth, double weight) {
+  ++events_;
+  if (std::isnan(predicted)) return;
+  weight_ += weight;
+  squared_ += weight * (predicted - truth) * (predicted - truth);
+  absolute_ += weight * std::abs(predicted - truth);
 }
 
-void Metrics::Add(std::span<const float> probabilities, std::int32_t truth, double weight) {
+void Metrics::Add(std::span<const float> probabilities, std::int32_t truth, double weight,
+                  std::optional<std::size_t> decided) {
   ++events_;
   weight_ += weight;
   if (truth < 0) return;
@@ -22,7 +26,7 @@ void Metrics::Add(std::span<const float> probabilities, std::int32_t truth, doub
   const auto bin = static_cast<std::size_t>(confidence * overconfidence_.size());
 
   known_weight_ += weight;
-  if (probabilities.size() > 1) correct_ += weight * correctness;
+  if (probabilities.size() > 1 && decided.value_or(top) == k) correct_ += weight;
   loss_ -= weight * std::log(std::max<double>(probabilities[k], 1e-15));
   overconfidence_[std::min(bin, overconfidence_.size() - 1)] += weight * (confidence - correctness);
 }

@@ -2,20 +2,21 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <span>
 
-namespace efda {
+#include "engine/scored.h"
 
-// The first class of highest probability. Nothing until two classes are known.
-std::optional<std::size_t> Prediction(std::span<const float> probabilities);
+namespace efda {
 
 class Metrics {
  public:
   // `truth` is the event's class, or negative if that was not known when it was scored. Such an
   // event is an error, and is left out of the log loss and the calibration error.
-  void Add(std::span<const float> probabilities, std::int32_t truth, double weight);
+  void Add(std::span<const float> probabilities, std::int32_t truth, double weight,
+           std::optional<std::size_t> decided = std::nullopt);
 
   [[nodiscard]] std::uint64_t events() const { return events_; }
 
@@ -35,6 +36,22 @@ class Metrics {
   double correct_ = 0;
   double loss_ = 0;
   std::array<double, 10> overconfidence_{};  // By bin: the sum of confidence - correctness.
+};
+
+// The same for a numeric label. An event that had no prediction is only counted.
+class RegressionMetrics {
+ public:
+  void Add(double predicted, double truth, double weight);
+
+  [[nodiscard]] std::uint64_t events() const { return events_; }
+  [[nodiscard]] double RootMeanSquaredError() const { return std::sqrt(squared_ / weight_); }
+  [[nodiscard]] double MeanAbsoluteError() const { return absolute_ / weight_; }
+
+ private:
+  std::uint64_t events_ = 0;
+  double weight_ = 0;
+  double squared_ = 0;
+  double absolute_ = 0;
 };
 
 }  // namespace efda

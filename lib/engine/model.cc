@@ -3,6 +3,8 @@
 #include <numeric>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -20,20 +22,71 @@ void CheckNew(const Vocabulary& vocabulary, const std::string& text, std::size_t
 
 }  // namespace
 
-Model::Model(const Spec& spec)
-    : Model(spec, FindKind(spec.kind),
-            Options(std::string(FindKind(spec.kind).name), spec.settings)) {}
+Model::Model(const Spec& spec) {
+  Options options(std::string(FindKind(spec.kind).name), spec.settings);
+  Build(spec, options);
+}
 
-Model::Model(const Spec& spec, const Kind& kind, Options options)
-    : classifier_(kind.Make(options)),
-      refreshes_always_(options.Choice("refresh", {"scheduled", "always"}) == "always") {
-  options.Finish();
+void Model::Build(const Spec& spec, Options& options) {
+  const Kind& kind = FindKind(spec.kind);
   for (const auto& [name, type] : spec.features) kind.Declare(name, type, schema_);
+  classifier_ = kind.Make(options, schema_);
+  refreshes_always_ = options.Choice("refresh", {"scheduled", "always"}) == "always";
+  policy_ = Policy(options);
+  options.Finish();
 
   spec_ = {.kind = std::string(kind.name), .settings = options.resolved()};
   for (const Feature& feature : schema_.features()) {
     spec_.features.push_back({feature.name, feature.type});
   }
+  CheckPolicy(policy_);
+  if (!Fits(schema_.shape())) {
+    throw Error(Cause::kLimit,
+                "these features would pass the limit of {} basis functions or {} MiB",
+                limits::kFeatures, limits::kModelBytes / limits::kMebibyte);
+  }
+}
+
+std::vector<std::string> Model::KeysOf(std::string_view kind) {
+  const Spec spec{.kind = std::string(kind)};
+  Options options("", {});
+  Model(spec).Build(spec, options);
+  return options.keys();
+}
+
+void Model::CheckPolicy(const Policy& policy) const {
+  if (schema_.numeric_label && !policy.is_plain()) {
+    throw Error(Cause::kInvalid,
+                "priors, decision, costs, top and outputs are for classes, and "
+                "this model's label is a number");
+  }
+  if (policy.coordinates && !FindKind(spec_.kind).projects) {
+    throw Error(Cause::kInvalid, "{} has no Fisher coordinates; lda, pda, fda and mda have",
+                spec_.kind);
+  }
+}
+
+std::pair<Settings, Policy> Model::Changed(const Settings& changes) const {
+  Settings settings = spec_.settings;
+  for (const auto& [key, value] : changes) {
+    if (!Policy::HasKey(key)) {
+      throw Error(Cause::kInvalid, "{} cannot be changed in a model that exists; these can: {}",
+                  Quoted(key), fmt::join(Policy::Keys(), ", "));
+    }
+    settings[key] = value;
+    if (value.empty()) settings.erase(key);
+  }
+
+  Options options(spec_.kind, settings);
+  Policy policy(options);
+  CheckPolicy(policy);
+  return {std::move(settings), std::move(policy)};
+}
+
+void Model::Set(const Settings& changes) {
+  std::tie(spec_.settings, policy_) = Changed(changes);
+  reporter_ = Reporter(policy_, schema_, predictor_);
+  if (changes.contains("seed")) draws_ = 0;
 }
 
 Model::Model(ModelState state) : Model(state.spec) {
@@ -89,19 +142,34 @@ Cost Model::CostSoFar() const {
 }
 
 void Model::Refresh(Effort effort) {
-  predictor_ = classifier_.Fit(effort);
+  predictor_ = classifier_.Fit(schema_, effort);
+  reporter_ = Reporter(policy_, schema_, predictor_);
   covered_ = classifier_.learned();
   exact_ = effort == Effort::kExact;
   due_ = false;
 }
 
-void Model::Score(const Rows& rows, std::span<const std::size_t> sources, const Sink& sink) {
-  if (due_) Refresh(refreshes_always_ ? Effort::kExact : Effort::kQuick);
+Scored Model::Heading(std::span<const std::size_t> sources) const {
+  const std::size_t classes = schema_.numeric_label ? 0 : classifier_.classes();
+  return {.rows = sources,
+          .classes = std::span(schema_.classes().texts()).first(classes),
+          .probabilities = {nullptr, sources.size(), 0},
+          .learned = covered_};
+}
+
+void Model::ScorePlainly(const Rows& rows, Scored scored, const Sink& sink) const {
+  if (schema_.numeric_label) {
+    Extra prediction{"prediction", Extra::Columns::kPrediction,
+                     predictor_.Compute(Output::kPrediction, rows)};
+    if (prediction.values.columns() == 0) prediction.values = Matrix(rows.size(), 2, NAN);
+    scored.extras = {&prediction, 1};
+    return sink(scored);
+  }
 
   thread_local Grid<float> scratch;
   const View<float> probabilities = scratch.Reuse(rows.size(), classifier_.classes());
   const std::size_t fitted = predictor_.classes();
-  predictor_.Posteriors(rows, probabilities.Left(fitted));
+  predictor_.Posteriors(rows, reporter_.log_priors(), probabilities.Left(fitted));
 
   // A class that still waits for a costly refresh has its prior.
   if (fitted < probabilities.columns) {
@@ -114,42 +182,70 @@ void Model::Score(const Rows& rows, std::span<const std::size_t> sources, const 
       }
     }
   }
+  scored.probabilities = probabilities;
+  sink(scored);
+}
 
-  const std::span<const std::string> classes = schema_.classes().texts();
-  sink({sources, classes.first(probabilities.columns), probabilities, covered_});
+void Model::Score(const Tile& tile, const Sink& sink) {
+  if (tile.may_be_soft) {
+    Indices firsts;
+    Indices sources;
+    for (std::size_t row = 0; row < tile.rows.size(); ++row) {
+      if (tile.Continues(row)) continue;
+      firsts.push_back(row);
+      sources.push_back(tile.sources[row]);
+    }
+    return Score({.rows = PickedRows(tile.rows, firsts).rows(), .sources = sources}, sink);
+  }
+
+  const bool plain = policy_.is_plain();
+  if (due_ || (!plain && predictor_.classes() < classifier_.classes())) {
+    Refresh(refreshes_always_ ? Effort::kExact : Effort::kQuick);
+  }
+  if (plain) return ScorePlainly(tile.rows, Heading(tile.sources), sink);
+  reporter_.Report(policy_, predictor_, tile.rows, Heading(tile.sources), draws_, sink);
+}
+
+// Where the run that starts at `first` ends: after an event that makes a refresh due or brings a
+// new class, or before an unlabelled one that is to get a refresh. Counts its events in the
+// schedule.
+Model::RunEnd Model::FindRunEnd(const Tile& tile, std::size_t first, bool stops_at_unlabelled) {
+  const std::span<const std::int32_t> classes = tile.labels.classes;
+  const auto known = static_cast<std::int32_t>(classifier_.classes());
+  bool stale = !IsExact();
+
+  for (std::size_t row = first; row < classes.size(); ++row) {
+    std::int32_t k = classes[row];
+    if (k == kNone) {
+      if (stale && stops_at_unlabelled) return {row, false};
+      continue;
+    }
+
+    for (; tile.Continues(row + 1); ++row) k = std::max(k, classes[row + 1]);
+    stale = true;
+    const bool due = schedule_.Count(static_cast<std::size_t>(k)) || refreshes_always_;
+    if (due || k >= known) return {row + 1, due};
+  }
+  return {classes.size(), false};
 }
 
 // Cuts the tile into runs that share their parameters. Each is scored, then learned.
 void Model::ApplyTile(const Tile& tile, const Sink& sink) {
-  const std::span<const std::int32_t> classes = tile.labels.classes;
-
-  for (std::size_t first = 0, end = 0; first < classes.size(); first = end) {
-    if (sink && classes[first] == kNone && !IsExact() && allowance_.Affords()) {
+  for (std::size_t first = 0; first < tile.rows.size();) {
+    if (sink && tile.labels.classes[first] == kNone && !IsExact() && allowance_.Affords()) {
       Refresh(Effort::kExact);
       allowance_.Spend(CostSoFar());
     }
 
-    const bool stops_at_unlabelled = sink && allowance_.Affords();
-    const auto known = static_cast<std::int32_t>(classifier_.classes());
-    bool stale = !IsExact();
-    bool due = false;
-    for (bool is_new = false; end < classes.size() && !due && !is_new; ++end) {
-      if (classes[end] == kNone) {
-        if (stale && stops_at_unlabelled) break;
-        continue;
-      }
-      stale = true;
-      is_new = classes[end] == known;
-      due = schedule_.Count(static_cast<std::size_t>(classes[end])) || refreshes_always_;
-    }
-
-    const Rows rows = tile.rows.Slice(first, end - first);
-    if (sink) Score(rows, tile.sources.subspan(first, end - first), sink);
-    classifier_.Learn(schema_, rows, tile.labels.Rows(first, end - first));
+    const auto [end, due] = FindRunEnd(tile, first, sink && allowance_.Affords());
+    const Tile run = tile.Slice(first, end - first);
+    if (sink) Score(run, sink);
+    classifier_.Learn(schema_, run);
     if (due) {
       due_ = true;
       schedule_.Restart(classifier_, CostSoFar());
     }
+    first = end;
   }
 }
 
@@ -170,13 +266,23 @@ Applied Model::Apply(const Batch& batch, Time now, const Sink& sink) {
   return applied;
 }
 
-Applied Model::Predict(const Batch& batch, const Sink& sink) {
+Applied Model::Predict(const Batch& batch, const Sink& sink, const Query& query) {
+  const Policy policy = query.settings.empty() ? policy_ : Changed(query.settings).second;
   Encoder encoder(batch, schema_, nullptr);
   if (!IsExact()) Refresh(Effort::kExact);
 
+  const Reporter reporter(policy, schema_, predictor_);
+  std::uint64_t own_draws = query.first_draw.value_or(0);
+
   Applied applied;
   while (const std::optional<Tile> tile = encoder.Next(applied.refusals)) {
-    if (tile->rows.size() > 0) Score(tile->rows, tile->sources, sink);
+    if (tile->rows.size() == 0) continue;
+    if (policy.is_plain() && policy_.is_plain()) {
+      ScorePlainly(tile->rows, Heading(tile->sources), sink);
+    } else {
+      reporter.Report(policy, predictor_, tile->rows, Heading(tile->sources),
+                      query.first_draw ? own_draws : draws_, sink);
+    }
   }
   return applied;
 }

@@ -8,22 +8,13 @@
 #include <vector>
 
 #include "engine/allowance.h"
+#include "engine/reporter.h"
 #include "engine/schedule.h"
 #include "engine/spec.h"
 #include "feature/encoder.h"
 #include "learn/kinds.h"
 
 namespace efda {
-
-// Consecutive accepted rows that were scored with the same parameters. Valid during the call.
-struct Scored {
-  std::span<const std::size_t> rows;  // Their places in the batch.
-  std::span<const std::string> classes;
-  View<const float> probabilities;  // Rows x classes.
-  std::uint64_t learned = 0;        // The labelled events that the parameters cover.
-};
-
-using Sink = std::function<void(const Scored&)>;
 
 // What became of a batch's rows.
 struct Applied {
@@ -53,7 +44,19 @@ class Model {
   Applied Apply(const Batch& batch, Time now, const Sink& sink);
 
   // Scores a batch with all that was learned so far, and ignores its labels.
-  Applied Predict(const Batch& batch, const Sink& sink);
+  Applied Predict(const Batch& batch, const Sink& sink, const Query& query = {});
+
+  // Changes settings of the policy, or with an empty value takes them back. Throws, having changed
+  // nothing, for any other.
+  void Set(const Settings& changes);
+
+  // In force for each class so far.
+  [[nodiscard]] std::vector<double> Priors() const {
+    return policy_.Priors(schema_.classes(), classifier_.Priors());
+  }
+
+  // The settings that a kind has.
+  static std::vector<std::string> KeysOf(std::string_view kind);
 
   [[nodiscard]] ModelState Save() const;
 
@@ -64,22 +67,36 @@ class Model {
   [[nodiscard]] Cost cost() const { return classifier_.CostAt(schema_.shape()); }
 
  private:
-  Model(const Spec& spec, const Kind& kind, Options options);
+  void Build(const Spec& spec, Options& options);
+  void CheckPolicy(const Policy& policy) const;
+
+  // The settings after these changes to the policy, and that policy.
+  [[nodiscard]] std::pair<Settings, Policy> Changed(const Settings& changes) const;
 
   [[nodiscard]] bool Fits(const Shape& shape) const;
   [[nodiscard]] Cost CostSoFar() const;
   [[nodiscard]] bool IsExact() const { return exact_ && covered_ == classifier_.learned(); }
 
+  struct RunEnd {
+    std::size_t row;
+    bool refresh_is_due;
+  };
+  RunEnd FindRunEnd(const Tile& tile, std::size_t first, bool stops_at_unlabelled);
   void ApplyTile(const Tile& tile, const Sink& sink);
   void Refresh(Effort effort);
-  void Score(const Rows& rows, std::span<const std::size_t> sources, const Sink& sink);
+  void Score(const Tile& tile, const Sink& sink);
+  void ScorePlainly(const Rows& rows, Scored scored, const Sink& sink) const;
+  [[nodiscard]] Scored Heading(std::span<const std::size_t> sources) const;
 
   Spec spec_;
   Schema schema_;
   Classifier classifier_;
-  bool refreshes_always_;
+  bool refreshes_always_ = false;
+  Policy policy_;
+  std::uint64_t draws_ = 0;
 
   Predictor predictor_;
+  Reporter reporter_;
   std::uint64_t covered_ = 0;  // The labelled events behind `predictor_`.
   bool exact_ = true;          // It was fitted with Effort::kExact.
   bool due_ = false;           // It is to be refreshed before its next use.

@@ -1,8 +1,9 @@
 // What a model is created with, as its user wrote it.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "base/options.h"
@@ -22,6 +23,15 @@ struct Spec {
   Settings settings;
 
   bool operator==(const Spec&) const = default;
+};
+
+// What holds for one prediction request alone.
+struct Query {
+  Settings settings;  // Changes to the policy.
+
+  // The number of the first draw, to make draws repeatable. Without it, the model's own count goes
+  // on.
+  std::optional<std::uint64_t> first_draw;
 };
 
 }  // namespace efda

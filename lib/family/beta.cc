@@ -10,12 +10,13 @@ constexpr double kLargestTotal = 1e10;
 class Beta final : public Family {
  public:
   Beta()
-      : Family({.support = {.lowest = PositiveValues().lowest,
-                            .highest = std::nextafter(1.0, 0.0),
-                            .description = "a value above 0 and below 1"},
-                .statistics = {Statistic::Log(),
-                               Statistic::Of("log(1 - x)", [](double x) { return std::log1p(-x); })},
-                .parameters = {"a", "b"}}) {}
+      : Family(
+            {.support = {.lowest = PositiveValues().lowest,
+                         .highest = std::nextafter(1.0, 0.0),
+                         .description = "a value above 0 and below 1"},
+             .statistics = {Statistic::Log(),
+                            Statistic::Of("log(1 - x)", [](double x) { return std::log1p(-x); })},
+             .parameters = {"a", "b"}}) {}
 
   [[nodiscard]] Links Estimate(const Sample& sample, Estimator estimator) const override {
     // For large a + b, the variances of the two statistics add up to (a/b + b/a) / (a + b).

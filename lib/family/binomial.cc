@@ -11,13 +11,14 @@ namespace {
 class Binomial final : public Family {
  public:
   explicit Binomial(double trials)
-      : Family({.support = {.lowest = 0,
-                            .highest = trials,
-                            .whole = true,
-                            .description = trials == 1 ? "0 or 1"
-                                                       : fmt::format("a count from 0 to {}", trials)},
-                .statistics = {Statistic::Identity()},
-                .parameters = {"p"}}),
+      : Family(
+            {.support = {.lowest = 0,
+                         .highest = trials,
+                         .whole = true,
+                         .description =
+                             trials == 1 ? "0 or 1" : fmt::format("a count from 0 to {}", trials)},
+             .statistics = {Statistic::Identity()},
+             .parameters = {"p"}}),
         trials_(trials) {}
 
   [[nodiscard]] Links Estimate(const Sample& sample, Estimator estimator) const override {

@@ -16,8 +16,8 @@ using TypeMaker = NumberType(Options&);
 
 // Each is defined in the file of its name, or of the family that it is a case of.
 TypeMaker MakeNormal, MakeLognormal, MakeExponential, MakeGamma, MakeChiSquared, MakeWeibull,
-    MakeLaplace, MakePareto, MakeInverseGaussian, MakeBeta, MakeVonMises, MakePoisson, MakeGeometric,
-    MakeNegativeBinomial, MakeBernoulli, MakeBinomial, MakeMultinomial, MakeChoice;
+    MakeLaplace, MakePareto, MakeInverseGaussian, MakeBeta, MakeVonMises, MakePoisson,
+    MakeGeometric, MakeNegativeBinomial, MakeBernoulli, MakeBinomial, MakeMultinomial, MakeChoice;
 
 namespace {
 

@@ -25,7 +25,7 @@ struct NumberType {
   std::function<std::string(const Sketch&, Estimator)> choose;
 
   // The type is shared by features that form one distribution together.
-  enum class Joint : std::uint8_t { kNone, kNormal, kMultinomial } joint = Joint::kNone;
+  enum class Joint : std::uint8_t { kAlone, kNormal, kMultinomial } joint = Joint::kAlone;
 
   Support support;
   std::string text;  // The standard spelling.

@@ -1,6 +1,7 @@
 #include "family/family.h"
 
 #include <cmath>
+#include <utility>
 
 #include "numeric/kernels.h"
 
@@ -52,13 +53,14 @@ Natural Family::Solve(std::span<const double> means, Natural start) const {
   Natural eta = start;
   Jet at = LogPartition(eta);
   for (int iteration = 0; iteration < 100; ++iteration) {
-    const Natural residual{means[0] - at.gradient[0], means.size() > 1 ? means[1] - at.gradient[1] : 0};
+    const Natural residual{means[0] - at.gradient[0],
+                           means.size() > 1 ? means[1] - at.gradient[1] : 0};
     const Square inverse = Inverse(at.hessian, means.size());
     const Natural step{inverse[0][0] * residual[0] + inverse[0][1] * residual[1],
                        inverse[1][0] * residual[0] + inverse[1][1] * residual[1]};
 
-    // The squared length of the step in standard deviations of T(x). Damped by that, it stays within
-    // a family whose A is self-concordant; for any other it is halved until it does.
+    // The squared length of the step in standard deviations of T(x). Damped by that, it stays
+    // within a family whose A is self-concordant; for any other it is halved until it does.
     const double decrement = step[0] * residual[0] + step[1] * residual[1];
     if (!std::isfinite(decrement) || decrement < 1e-26) break;
     for (double length = 1 / (1 + std::sqrt(decrement)); length > 1e-9; length /= 2) {

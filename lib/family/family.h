@@ -116,8 +116,11 @@ class Family {
 // log(value), with 0 taken as a tiny number whose square and inverse still fit a double.
 double FiniteLog(double value);
 
-// The variance of the log of an estimated variance, or of the like.
-inline double LogSpreadVariance(const Sample& sample) { return 2 / (sample.freedom() + 0.5); }
+// The variance of the log of an estimated variance, or of the like: about trigamma(freedom / 2).
+inline double LogSpreadVariance(const Sample& sample) {
+  const double half = std::max(sample.freedom(), 0.5) / 2;
+  return (1 + (0.5 + 1 / (6 * half)) / half) / half;
+}
 
 Support PositiveValues();
 Support Counts();

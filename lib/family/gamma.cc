@@ -1,5 +1,5 @@
-// With a given shape, T(x) = x. Without, T(x) = (x, log x) and eta = (-1 / scale, shape - 1), and the
-// links are the log mean and the log shape.
+// With a given shape, T(x) = x. Without, T(x) = (x, log x) and eta = (-1 / scale, shape - 1), and
+// the links are the log mean and the log shape.
 #include "family/catalogue.h"
 #include "family/scale.h"
 #include "numeric/special.h"

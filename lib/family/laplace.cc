@@ -10,9 +10,10 @@ namespace {
 class Laplace final : public ScaleFamily {
  public:
   explicit Laplace(double location)
-      : ScaleFamily({.statistics = {Statistic::Of(
-                         "|x - location|", [location](double x) { return std::abs(x - location); })},
-                     .parameters = {"location", "scale"}}),
+      : ScaleFamily(
+            {.statistics = {Statistic::Of("|x - location|",
+                                          [location](double x) { return std::abs(x - location); })},
+             .parameters = {"location", "scale"}}),
         location_(location) {}
 
   [[nodiscard]] double LogBase(double /*x*/) const override { return -std::numbers::ln2; }

@@ -1,6 +1,6 @@
 // The failures before `dispersion` successes; for the geometric, before one. T(x) = x and
-// eta = log(1 - p). The link is the log mean. A dispersion that is not given is the one that fits best
-// within the classes.
+// eta = log(1 - p). The link is the log mean. A dispersion that is not given is the one that fits
+// best within the classes.
 #include <fmt/core.h>
 
 #include "family/catalogue.h"

@@ -1,5 +1,5 @@
-// T = (t, t^2) and eta = (mean, -1/2) / variance, where t is x or, for the lognormal, log x. The links
-// are the mean and the log variance.
+// T = (t, t^2) and eta = (mean, -1/2) / variance, where t is x or, for the lognormal, log x. The
+// links are the mean and the log variance.
 #include <numbers>
 
 #include "family/catalogue.h"
@@ -30,7 +30,11 @@ class Normal final : public Family {
   [[nodiscard]] Links Estimate(const Sample& sample, Estimator estimator) const override {
     const double variance = spread_.known ? *spread_.known : Variance(sample, estimator);
     const bool shared = spread_.known || spread_.pooled;
-    return {{sample.means[0], variance / sample.weight},
+
+    // A variance that came out small by chance must not make its mean look precise.
+    const double pooled = shared ? variance : WithinVariance(sample.all[0]);
+    const double of_mean = std::max(variance, std::sqrt(variance) * std::sqrt(pooled));
+    return {{sample.means[0], of_mean / sample.weight},
             {2 * FiniteLog(std::sqrt(variance)), shared ? HUGE_VAL : LogSpreadVariance(sample)}};
   }
 
@@ -50,7 +54,8 @@ class Normal final : public Family {
 
     if (estimator == Estimator::kMaximumLikelihood) {
       // A class that is constant becomes a narrow spike.
-      const double own = spread_.pooled ? all.within / all.weight : sample.scatters[0] / sample.weight;
+      const double own =
+          spread_.pooled ? all.within / all.weight : sample.scatters[0] / sample.weight;
       return own > 0 ? own : 1e-9 * total;
     }
 

@@ -10,11 +10,12 @@ namespace {
 class Pareto final : public ScaleFamily {
  public:
   explicit Pareto(double minimum)
-      : ScaleFamily({.support = {.lowest = minimum,
-                                 .description = fmt::format("a value of {} or more", minimum)},
-                     .statistics = {Statistic::Of(
-                         "log(x / minimum)", [minimum](double x) { return std::log(x / minimum); })},
-                     .parameters = {"minimum", "shape"}}),
+      : ScaleFamily(
+            {.support = {.lowest = minimum,
+                         .description = fmt::format("a value of {} or more", minimum)},
+             .statistics = {Statistic::Of("log(x / minimum)",
+                                          [minimum](double x) { return std::log(x / minimum); })},
+             .parameters = {"minimum", "shape"}}),
         minimum_(minimum) {}
 
   [[nodiscard]] double LogBase(double x) const override { return -std::log(x); }

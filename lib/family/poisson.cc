@@ -8,7 +8,8 @@ namespace {
 class Poisson final : public Family {
  public:
   Poisson()
-      : Family({.support = Counts(), .statistics = {Statistic::Identity()}, .parameters = {"rate"}}) {}
+      : Family(
+            {.support = Counts(), .statistics = {Statistic::Identity()}, .parameters = {"rate"}}) {}
 
   [[nodiscard]] Links Estimate(const Sample& sample, Estimator estimator) const override {
     return {LogRate(sample, /*dispersion=*/HUGE_VAL, estimator)};

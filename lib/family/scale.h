@@ -19,7 +19,8 @@ inline Link LogMean(const Sample& sample, double shape, Estimator estimator) {
 
 class ScaleFamily : public Family {
  public:
-  explicit ScaleFamily(Traits traits, double shape = 1) : Family(std::move(traits)), shape_(shape) {}
+  explicit ScaleFamily(Traits traits, double shape = 1)
+      : Family(std::move(traits)), shape_(shape) {}
 
   [[nodiscard]] Links Estimate(const Sample& sample, Estimator estimator) const final {
     return {LogMean(sample, shape_, estimator)};

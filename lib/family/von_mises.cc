@@ -1,5 +1,5 @@
-// For x on a circle of a given period. T(x) is its cosine and sine, and eta, whose parts are also the
-// links, is concentration * (cos mean, sin mean).
+// For x on a circle of a given period. T(x) is its cosine and sine, and eta, whose parts are also
+// the links, is concentration * (cos mean, sin mean).
 #include <numbers>
 
 #include "family/catalogue.h"
@@ -13,8 +13,10 @@ constexpr double kTurn = 2 * std::numbers::pi;
 class VonMises final : public Family {
  public:
   explicit VonMises(double period)
-      : Family({.statistics = {Statistic::Of("cos", [=](double x) { return std::cos(Angle(x, period)); }),
-                               Statistic::Of("sin", [=](double x) { return std::sin(Angle(x, period)); })},
+      : Family({.statistics = {Statistic::Of("cos",
+                                             [=](double x) { return std::cos(Angle(x, period)); }),
+                               Statistic::Of("sin",
+                                             [=](double x) { return std::sin(Angle(x, period)); })},
                 .parameters = {"mean", "concentration"}}),
         period_(period) {}
 

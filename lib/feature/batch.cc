@@ -91,7 +91,8 @@ void TextColumn::Clear() {
 }
 
 std::size_t Batch::bytes() const {
-  std::size_t total = numbers.bytes.size() + weights.size() * sizeof(double);
+  std::size_t total = numbers.bytes.size() + (weights.size() + soft_labels.size()) * sizeof(double);
+  for (const std::string& name : soft_classes) total += name.size() + 2;
   for (const std::string& name : names) total += name.size() + 2;
   for (const TextColumn& column : categories) total += ColumnBytes(column);
   return total + ColumnBytes(labels) + ColumnBytes(ids);
@@ -116,6 +117,11 @@ void Batch::Check() const {
     throw Error(Cause::kMalformed, "{} weights for {} rows", weights.size(), rows);
   }
 
+  if (soft_labels.size() != rows * soft_classes.size()) {
+    throw Error(Cause::kMalformed, "{} soft labels for {} rows of {} classes", soft_labels.size(),
+                rows, soft_classes.size());
+  }
+
   for (const TextColumn& column : categories) CheckColumn(column, rows, Quoted(column.name));
   if (!labels.absent()) CheckColumn(labels, rows, "the label column");
   if (!ids.absent()) CheckColumn(ids, rows, "the id column");
@@ -124,13 +130,15 @@ void Batch::Check() const {
 bool Batch::Matches(const Batch& other) const {
   return numbers.single == other.numbers.single &&
          numbers.bytes.size() * other.rows == other.numbers.bytes.size() * rows &&
-         names == other.names && weights.empty() == other.weights.empty() &&
+         names == other.names && soft_classes == other.soft_classes &&
+         weights.empty() == other.weights.empty() &&
          std::ranges::equal(categories, other.categories, {}, &TextColumn::name, &TextColumn::name);
 }
 
 void Batch::Append(const Batch& other) {
   numbers.bytes += other.numbers.bytes;
   weights.insert(weights.end(), other.weights.begin(), other.weights.end());
+  soft_labels.insert(soft_labels.end(), other.soft_labels.begin(), other.soft_labels.end());
   for (std::size_t column = 0; column < categories.size(); ++column) {
     AppendColumn(categories[column], rows, other.categories[column], other.rows);
   }
@@ -152,8 +160,12 @@ Batch Batch::Slice(std::size_t first, std::size_t count) const {
   for (const TextColumn& column : categories) {
     slice.categories.push_back(SliceColumn(column, first, count));
   }
-  if (!weights.empty())
+  if (!weights.empty()) {
     slice.weights.assign(weights.data() + first, weights.data() + first + count);
+  }
+  slice.soft_classes = soft_classes;
+  slice.soft_labels.assign(soft_labels.data() + first * soft_classes.size(),
+                           soft_labels.data() + (first + count) * soft_classes.size());
   return slice;
 }
 

@@ -66,6 +66,15 @@ struct Batch {
   TextColumn ids;
   std::vector<double> weights;  // One a row, or none for all 1.
 
+  // For a row that is spread over classes: rows x soft_classes, each row summing to 1. Such a row's
+  // label is not learned. NaN is 0, and a row of zeros is not spread.
+  std::vector<std::string> soft_classes;
+  std::vector<double> soft_labels;
+
+  [[nodiscard]] std::span<const double> Shares(std::size_t row) const {
+    return std::span(soft_labels).subspan(row * soft_classes.size(), soft_classes.size());
+  }
+
   // The number of numeric columns.
   [[nodiscard]] std::size_t width() const { return rows == 0 ? 0 : numbers.size() / rows; }
 

@@ -30,17 +30,48 @@ std::optional<std::string> NumberFault(double value, const Feature* feature) {
   return fmt::format("{} needs {}, got {}", feature->type, feature->support.description, value);
 }
 
+void CheckSoftClasses(const Batch& batch, const Schema& schema) {
+  if (!batch.soft_classes.empty() && schema.numeric_label) {
+    throw Error(Cause::kSchema, "soft labels, for a model whose label is a number");
+  }
+  absl::flat_hash_set<std::string> seen;
+  for (const std::string& name : batch.soft_classes) {
+    if (name.empty() || TextFault(name) || !seen.insert(name).second) {
+      throw Error(Cause::kInvalid, "the soft class {} is invalid or repeated", Quoted(name));
+    }
+  }
+}
+
+std::optional<std::string> SharesFault(std::span<const double> shares) {
+  double total = 0;
+  for (const double share : shares) {
+    if (share < 0) return fmt::format("a soft label cannot be negative, got {}", share);
+    if (share > 0) total += share;
+  }
+  if (total == 0 || std::abs(total - 1) <= 0.02) return std::nullopt;
+  return fmt::format("soft labels must sum to 1, got {}", total);
+}
+
+std::optional<std::string> TargetFault(std::string_view label, const Support& support) {
+  const std::optional<double> target = ParseNumber(label);
+  if (label.empty() || (target && support.Contains(*target))) return std::nullopt;
+  return fmt::format("the label must be {}, got {}", support.description, Quoted(label));
+}
+
 }  // namespace
 
-Binding::Binding(const Batch& batch, const Schema& schema) : batch_(&batch) {
+Binding::Binding(const Batch& batch, const Schema& schema)
+    : batch_(&batch), numeric_label_(schema.numeric_label ? &*schema.numeric_label : nullptr) {
   MatchColumns(schema);
   if (!numbers_in_place_ || !batch.categories.empty()) RejectRepeats();
+  CheckSoftClasses(batch, schema);
   GatherBounds();
 
   const auto is_mistyped = [](const Column& column) {
     return column.is_text && column.feature != nullptr && !column.feature->categorical();
   };
-  only_numbers_can_fail_ = std::ranges::none_of(columns_, is_mistyped) &&
+  only_numbers_can_fail_ = batch.soft_classes.empty() && numeric_label_ == nullptr &&
+                           std::ranges::none_of(columns_, is_mistyped) &&
                            std::ranges::all_of(batch.weights, IsValidWeight) &&
                            std::ranges::all_of(batch.categories, AllValid) &&
                            AllValid(batch.labels) && AllValid(batch.ids);
@@ -144,6 +175,11 @@ std::optional<Refusal> Binding::Check(std::size_t row, std::span<const double> n
       return Refusal{.row = row,
                      .message = fmt::format("the {} {} {}", what, Quoted(text), *fault)};
     }
+  }
+
+  if (auto fault = numeric_label_ != nullptr ? TargetFault(batch_->labels[row], *numeric_label_)
+                                             : SharesFault(batch_->Shares(row))) {
+    return Refusal{.row = row, .message = std::move(*fault)};
   }
 
   if (batch_->weights.empty() || IsValidWeight(batch_->weights[row])) return std::nullopt;

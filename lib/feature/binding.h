@@ -60,6 +60,7 @@ class Binding {
                                                  std::span<const double> numbers) const;
 
   const Batch* batch_;
+  const Support* numeric_label_;
   std::vector<Column> columns_;
   Shape unknown_;
   bool numbers_in_place_ = false;

@@ -13,6 +13,11 @@ namespace {
 // A tile's numbers stay in the processor's cache from scoring to learning.
 constexpr std::size_t kTileRows = 256;
 
+constexpr double kSmallestShare = 1e-12;
+
+// The one class of a model whose labels are numbers.
+constexpr std::string_view kOnlyClass = "all";
+
 }  // namespace
 
 struct Encoder::Scratch {
@@ -22,6 +27,7 @@ struct Encoder::Scratch {
   Indices sources;
   std::vector<std::int32_t> classes;
   std::vector<double> weights;
+  std::vector<double> targets;
   std::vector<std::int32_t> class_of_label;  // For each of the batch's label values.
 
   static Scratch& OfThisThread() {
@@ -51,8 +57,12 @@ ConstView Encoder::NumbersOf(std::size_t first, std::size_t count) {
   return wide;
 }
 
+bool Encoder::IsSoft(std::size_t row) const {
+  return std::ranges::any_of(batch_.Shares(row), [](double share) { return share > 0; });
+}
+
 bool Encoder::IsToBeLearned(std::size_t row) const {
-  return fits_ && !batch_.labels[row].empty() &&
+  return fits_ && (!batch_.labels[row].empty() || IsSoft(row)) &&
          (batch_.weights.empty() || batch_.weights[row] > 0);
 }
 
@@ -88,30 +98,30 @@ std::optional<Refusal> Encoder::AdmitColumns(std::size_t row, std::span<const do
   return refuse(Cause::kSchema, "not a feature of the model, and the row has none that is");
 }
 
-// Adds the row's class if it is new, along with the batch's new columns. Nothing after it refuses.
-std::optional<Refusal> Encoder::AdmitClass(std::size_t row) {
-  const std::string_view label = batch_.labels[row];
-  std::int32_t& k = scratch_.class_of_label[batch_.labels.codes[row]];
-  if (k == kNone) k = schema_.classes().Find(label);
-
+// Adds those of the row's classes that are new, along with the batch's new columns. Nothing after
+// it refuses.
+std::optional<Refusal> Encoder::AdmitClasses(std::size_t row,
+                                             std::span<const std::string_view> names) {
   const bool adds_columns =
       binding_.has_unknown() && !schema_.closed && CanAdd(WithUnknownColumns());
-  if (k == kNone) {
-    Shape shape = adds_columns ? WithUnknownColumns() : schema_.shape();
-    ++shape.classes;
-    if (shape.classes > limits::kClasses || !fits_(shape)) {
-      return Refusal{.row = row,
-                     .cause = Cause::kLimit,
-                     .message = fmt::format(
-                         "the new class {} would pass the limit of {} classes or {} MiB a "
-                         "model",
-                         Quoted(label), limits::kClasses, limits::kModelBytes / limits::kMebibyte)};
-    }
+  const auto is_new = [this](std::string_view name) {
+    return schema_.classes().Find(name) == kNone;
+  };
 
-    if (shape.classes == 1) schema_.closed = !schema_.features().empty() && !adds_columns;
-    k = schema_.AddClass(label);
+  Shape shape = adds_columns ? WithUnknownColumns() : schema_.shape();
+  for (const std::string_view name : names) {
+    if (!is_new(name) || (++shape.classes <= limits::kClasses && fits_(shape))) continue;
+    return Refusal{.row = row,
+                   .cause = Cause::kLimit,
+                   .message = fmt::format(
+                       "the new class {} would pass the limit of {} classes or {} MiB a model",
+                       Quoted(name), limits::kClasses, limits::kModelBytes / limits::kMebibyte)};
   }
 
+  if (schema_.classes().size() == 0) schema_.closed = !schema_.features().empty() && !adds_columns;
+  for (const std::string_view name : names) {
+    if (is_new(name)) schema_.AddClass(name);
+  }
   if (adds_columns) AddUnknownColumns();
   return std::nullopt;
 }
@@ -120,7 +130,7 @@ void Encoder::AddUnknownColumns() {
   for (const Binding::Column& column : binding_.columns()) {
     if (column.feature != nullptr) continue;
     schema_.AddFeature(binding_.Name(column),
-                       std::string(column.is_text ? kCategorical : kPlainNumber));
+                       column.is_text ? std::string(kCategorical) : schema_.inferred_type);
   }
   binding_ = Binding(batch_, schema_);
 }
@@ -165,26 +175,60 @@ std::optional<Refusal> Encoder::Admit(std::size_t row, std::span<const double> n
     if (auto refusal = AdmitColumns(row, numbers)) return refusal;
   }
 
-  std::int32_t k = kNone;
-  if (IsToBeLearned(row)) {
-    const std::int32_t& known = scratch_.class_of_label[batch_.labels.codes[row]];
-    if (known == kNone || binding_.has_unknown()) {
-      if (auto refusal = AdmitClass(row)) return refusal;
-    }
-    k = known;
+  if (!IsToBeLearned(row)) {
+    Put(row, numbers, kNone, 1);
+    return std::nullopt;
   }
+  if (IsSoft(row)) return AdmitSoft(row, numbers);
 
+  std::int32_t& k = scratch_.class_of_label[batch_.labels.codes[row]];
+  if (k == kNone || binding_.has_unknown()) {
+    const std::string_view name = schema_.numeric_label ? kOnlyClass : batch_.labels[row];
+    k = schema_.classes().Find(name);
+    if (k == kNone || binding_.has_unknown()) {
+      if (auto refusal = AdmitClasses(row, {&name, 1})) return refusal;
+      k = schema_.classes().Find(name);
+    }
+  }
+  Put(row, numbers, k, 1);
+  return std::nullopt;
+}
+
+std::optional<Refusal> Encoder::AdmitSoft(std::size_t row, std::span<const double> numbers) {
+  std::vector<std::string_view> names;
+  std::vector<double> shares;
+  for (std::size_t i = 0; i < batch_.soft_classes.size(); ++i) {
+    if (const double share = batch_.Shares(row)[i]; share >= kSmallestShare) {
+      names.emplace_back(batch_.soft_classes[i]);
+      shares.push_back(share);
+    }
+  }
+  if (auto refusal = AdmitClasses(row, names)) return refusal;
+
+  const double total = kernels::AbsoluteSum(shares);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    Put(row, numbers, schema_.classes().Find(names[i]), shares[i] / total);
+  }
+  return std::nullopt;
+}
+
+inline void Encoder::Put(std::size_t row, std::span<const double> numbers, std::int32_t k,
+                         double share) {
   if (schema_.shape().categoricals > 0) EncodeLevels(row, numbers, k != kNone);
-  if (!batch_.weights.empty()) scratch_.weights.push_back(batch_.weights[row]);
+  if (!batch_.weights.empty() || !batch_.soft_classes.empty()) {
+    scratch_.weights.push_back(share * (batch_.weights.empty() ? 1 : batch_.weights[row]));
+  }
+  if (schema_.numeric_label)
+    scratch_.targets.push_back(ParseNumber(batch_.labels[row]).value_or(0));
   scratch_.classes.push_back(k);
   scratch_.sources.push_back(row);
-  return std::nullopt;
 }
 
 // The accepted rows of `numbers`, which starts at the batch's row `first`, in the schema's columns.
 ConstView Encoder::ArrangeNumbers(ConstView numbers, std::size_t first) {
   const Indices& sources = scratch_.sources;
-  if (binding_.numbers_in_place() && sources.size() == numbers.rows) return numbers;
+  if (binding_.numbers_in_place() && sources.size() == numbers.rows && batch_.soft_classes.empty())
+    return numbers;
 
   const View<double> arranged = scratch_.arranged.Reuse(sources.size(), schema_.shape().numbers);
   std::ranges::fill(scratch_.arranged.values(), NAN);
@@ -200,7 +244,8 @@ ConstView Encoder::ArrangeNumbers(ConstView numbers, std::size_t first) {
 std::optional<Tile> Encoder::Next(std::vector<Refusal>& refusals) {
   if (next_row_ == batch_.rows) return std::nullopt;
   const std::size_t first = next_row_;
-  const std::size_t count = std::min(kTileRows, batch_.rows - first);
+  const std::size_t parts = std::clamp<std::size_t>(batch_.soft_classes.size(), 1, kTileRows);
+  const std::size_t count = std::min(kTileRows / parts, batch_.rows - first);
   next_row_ += count;
 
   const ConstView numbers = NumbersOf(first, count);
@@ -211,6 +256,7 @@ std::optional<Tile> Encoder::Next(std::vector<Refusal>& refusals) {
   scratch_.sources.clear();
   scratch_.classes.clear();
   scratch_.weights.clear();
+  scratch_.targets.clear();
   scratch_.levels.Clear();
   for (std::size_t offset = 0; offset < count; ++offset) {
     if (auto refusal = Admit(first + offset, numbers[offset], checked)) {
@@ -224,8 +270,9 @@ std::optional<Tile> Encoder::Next(std::vector<Refusal>& refusals) {
   return Tile{.rows = {.numbers = ArrangeNumbers(numbers, first),
                        .levels = scratch_.levels,
                        .may_have_gaps = !ordinary || !binding_.numbers_in_place()},
-              .labels = {scratch_.classes, scratch_.weights},
-              .sources = scratch_.sources};
+              .labels = {scratch_.classes, scratch_.weights, scratch_.targets},
+              .sources = scratch_.sources,
+              .may_be_soft = !batch_.soft_classes.empty()};
 }
 
 }  // namespace efda

@@ -15,11 +15,23 @@
 
 namespace efda {
 
-// Accepted rows. Valid until the encoder makes the next tile.
+// Accepted events. Valid until the encoder makes the next tile. An event with a soft label is
+// several rows with one source, each with a class and its share of the weight.
 struct Tile {
   Rows rows;
   kernels::Labels labels;
   std::span<const std::size_t> sources;  // Each row's place in the batch.
+  bool may_be_soft = false;
+
+  // Whether the row is a further part of the event before it.
+  [[nodiscard]] bool Continues(std::size_t row) const {
+    return may_be_soft && row > 0 && row < sources.size() && sources[row] == sources[row - 1];
+  }
+
+  [[nodiscard]] Tile Slice(std::size_t first, std::size_t count) const {
+    return {rows.Slice(first, count), labels.Rows(first, count), sources.subspan(first, count),
+            may_be_soft};
+  }
 };
 
 class Encoder {
@@ -39,12 +51,15 @@ class Encoder {
   struct Scratch;
 
   ConstView NumbersOf(std::size_t first, std::size_t count);
+  [[nodiscard]] bool IsSoft(std::size_t row) const;
   [[nodiscard]] bool IsToBeLearned(std::size_t row) const;
 
   std::optional<Refusal> AdmitColumns(std::size_t row, std::span<const double> numbers);
   [[nodiscard]] Shape WithUnknownColumns() const;
   [[nodiscard]] bool CanAdd(const Shape& shape) const;
-  std::optional<Refusal> AdmitClass(std::size_t row);
+  std::optional<Refusal> AdmitClasses(std::size_t row, std::span<const std::string_view> names);
+  std::optional<Refusal> AdmitSoft(std::size_t row, std::span<const double> numbers);
+  void Put(std::size_t row, std::span<const double> numbers, std::int32_t k, double share);
   void AddUnknownColumns();
   void EncodeLevels(std::size_t row, std::span<const double> numbers, bool learned);
   std::int32_t Level(const Feature& feature, std::string_view text, bool learned);

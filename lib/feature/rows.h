@@ -14,9 +14,29 @@ struct Rows {
 
   [[nodiscard]] std::size_t size() const { return numbers.rows; }
 
+  [[nodiscard]] Rows With(ConstView other_numbers) const {
+    return {other_numbers, levels, may_have_gaps};
+  }
+
   [[nodiscard]] Rows Slice(std::size_t first, std::size_t count) const {
     return {numbers.Rows(first, count), levels.Rows(first, count), may_have_gaps};
   }
+};
+
+// Copies of some rows.
+class PickedRows {
+ public:
+  PickedRows(const Rows& rows, const Indices& chosen)
+      : numbers_(PickRows(rows.numbers, chosen)),
+        levels_(PickRows(rows.levels, chosen)),
+        may_have_gaps_(rows.may_have_gaps) {}
+
+  [[nodiscard]] Rows rows() const { return {numbers_, levels_, may_have_gaps_}; }
+
+ private:
+  Matrix numbers_;
+  Grid<std::int32_t> levels_;
+  bool may_have_gaps_;
 };
 
 }  // namespace efda

@@ -43,6 +43,21 @@ std::vector<std::string> Schema::NumberNames() const {
   return names;
 }
 
+std::vector<std::string> Schema::NumberNames(const Indices& columns) const {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const std::size_t column : columns) names.push_back(number(column).name);
+  return names;
+}
+
+Indices Schema::NumbersOfType(std::string_view type) const {
+  Indices columns;
+  for (const Feature& feature : features_) {
+    if (feature.type == type) columns.push_back(feature.column);
+  }
+  return columns;
+}
+
 void CheckFeatureName(std::string_view name) {
   if (name.empty()) throw Error(Cause::kInvalid, "a feature has no name");
   if (const auto fault = TextFault(name)) {

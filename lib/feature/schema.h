@@ -3,11 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "feature/vocabulary.h"
+#include "numeric/matrix.h"
 #include "numeric/support.h"
 
 namespace efda {
@@ -49,10 +51,18 @@ class Schema {
   [[nodiscard]] const Feature& number(std::size_t column) const {
     return features_[numbers_[column]];
   }
+  [[nodiscard]] Indices NumbersOfType(std::string_view type) const;
   [[nodiscard]] std::vector<std::string> NumberNames() const;
+  [[nodiscard]] std::vector<std::string> NumberNames(const Indices& columns) const;
   [[nodiscard]] const Vocabulary& levels(std::size_t column) const { return levels_[column]; }
   [[nodiscard]] const Vocabulary& classes() const { return classes_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
+
+  // For a numeric feature that was not declared.
+  std::string inferred_type{kPlainNumber};
+
+  // If labels are numbers, the values that they can take. All rows are then of one class.
+  std::optional<Support> numeric_label;
 
   // Takes no new features: the first labelled event had only declared ones.
   bool closed = false;

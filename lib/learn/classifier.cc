@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -32,22 +33,41 @@ void Classifier::Grow(const Schema& schema, std::size_t classes) {
   for (const std::unique_ptr<Learner>& learner : learners_) learner->Grow(schema, classes);
 }
 
-void Classifier::Learn(const Schema& schema, const Rows& rows, Labels labels) {
-  const std::int32_t last_class = std::ranges::max(labels.classes);
-  if (last_class < 0) return;
-
-  const std::size_t needed = std::max(classes(), static_cast<std::size_t>(last_class) + 1);
-  if (needed > classes() || schema.shape() != shape_) Grow(schema, needed);
-
+// An event with a soft label counts for the class of its largest share.
+void Classifier::Count(const Tile& tile) {
   const View<double> totals = totals_.view();
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    if (labels.classes[row] < 0) continue;
-    const std::span<double> total = totals[static_cast<std::size_t>(labels.classes[row])];
-    total[kWeight] += labels.weight(row);
-    ++total[kEvents];
+  const auto total = [&](std::size_t row) {
+    return totals[static_cast<std::size_t>(tile.labels.classes[row])];
+  };
+
+  for (std::size_t row = 0, largest = 0; row < tile.rows.size(); ++row) {
+    if (tile.labels.classes[row] < 0) continue;
+    total(row)[kWeight] += tile.labels.weight(row);
+    if (!tile.Continues(row) || tile.labels.weight(row) > tile.labels.weight(largest))
+      largest = row;
+    if (tile.Continues(row + 1)) continue;
+    ++total(largest)[kEvents];
     ++learned_;
   }
-  for (const std::unique_ptr<Learner>& learner : learners_) learner->Learn(rows, labels);
+}
+
+// The learners get room for a class just before its first row, so that none is ever empty.
+void Classifier::Learn(const Schema& schema, const Tile& tile) {
+  const std::span<const std::int32_t> labels = tile.labels.classes;
+  if (std::ranges::max(labels) < 0) return;
+  if (schema.shape() != shape_ && classes() > 0) Grow(schema, classes());
+
+  const auto is_new = [this](std::int32_t k) { return std::cmp_greater_equal(k, classes()); };
+  for (auto first = labels.begin(); first != labels.end();) {
+    if (is_new(*first)) Grow(schema, classes() + 1);
+    const auto end = std::find_if(first, labels.end(), is_new);
+    const Tile run = tile.Slice(first - labels.begin(), end - first);
+    for (const std::unique_ptr<Learner>& learner : learners_) {
+      if (classes() > 0) learner->Learn(run.rows, run.labels);
+    }
+    first = end;
+  }
+  Count(tile);
 }
 
 std::vector<double> Classifier::Priors() const {
@@ -61,26 +81,25 @@ std::vector<double> Classifier::Priors() const {
   return priors;
 }
 
-std::vector<double> Classifier::LogPriors() const {
-  std::vector<double> logs = Priors();
-  kernels::Log(logs);
-  return logs;
-}
-
-Predictor Classifier::Fit(Effort effort) {
+Predictor Classifier::Fit(const Schema& schema, Effort effort) {
   std::vector<std::unique_ptr<Scorer>> scorers;
   for (const std::unique_ptr<Learner>& learner : learners_) {
-    if (classes() < 2) break;
+    if (classes() < (schema.numeric_label ? 1 : 2)) break;
     if (auto scorer = learner->Fit(effort)) scorers.push_back(std::move(scorer));
   }
-  return {LogPriors(), std::move(scorers)};
+  return {Priors(), std::move(scorers)};
 }
 
-Tables Classifier::Describe(const Schema& schema) const {
+bool Classifier::HoldsRows() const {
+  return classes() > 0 && std::ranges::any_of(learners_, &Learner::HoldsRows);
+}
+
+Tables Classifier::Describe(const Schema& schema, std::span<const double> priors) const {
   Tables tables;
   if (classes() == 0) return tables;
 
-  const std::vector<double> log_priors = LogPriors();
+  std::vector<double> log_priors(priors.begin(), priors.end());
+  for (double& prior : log_priors) prior = std::log(prior);
   for (const std::unique_ptr<Learner>& learner : learners_) {
     learner->Describe(schema, log_priors, tables);
   }
@@ -98,17 +117,19 @@ Arrays Classifier::Save() const {
 
 void Classifier::Load(const Schema& schema, Arrays arrays) {
   if (const std::size_t count = schema.classes().size(); count > 0) {
-    Matrix totals = arrays.TakeNonNegative("classes", count, kTotals);
-    Grow(schema, count);
-    totals_ = std::move(totals);
-    for (const std::unique_ptr<Learner>& learner : learners_) learner->Load(arrays);
+    totals_ = arrays.TakeNonNegative("classes", count, kTotals);
+    shape_ = schema.shape();
+    for (const std::unique_ptr<Learner>& learner : learners_) learner->Load(schema, count, arrays);
   }
 
   for (std::size_t k = 0; k < classes(); ++k) {
-    if (weight(k) == 0 || totals_[k][kEvents] < 1 || totals_[k][kEvents] > 1e15) {
+    if (weight(k) == 0 || totals_[k][kEvents] > 1e15) {
       throw Error(Cause::kInvalid, "a class has an impossible count of events");
     }
     learned_ += events(k);
+  }
+  if ((classes() > 0 && learned_ == 0) || (schema.numeric_label && classes() > 1)) {
+    throw Error(Cause::kInvalid, "no events could give these classes");
   }
   if (!arrays.all().empty()) {
     throw Error(Cause::kInvalid, "the statistics {} belong to no part of the model",

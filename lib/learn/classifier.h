@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "feature/encoder.h"
 #include "learn/learner.h"
 #include "learn/predictor.h"
 #include "stats/shrinkage.h"
@@ -14,15 +15,18 @@ namespace efda {
 
 class Classifier {
  public:
+  Classifier() = default;
   Classifier(std::vector<std::unique_ptr<Learner>> learners, Estimator estimator)
       : learners_(std::move(learners)), estimator_(estimator) {}
 
   [[nodiscard]] Cost CostAt(const Shape& shape) const;
 
-  // The rows are in the schema's columns. Classes get their first rows in the schema's order.
-  void Learn(const Schema& schema, const Rows& rows, Labels labels);
+  // Classes get their first rows in the schema's order.
+  void Learn(const Schema& schema, const Tile& tile);
 
-  Predictor Fit(Effort effort);
+  Predictor Fit(const Schema& schema, Effort effort);
+
+  [[nodiscard]] bool HoldsRows() const;
 
   // How many classes have had a row.
   [[nodiscard]] std::size_t classes() const { return totals_.rows(); }
@@ -33,7 +37,7 @@ class Classifier {
   [[nodiscard]] std::uint64_t learned() const { return learned_; }
   [[nodiscard]] std::vector<double> Priors() const;
 
-  [[nodiscard]] Tables Describe(const Schema& schema) const;
+  [[nodiscard]] Tables Describe(const Schema& schema, std::span<const double> priors) const;
 
   [[nodiscard]] Arrays Save() const;
 
@@ -44,10 +48,10 @@ class Classifier {
   enum Total : std::uint8_t { kWeight, kEvents, kTotals };
 
   void Grow(const Schema& schema, std::size_t classes);
-  [[nodiscard]] std::vector<double> LogPriors() const;
+  void Count(const Tile& tile);
 
   std::vector<std::unique_ptr<Learner>> learners_;
-  Estimator estimator_;
+  Estimator estimator_ = Estimator::kShrunk;
   Matrix totals_;  // Classes x kTotals.
   std::uint64_t learned_ = 0;
   Shape shape_;  // That the learners have room for.

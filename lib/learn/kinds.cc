@@ -9,22 +9,29 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "family/catalogue.h"
-#include "learn/categories.h"
-#include "learn/efda.h"
-#include "learn/lda.h"
+#include "learn/counts/counts.h"
 
 namespace efda {
+
+// Each is defined in the file of its name; pda in lda.cc, and qda in rda.cc.
+KindMaker MakeLda, MakeQda, MakeRda, MakePda, MakeFda, MakeMda, MakeEfda, MakeGlm;
+
 namespace {
 
-// The first is the default.
 constexpr auto kKinds = std::to_array<Kind>({
-    {.name = "lda", .takes_families = false, .make = MakeLda},
-    {.name = "efda", .takes_families = true, .make = MakeEfda},
+    {.name = "lda", .make = MakeLda, .projects = true},
+    {.name = "qda", .make = MakeQda},
+    {.name = "rda", .make = MakeRda},
+    {.name = "pda", .make = MakePda, .projects = true},
+    {.name = "fda", .make = MakeFda, .projects = true},
+    {.name = "mda", .make = MakeMda, .projects = true},
+    {.name = "efda", .make = MakeEfda, .takes_families = true},
+    {.name = "glm", .make = MakeGlm, .learns_categories = true},
 });
 
-ParsedFamily FamilyOf(const std::string& feature, std::string_view type) {
+NumberType TypeOf(const std::string& feature, std::string_view type) {
   try {
-    return ParseFamily(type);
+    return ParseType(type);
   } catch (const Error& error) {
     throw Error(error.cause(), "feature {}: {}", Quoted(feature), error.what());
   }
@@ -32,13 +39,16 @@ ParsedFamily FamilyOf(const std::string& feature, std::string_view type) {
 
 }  // namespace
 
-Classifier Kind::Make(Options& options) const {
+std::span<const Kind> Kinds() { return kKinds; }
+
+Classifier Kind::Make(Options& options, Schema& schema) const {
   const bool textbook = options.Choice("estimate", {"shrunk", "mle"}) == "mle";
   const Estimator estimator = textbook ? Estimator::kMaximumLikelihood : Estimator::kShrunk;
+  if (takes_families) schema.inferred_type = kChosenType;
 
-  std::vector<std::unique_ptr<Learner>> learners;
-  learners.push_back(make(estimator));
-  learners.push_back(MakeCategories(estimator));
+  Learners learners;
+  make({options, estimator, schema}, learners);
+  if (!learns_categories) learners.push_back(MakeCategories(estimator));
   return {std::move(learners), estimator};
 }
 
@@ -54,12 +64,12 @@ void Kind::Declare(const std::string& feature, std::string_view type, Schema& sc
     return schema.AddFeature(feature, std::string(kCategorical));
   }
 
-  const ParsedFamily parsed = FamilyOf(feature, type);
-  if (!takes_families && parsed.type != kPlainNumber) {
+  const NumberType parsed = TypeOf(feature, type);
+  if (!takes_families && parsed.text != kPlainNumber) {
     throw Error(Cause::kInvalid, "feature {}: {} takes only {} and {}; {} needs the kind efda",
-                Quoted(feature), name, kPlainNumber, kCategorical, parsed.type);
+                Quoted(feature), name, kPlainNumber, kCategorical, parsed.text);
   }
-  schema.AddFeature(feature, parsed.type, parsed.family->traits().support);
+  schema.AddFeature(feature, parsed.text, parsed.support);
 }
 
 const Kind& FindKind(std::string_view name) {

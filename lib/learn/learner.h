@@ -46,8 +46,11 @@ class Learner {
 
   virtual void Save(Arrays& arrays) const = 0;
 
-  // After Grow(). Throws if the arrays do not fit.
-  virtual void Load(Arrays& arrays) = 0;
+  // In place of all Grow() and Learn(). Throws if the arrays do not fit.
+  virtual void Load(const Schema& schema, std::size_t classes, Arrays& arrays) = 0;
+
+  // Whether its statistics include events as they came.
+  [[nodiscard]] virtual bool HoldsRows() const { return false; }
 };
 
 }  // namespace efda

@@ -1,5 +1,6 @@
-// For learners that do something from time to time. They do it after exactly the 1st, 2nd, 3rd, 4th,
-// 6th, 8th, 12th, ... labelled row, so that what they learn does not depend on how rows are batched.
+// For learners that do something from time to time. They do it after exactly the 1st, 2nd, 3rd,
+// 4th, 6th, 8th, 12th, ... labelled row, so that what they learn does not depend on how rows are
+// batched.
 #pragma once
 
 #include <bit>
@@ -19,7 +20,9 @@ inline std::size_t NextMilestone(std::size_t count) {
   return count < power + power / 2 ? power + power / 2 : 2 * power;
 }
 
-inline bool IsMilestone(std::size_t count) { return count > 0 && NextMilestone(count - 1) == count; }
+inline bool IsMilestone(std::size_t count) {
+  return count > 0 && NextMilestone(count - 1) == count;
+}
 
 // Cuts the rows into runs that end where `count`, which it advances, reaches `next(count)`. Calls
 // `learn(rows, labels)` for each run that has a labelled row, with `count` already past it.

@@ -4,31 +4,44 @@
 
 namespace efda {
 
-void Predictor::PosteriorsInFloat64(const Rows& rows, View<float> probabilities) const {
+void Predictor::Scores(const Rows& rows, std::span<const double> log_priors,
+                       View<double> scores) const {
+  std::fill_n(scores.data, scores.rows * scores.stride, 0.0);
+  for (const std::unique_ptr<Scorer>& scorer : scorers_) scorer->AddLogDensities(rows, scores);
+
+  MakeFinite(scores);
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    kernels::AddScaled(1, log_priors, scores[row]);
+}
+
+void Predictor::PosteriorsInFloat64(const Rows& rows, std::span<const double> log_priors,
+                                    View<float> probabilities) const {
   thread_local Matrix scratch;
   const View<double> scores = scratch.Reuse(rows.size(), classes());
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    std::ranges::copy(log_priors_, scores[row].begin());
-  }
-
-  for (const std::unique_ptr<Scorer>& scorer : scorers_) scorer->AddLogDensities(rows, scores);
+  Scores(rows, log_priors, scores);
   kernels::Softmax(scores, probabilities);
 }
 
-void Predictor::Posteriors(const Rows& rows, View<float> probabilities) const {
+void Predictor::Posteriors(const Rows& rows, std::span<const double> log_priors,
+                           View<float> probabilities) const {
   const std::optional<Indices> left =
-      scorers_.size() == 1 ? scorers_[0]->TryPosteriors(rows, log_priors_, probabilities)
+      scorers_.size() == 1 ? scorers_[0]->TryPosteriors(rows, log_priors, probabilities)
                            : std::nullopt;
-  if (!left) return PosteriorsInFloat64(rows, probabilities);
+  if (!left) return PosteriorsInFloat64(rows, log_priors, probabilities);
   if (left->empty()) return;
 
   Grid<float> redone(left->size(), classes());
-  PosteriorsInFloat64(
-      {PickRows(rows.numbers, *left), PickRows(rows.levels, *left), rows.may_have_gaps},
-      redone.view());
+  PosteriorsInFloat64(PickedRows(rows, *left).rows(), log_priors, redone.view());
   for (std::size_t i = 0; i < left->size(); ++i) {
     std::ranges::copy(redone[i], probabilities[(*left)[i]].begin());
   }
+}
+
+Matrix Predictor::Compute(Output output, const Rows& rows) const {
+  for (const std::unique_ptr<Scorer>& scorer : scorers_) {
+    if (std::optional<Matrix> values = scorer->Compute(output, rows)) return std::move(*values);
+  }
+  return {rows.size(), 0};
 }
 
 }  // namespace efda

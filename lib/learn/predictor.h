@@ -11,18 +11,27 @@ namespace efda {
 class Predictor {
  public:
   Predictor() = default;
-  Predictor(std::vector<double> log_priors, std::vector<std::unique_ptr<Scorer>> scorers)
-      : log_priors_(std::move(log_priors)), scorers_(std::move(scorers)) {}
+  Predictor(std::vector<double> priors, std::vector<std::unique_ptr<Scorer>> scorers)
+      : priors_(std::move(priors)), scorers_(std::move(scorers)) {}
 
-  [[nodiscard]] std::size_t classes() const { return log_priors_.size(); }
+  // As learned.
+  [[nodiscard]] const std::vector<double>& priors() const { return priors_; }
+  [[nodiscard]] std::size_t classes() const { return priors_.size(); }
 
-  // Fills rows x classes(). Each row is finite and sums to 1.
-  void Posteriors(const Rows& rows, View<float> probabilities) const;
+  // Both fill rows x classes(). A score is finite, unless its prior is 0. Each posterior is finite
+  // and sums to 1.
+  void Scores(const Rows& rows, std::span<const double> log_priors, View<double> scores) const;
+  void Posteriors(const Rows& rows, std::span<const double> log_priors,
+                  View<float> probabilities) const;
+
+  // No columns if it has no such output.
+  [[nodiscard]] Matrix Compute(Output output, const Rows& rows) const;
 
  private:
-  void PosteriorsInFloat64(const Rows& rows, View<float> probabilities) const;
+  void PosteriorsInFloat64(const Rows& rows, std::span<const double> log_priors,
+                           View<float> probabilities) const;
 
-  std::vector<double> log_priors_;
+  std::vector<double> priors_;
   std::vector<std::unique_ptr<Scorer>> scorers_;
 };
 

@@ -34,7 +34,8 @@ class Scorer {
   }
 
   // A row of values for each row. Nothing if it has no such output.
-  [[nodiscard]] virtual std::optional<Matrix> Compute(Output /*output*/, const Rows& /*rows*/) const {
+  [[nodiscard]] virtual std::optional<Matrix> Compute(Output /*output*/,
+                                                      const Rows& /*rows*/) const {
     return std::nullopt;
   }
 };

@@ -1,6 +1,7 @@
 #include "learn/tuned.h"
 
 #include <cmath>
+#include <utility>
 
 #include "learn/milestones.h"
 
@@ -8,8 +9,10 @@ namespace efda {
 namespace {
 
 constexpr std::size_t kTrialRows = 256;
-constexpr double kMemory = 0.7;       // What a trial's losses keep of their weight at the next one.
+constexpr double kMemory = 0.7;  // What a trial's losses keep of their weight at the next one.
 constexpr double kTrialFitNs = 200e6;  // Past this cost, only the first variant is tried.
+
+bool IsCopies(double weight) { return weight >= 2 && weight <= 8 && weight == std::floor(weight); }
 
 class ScaledScorer final : public Scorer {
  public:
@@ -62,21 +65,16 @@ class TunedLearner final : public Learner {
     if (trial_.learner) trial_.learner->Grow(schema, trial_.weights.rows());
   }
 
+  // What is learned depends on the order here, so a small whole weight is spelt out as copies.
   void Learn(const Rows& rows, Labels labels) override {
-    const auto next = [this](std::size_t count) {
-      return std::min(NextMilestone(count), count < trial_end_ ? trial_end_ : kMostRows);
-    };
-    ForEachRun(rows, labels, rows_, next, [this](const Rows& run, Labels run_labels) {
-      if (trial_.learner) Judge(run, run_labels);
-      learner_->Learn(run, run_labels);
-      for (std::size_t row = 0; row < run.size(); ++row) {
-        const std::int32_t k = run_labels.classes[row];
-        if (k >= 0) weights_[static_cast<std::size_t>(k)][0] += run_labels.weight(row);
-      }
+    if (std::ranges::none_of(labels.weights, IsCopies)) return LearnInOrder(rows, labels);
 
-      if (rows_ == trial_end_) trial_ = {};
-      if (IsMilestone(rows_)) StartTrial();
-    });
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      Labels own = labels.Rows(row, 1);
+      const int copies = IsCopies(own.weight(0)) ? static_cast<int>(own.weight(0)) : 1;
+      if (copies > 1) own.weights = {};
+      for (int copy = 0; copy < copies; ++copy) LearnInOrder(rows.Slice(row, 1), own);
+    }
   }
 
   std::unique_ptr<Scorer> Fit(Effort effort) override {
@@ -127,9 +125,26 @@ class TunedLearner final : public Learner {
   }
 
  private:
+  void LearnInOrder(const Rows& rows, Labels labels) {
+    const auto next = [this](std::size_t count) {
+      return std::min(NextMilestone(count), count < trial_end_ ? trial_end_ : kMostRows);
+    };
+    ForEachRun(rows, labels, rows_, next, [this](const Rows& run, Labels run_labels) {
+      if (trial_.learner) Judge(run, run_labels);
+      learner_->Learn(run, run_labels);
+      for (std::size_t row = 0; row < run.size(); ++row) {
+        const std::int32_t k = run_labels.classes[row];
+        if (k >= 0) weights_[static_cast<std::size_t>(k)][0] += run_labels.weight(row);
+      }
+
+      if (rows_ == trial_end_) trial_ = {};
+      if (IsMilestone(rows_)) StartTrial();
+    });
+  }
+
   void StartTrial() {
     trial_ = {};
-    if (weights_.rows() < 2) return;
+    if (weights_.rows() < 2 || losses_.values().size() == 1) return;
     trial_ = {learner_->Clone(), weights_};
     trial_end_ = std::min(rows_ + kTrialRows, NextMilestone(rows_));
     for (double& loss : losses_.values()) loss *= kMemory;
@@ -161,7 +176,8 @@ class TunedLearner final : public Learner {
   // Over the rows whose class the trial's learner knows.
   [[nodiscard]] double Loss(const Matrix& densities, double factor, Labels labels) const {
     std::vector<double> log_priors;
-    for (const double weight : trial_.weights.values()) log_priors.push_back(std::log(weight + 0.5));
+    for (const double weight : trial_.weights.values())
+      log_priors.push_back(std::log(weight + 0.5));
 
     Matrix scores(densities.rows(), densities.columns());
     for (std::size_t row = 0; row < scores.rows(); ++row) {
@@ -216,8 +232,8 @@ class TunedLearner final : public Learner {
 
 std::unique_ptr<Learner> Tuned(std::unique_ptr<Tunable> learner, Estimator estimator) {
   std::vector<double> factors{1};
-  if (estimator == Estimator::kShrunk) factors = {1.2, 1, 0.8, 0.6, 0.45, 0.3, 0.2, 0.12, 0.06, 0.02};
-  if (factors.size() * learner->variants() == 1) return learner;
+  if (estimator == Estimator::kShrunk)
+    factors = {1.2, 1, 0.8, 0.6, 0.45, 0.3, 0.2, 0.12, 0.06, 0.02};
   return std::make_unique<TunedLearner>(std::move(learner), std::move(factors));
 }
 

@@ -1,6 +1,6 @@
-// A learner whose fit has variants, and whose confidence may be off. At each milestone it sets a copy
-// of itself aside, which scores the next rows before they are learned. It serves the variant that did
-// best in these trials, with its log-odds scaled by the factor that did.
+// A learner whose fit has variants, and whose confidence may be off. At each milestone it sets a
+// copy of itself aside, which scores the next rows before they are learned. It serves the variant
+// that did best in these trials, with its log-odds scaled by the factor that did.
 #pragma once
 
 #include <memory>

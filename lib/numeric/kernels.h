@@ -34,6 +34,9 @@ double Dot(std::span<const double> left, std::span<const double> right);
 // target += factor * source.
 void AddScaled(double factor, std::span<const double> source, std::span<double> target);
 
+// target += share * (source - target).
+void MoveTowards(std::span<const double> source, double share, std::span<double> target);
+
 // The squared distance of each row from a point.
 void SquaredDistances(ConstView rows, std::span<const double> point, std::span<double> distances);
 
@@ -78,13 +81,13 @@ void AddProduct(ConstView left, ConstView right, View<double> result);
 // Inverts a symmetric positive definite matrix in place. False, and garbage, if it is not one.
 bool Invert(View<double> matrix);
 
-// Replaces a symmetric positive definite S by a W with W' W = inverse(S), and returns log det S. NaN,
-// and garbage, if it is not one.
+// Replaces a symmetric positive definite S by a W with W' W = inverse(S), and returns log det S.
+// NaN, and garbage, if it is not one.
 double Whiten(View<double> matrix);
 
 // Solves spread' spread w = value inverse(precision) w for the largest values, as many as there is
-// room for: at most min(rows, columns) of `spread`. Each w has unit length under inverse(precision),
-// or is 0 with its value if that is rounding noise.
+// room for: at most min(rows, columns) of `spread`. Each w has unit length under
+// inverse(precision), or is 0 with its value if that is rounding noise.
 void LeadingDirections(ConstView spread, ConstView precision, View<double> directions,
                        std::span<double> values);
 
@@ -119,6 +122,17 @@ std::size_t SinglePosteriors(ConstView rows, const SingleForm& form, View<float>
 #pragma GCC visibility pop
 
 namespace efda {
+
+// For scores that may have overflowed: NaN becomes the lowest.
+inline void MakeFinite(View<double> scores) {
+  constexpr double kHuge = 1e300;
+  const std::size_t size =
+      scores.rows == 0 ? 0 : (scores.rows - 1) * scores.stride + scores.columns;
+  if (kernels::AbsoluteSum({scores.data, size}) <= kHuge) return;
+  for (std::size_t row = 0; row < scores.rows; ++row) {
+    for (double& score : scores[row]) score = score >= -kHuge ? std::min(score, kHuge) : -kHuge;
+  }
+}
 
 // left * right'.
 inline Matrix Product(ConstView left, ConstView right) {

@@ -21,13 +21,13 @@ LinearForm::LinearForm(std::vector<double> centre, std::vector<double> scale, Ma
   }
 }
 
-Matrix LinearForm::Standardise(ConstView rows) const {
-  Matrix standard(rows.rows, columns());
+Matrix Standardise(ConstView rows, std::span<const double> centre, std::span<const double> scale) {
+  Matrix standard(rows.rows, centre.size());
   for (std::size_t row = 0; row < rows.rows; ++row) {
     const std::span<const double> values = rows[row];
     const std::span<double> result = standard[row];
-    for (std::size_t j = 0; j < columns(); ++j) {
-      const double z = (values[j] - centre_[j]) * scale_[j];
+    for (std::size_t j = 0; j < centre.size(); ++j) {
+      const double z = (values[j] - centre[j]) * scale[j];
       result[j] = std::isnan(z) ? 0 : z;
     }
   }

@@ -9,6 +9,9 @@
 
 namespace efda {
 
+// z for each row's first columns, with 0 for a missing value.
+Matrix Standardise(ConstView rows, std::span<const double> centre, std::span<const double> scale);
+
 class LinearForm {
  public:
   LinearForm(std::vector<double> centre, std::vector<double> scale, Matrix weights,
@@ -17,8 +20,9 @@ class LinearForm {
   [[nodiscard]] std::size_t columns() const { return centre_.size(); }
   [[nodiscard]] const Matrix& weights() const { return weights_; }
 
-  // z for each row, with 0 for a missing value.
-  [[nodiscard]] Matrix Standardise(ConstView rows) const;
+  [[nodiscard]] Matrix Standardise(ConstView rows) const {
+    return efda::Standardise(rows, centre_, scale_);
+  }
 
   // Adds the scores of standardised rows, in float64.
   void AddScores(ConstView standard, View<double> scores) const;

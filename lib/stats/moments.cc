@@ -34,7 +34,8 @@ void Moments::AddToClassScatters(ConstView deviations, Labels labels) {
     if (k >= 0) members[k].push_back(next++);
   }
   for (const auto& [k, rows] : members) {
-    kernels::AddGram(PickRows(deviations, rows), class_scatters_[static_cast<std::size_t>(k)].view());
+    kernels::AddGram(PickRows(deviations, rows),
+                     class_scatters_[static_cast<std::size_t>(k)].view());
   }
 }
 
@@ -136,7 +137,7 @@ void Moments::Load(const std::string& prefix, Arrays& arrays) {
   bool possible = within(weights_, 1e35) && within(observed_, 1e35) &&
                   within(means_, 10 * limits::kMagnitude) && within(scatter_, 1e300);
   for (std::size_t i = 0; i < scatter_.rows(); ++i) {
-    const auto squares = kind_ == Scatter::kPooled ? scatter_[i].subspan(i, 1) : scatter_[i];
+    const auto squares = kind_ == Scatter::kDiagonal ? scatter_[i] : scatter_[i].subspan(i, 1);
     possible = possible && std::ranges::none_of(squares, [](double x) { return x < 0; });
   }
   if (!possible) throw Error(Cause::kInvalid, "no events could give the statistics {}", prefix);

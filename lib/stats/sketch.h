@@ -1,6 +1,6 @@
-// Each class's distribution of one feature that is never negative, for estimates that have no finite
-// sufficient statistic. Values fall into at most 64 bins on a log scale, and each bin keeps its
-// moments. Bins start 16 to an octave, and double in width when there would be too many, so the
+// Each class's distribution of one feature that is never negative, for estimates that have no
+// finite sufficient statistic. Values fall into at most 64 bins on a log scale, and each bin keeps
+// its moments. Bins start 16 to an octave, and double in width when there would be too many, so the
 // result does not depend on the order of the rows.
 #pragma once
 
@@ -50,8 +50,8 @@ class Sketch {
   void Coarsen();
 
   std::size_t classes_ = 0;
-  int shift_ = 48;  // A value's bin is its bits, without this many of the lowest.
-  std::vector<std::uint64_t> keys_;       // In order.
+  int shift_ = 48;                   // A value's bin is its bits, without this many of the lowest.
+  std::vector<std::uint64_t> keys_;  // In order.
   std::vector<std::vector<Cell>> cells_;  // For each key, one a class.
 
   bool has_negative_ = false;

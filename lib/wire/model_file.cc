@@ -1,7 +1,6 @@
 #include "wire/model_file.h"
 
 #include <bit>
-#include <cstring>
 
 #include <xxhash.h>
 
@@ -44,7 +43,7 @@ std::string_view TakeBytes(std::string_view& bytes, std::size_t count) {
 template <typename Header>
 Header TakeHeader(std::string_view& bytes) {
   Header header{};
-  std::memcpy(&header, TakeBytes(bytes, sizeof(header)).data(), sizeof(header));
+  TakeBytes(bytes, sizeof(header)).copy(reinterpret_cast<char*>(&header), sizeof(header));
   return header;
 }
 

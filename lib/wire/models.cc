@@ -32,6 +32,7 @@ std::vector<Spec::Declaration> Declarations(const Features& features) {
 void PutTable(const Table& table, v1::Table& target) {
   target.set_name(table.name);
   target.set_feature(table.feature);
+  target.set_text(table.text);
   target.mutable_rows()->Add(table.rows.begin(), table.rows.end());
   target.mutable_columns()->Add(table.columns.begin(), table.columns.end());
   target.mutable_values()->Add(table.values.values().begin(), table.values.values().end());
@@ -58,8 +59,12 @@ v1::Spec Encode(const Spec& spec) {
 }
 
 Spec Decode(const v1::Spec& spec) {
-  Spec decoded{.kind = spec.kind(), .features = Declarations(spec.features())};
-  for (const auto& entry : spec.settings()) decoded.settings.emplace(entry.first, entry.second);
+  return {spec.kind(), Declarations(spec.features()), Decode(spec.settings())};
+}
+
+Settings Decode(const google::protobuf::Map<std::string, std::string>& settings) {
+  Settings decoded;
+  for (const auto& entry : settings) decoded.emplace(entry.first, entry.second);
   return decoded;
 }
 
@@ -76,6 +81,7 @@ v1::ModelSummary Summarise(std::string_view name, const Model& model, bool with_
   summary.set_classes(static_cast<std::uint32_t>(model.classifier().classes()));
   summary.set_memory_bytes(static_cast<std::uint64_t>(model.cost().bytes));
   summary.set_dropped_categories(model.schema().dropped_categories);
+  summary.set_holds_rows(model.classifier().HoldsRows());
   return summary;
 }
 
@@ -84,7 +90,7 @@ v1::ModelReport Report(std::string_view name, const Model& model) {
   *report.mutable_summary() = Summarise(name, model, /*with_features=*/true);
 
   const Classifier& classifier = model.classifier();
-  const std::vector<double> priors = classifier.Priors();
+  const std::vector<double> priors = model.Priors();
   for (std::size_t k = 0; k < priors.size(); ++k) {
     v1::ModelReport::Class& entry = *report.add_classes();
     entry.set_name(model.schema().classes().texts()[k]);
@@ -93,7 +99,7 @@ v1::ModelReport Report(std::string_view name, const Model& model) {
     entry.set_events(classifier.events(k));
   }
 
-  for (const Table& table : classifier.Describe(model.schema())) {
+  for (const Table& table : classifier.Describe(model.schema(), priors)) {
     PutTable(table, *report.add_tables());
   }
   return report;

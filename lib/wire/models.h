@@ -11,6 +11,7 @@ namespace efda::wire {
 
 v1::Spec Encode(const Spec& spec);
 Spec Decode(const v1::Spec& spec);
+Settings Decode(const google::protobuf::Map<std::string, std::string>& settings);
 
 v1::ModelSummary Summarise(std::string_view name, const Model& model, bool with_features);
 v1::ModelReport Report(std::string_view name, const Model& model);

@@ -1,11 +1,26 @@
 #include "wire/posteriors.h"
 
+#include <utility>
+
 #include "base/error.h"
+#include "learn/table.h"
 
 namespace efda::wire {
 namespace {
 
 constexpr std::size_t kMessageBytes = std::size_t{128} * 1024;
+
+bool IsByClass(const Extra& extra) { return extra.columns == Extra::Columns::kClasses; }
+
+void NameTable(const Extra& extra, v1::Table& table) {
+  table.set_name(extra.name);
+  if (IsByClass(extra)) return;
+
+  const std::vector<std::string> columns = extra.columns == Extra::Columns::kAxes
+                                               ? AxisNames(extra.values.columns())
+                                               : std::vector<std::string>{"mean", "variance"};
+  table.mutable_columns()->Add(columns.begin(), columns.end());
+}
 
 }  // namespace
 
@@ -14,11 +29,18 @@ View<const float> Probabilities(const v1::Posteriors& posteriors) {
   const std::size_t rows = posteriors.rows();
   const auto classes = static_cast<std::size_t>(posteriors.classes_size());
   const auto ids = static_cast<std::size_t>(posteriors.ids_size());
+  const std::size_t columns = posteriors.top() > 0 ? posteriors.top() : classes;
+  const auto are_classes = [classes](const auto& indices, std::size_t count) {
+    return std::cmp_equal(indices.size(), count) &&
+           std::ranges::all_of(indices, [classes](std::uint32_t k) { return k < classes; });
+  };
 
-  if (bytes.size() != rows * classes * sizeof(float) || (ids != 0 && ids != rows)) {
+  if (bytes.size() != rows * columns * sizeof(float) || (ids != 0 && ids != rows) ||
+      !are_classes(posteriors.top_classes(), rows * posteriors.top()) ||
+      !are_classes(posteriors.decisions(), posteriors.decisions().empty() ? 0 : rows)) {
     throw Error(Cause::kMalformed, "posteriors whose parts do not fit together");
   }
-  return {reinterpret_cast<const float*>(bytes.data()), rows, classes};
+  return {reinterpret_cast<const float*>(bytes.data()), rows, columns};
 }
 
 void PosteriorWriter::Start(std::string_view model, std::span<const std::string> classes) {
@@ -35,9 +57,57 @@ void PosteriorWriter::Start(std::string_view model, std::span<const std::string>
   most_bytes_ = std::max(kMessageBytes, 8 * name_bytes);
 }
 
+void PosteriorWriter::AddProbabilities(const Scored& scored, std::size_t first, std::size_t count) {
+  const auto append = [bytes = message_.mutable_probabilities()->mutable_float32()](
+                          const float* values, std::size_t size) {
+    bytes->append(reinterpret_cast<const char*>(values), size * sizeof(float));
+  };
+  if (!scored.decisions.empty()) {
+    message_.mutable_decisions()->Add(&scored.decisions[first], &scored.decisions[first] + count);
+  }
+  if (scored.classes.empty()) return;
+  if (scored.top.columns == 0) {
+    return append(scored.probabilities[first].data(), count * scored.classes.size());
+  }
+
+  message_.set_top(static_cast<std::uint32_t>(scored.top.columns));
+  for (std::size_t row = first; row < first + count; ++row) {
+    for (const std::uint32_t k : scored.top[row]) {
+      message_.add_top_classes(k);
+      append(&scored.probabilities[row][k], 1);
+    }
+  }
+}
+
+void PosteriorWriter::AddExtras(const Scored& scored, std::size_t first, std::size_t count) {
+  for (int i = 0; const Extra& extra : scored.extras) {
+    if (i == message_.extras_size()) NameTable(extra, *message_.add_extras());
+    auto& values = *message_.mutable_extras(i++)->mutable_values();
+
+    for (std::size_t row = first; row < first + count; ++row) {
+      const std::span<const double> own = extra.values[row];
+      if (!IsByClass(extra) || scored.top.columns == 0) {
+        values.Add(own.begin(), own.end());
+        continue;
+      }
+      for (const std::uint32_t k : scored.top[row]) values.Add(own[k]);
+    }
+  }
+}
+
 void PosteriorWriter::Add(std::string_view model, const TextColumn& ids, const Scored& scored) {
-  if (static_cast<std::size_t>(message_.classes_size()) != scored.classes.size()) Flush();
-  const std::size_t row_bytes = scored.classes.size() * sizeof(float);
+  const std::size_t columns = scored.top.columns > 0 ? scored.top.columns : scored.classes.size();
+  std::size_t row_bytes = columns * sizeof(float);
+  for (const Extra& extra : scored.extras) {
+    row_bytes += sizeof(double) * (IsByClass(extra) ? columns : extra.values.columns());
+  }
+
+  // With the same classes, only the number of coordinates can make a row's size differ.
+  if (std::cmp_not_equal(message_.classes_size(), scored.classes.size()) ||
+      row_bytes_ != row_bytes) {
+    Flush();
+    row_bytes_ = row_bytes;
+  }
 
   for (std::size_t first = 0, end = 0; first < scored.rows.size(); first = end) {
     if (message_.rows() == 0) Start(model, scored.classes);
@@ -52,8 +122,8 @@ void PosteriorWriter::Add(std::string_view model, const TextColumn& ids, const S
 
     const auto count = static_cast<std::uint32_t>(end - first);
     message_.set_rows(message_.rows() + count);
-    message_.mutable_probabilities()->mutable_float32()->append(
-        reinterpret_cast<const char*>(scored.probabilities[first].data()), count * row_bytes);
+    AddProbabilities(scored, first, count);
+    AddExtras(scored, first, count);
 
     auto& runs = *message_.mutable_coverage();
     if (runs.empty() || runs.rbegin()->learned() != scored.learned) {

@@ -6,14 +6,16 @@
 #include <string_view>
 
 #include "efda/v1/posteriors.pb.h"
-#include "engine/model.h"
+#include "engine/scored.h"
+#include "feature/batch.h"
 
 namespace efda::wire {
 
 // The first frame of a model's posteriors. No name holds a slash, so no topic starts another.
 inline std::string Topic(std::string_view model) { return std::string(model) + '/'; }
 
-// Throws if the message's parts do not fit together. Valid as long as the message is.
+// One column a class, or a place among the top classes. Throws if the message's parts do not fit
+// together. Valid as long as the message is.
 View<const float> Probabilities(const v1::Posteriors& posteriors);
 
 // Gathers one batch's scored rows into messages. A message ends where the classes change, and
@@ -32,9 +34,12 @@ class PosteriorWriter {
 
  private:
   void Start(std::string_view model, std::span<const std::string> classes);
+  void AddProbabilities(const Scored& scored, std::size_t first, std::size_t count);
+  void AddExtras(const Scored& scored, std::size_t first, std::size_t count);
 
   Output output_;
   v1::Posteriors message_;
+  std::size_t row_bytes_ = 0;
   std::size_t bytes_ = 0;
   std::size_t most_bytes_ = 0;
 };

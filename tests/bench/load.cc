@@ -13,8 +13,12 @@ int main(int argc, char** argv) {
   using namespace efda::bench;
 
   const std::map<std::string, std::function<Json(const Options&)>> measurements = {
-      {"feed", Feed}, {"acknowledged", Acknowledged}, {"round-trip", RoundTrip},
-      {"echo", Echo}, {"wabbit", Wabbit},             {"wabbit-round-trip", WabbitRoundTrip}};
+      {"feed", Feed},
+      {"acknowledged", Acknowledged},
+      {"round-trip", RoundTrip},
+      {"echo", Echo},
+      {"wabbit", Wabbit},
+      {"wabbit-round-trip", WabbitRoundTrip}};
 
   Options options;
   std::string task;

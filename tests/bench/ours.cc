@@ -149,8 +149,8 @@ Json RoundTrip(const Options& options) {
   });
 }
 
-// The floor for any ZeroMQ service: a message of one event's size, sent straight back. The server has
-// a context, and so an I/O thread, of its own, as another process would.
+// The floor for any ZeroMQ service: a message of one event's size, sent straight back. The server
+// has a context, and so an I/O thread, of its own, as another process would.
 Json Echo(const Options& options) {
   zmq::context_t context;
   zmq::socket_t server(context, zmq::socket_type::dealer);

@@ -73,7 +73,8 @@ Json Wabbit(const Options& options) {
   const Workload workload(options);
   std::string text;
   std::size_t rows = 0;
-  while (rows < workload.rows() && text.size() < kTextBytes) text += Line(workload, options, rows++);
+  while (rows < workload.rows() && text.size() < kTextBytes)
+    text += Line(workload, options, rows++);
 
   Connection connection(options);
   const std::jthread writer([&] {

@@ -46,7 +46,8 @@ Workload::Workload(const Options& options)
   const double spread = std::sqrt(2 * std::log(static_cast<double>(options.classes)) /
                                   static_cast<double>(options.features));
   Matrix effects(options.classes, options.features);
-  for (double& effect : effects.values()) effect = std::normal_distribution(0.0, 1.3 * spread)(random);
+  for (double& effect : effects.values())
+    effect = std::normal_distribution(0.0, 1.3 * spread)(random);
 
   for (std::size_t row = 0; row < values_.rows(); ++row) {
     const std::size_t k = labels_.emplace_back(random() % options.classes);
@@ -99,7 +100,8 @@ Json Percentiles(std::vector<double> seconds) {
 Json TimeRoundTrips(const Options& options, const std::function<void(std::size_t)>& round_trip) {
   std::vector<double> seconds;
   const Clock::time_point start = Clock::now();
-  for (std::size_t row = 0; SecondsSince(start) < 1.25 * options.seconds || seconds.empty(); ++row) {
+  for (std::size_t row = 0; SecondsSince(start) < 1.25 * options.seconds || seconds.empty();
+       ++row) {
     const Clock::time_point sent = Clock::now();
     round_trip(row);
     if (SecondsSince(start) > 0.25 * options.seconds) seconds.push_back(SecondsSince(sent));

@@ -30,8 +30,8 @@ struct Options {
 };
 
 // Classes that overlap, so that log loss means something. The features are normal, or for the kind
-// efda of six declared families in turn. The rows are sent over and over; only the first time counts
-// towards the log loss.
+// efda of six declared families in turn. The rows are sent over and over; only the first time
+// counts towards the log loss.
 class Workload {
  public:
   explicit Workload(const Options& options);
@@ -50,8 +50,8 @@ class Workload {
   std::vector<std::size_t> labels_;
 };
 
-// The mean log loss of the first 256, 512, 1024, ... events. An event of a class that no earlier one
-// had is left out.
+// The mean log loss of the first 256, 512, 1024, ... events. An event of a class that no earlier
+// one had is left out.
 class LossCurve {
  public:
   explicit LossCurve(const Workload& workload) : workload_(workload) {}

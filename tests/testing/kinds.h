@@ -5,7 +5,8 @@
 
 namespace efda::test {
 
-inline constexpr auto kKinds = std::to_array<const char*>({"lda", "efda"});
+inline constexpr auto kKinds =
+    std::to_array<const char*>({"lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"});
 
 // Those that take a family for each feature.
 inline constexpr auto kFamilyKinds = std::to_array<const char*>({"efda"});

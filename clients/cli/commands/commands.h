@@ -24,11 +24,13 @@ struct Arguments {
 
   std::string model;  // Empty for the default one.
   std::string kind;
+  std::vector<std::string> kinds;  // For a comparison.
   std::vector<std::string> features;
   std::vector<std::string> settings;
 
   std::string file;
   ReaderOptions reader;
+  std::optional<std::string> soft_label_prefix;
   std::optional<std::string> test_file;
   std::optional<std::string> predictions_file;
   std::optional<std::string> resume;
@@ -44,11 +46,11 @@ struct Arguments {
 using Command = int(const Arguments&);
 
 Command Status, List, Refusals, Show;  // queries.cc
-Command Create, Reset, Delete;         // models.cc
+Command Create, Set, Reset, Delete;    // models.cc
 Command Export, Backup, Import;        // models.cc
 Command Keygen;                        // models.cc
 Command Publish, Learn;                // send.cc
-Command Predict, Subscribe;            // score.cc
+Command Predict, Project, Subscribe;   // score.cc
 Command Evaluate;                      // evaluate.cc
 
 }  // namespace efda::cli

@@ -1,6 +1,8 @@
-// efda evaluate: the daemon's engine, in this process.
-#include <cmath>
+// efda evaluate: the daemon's engine, in this process. Several kinds are compared in one pass.
+#include <list>
 #include <memory>
+
+#include <absl/strings/str_split.h>
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
@@ -11,79 +13,151 @@
 #include "cli/output/text_table.h"
 #include "engine/metrics.h"
 #include "wire/models.h"
+#include "wire/posteriors.h"
 
 namespace efda::cli {
 namespace {
 
 enum class Pass : std::uint8_t { kLearn, kTestThenLearn, kTest };
 
-class Evaluation {
- public:
-  explicit Evaluation(const Arguments& arguments)
-      : arguments_(arguments), model_(arguments.Spec()) {}
+// In a comparison, each kind gets the settings and the families that it has.
+Spec SpecFor(const Kind& kind, Spec spec) {
+  spec.kind = kind.name;
+  const std::vector<std::string> keys = Model::KeysOf(kind.name);
+  std::erase_if(spec.settings,
+                [&](const auto& entry) { return std::ranges::count(keys, entry.first) == 0; });
 
-  void Run(const std::string& path, Pass pass) {
-    Source source(path, arguments_.reader,
-                  wire::Summarise("", model_, /*with_features=*/true).spec());
-    source.RequireLabels();
+  for (Spec::Declaration& feature : spec.features) {
+    if (!kind.takes_families && feature.type != kCategorical) feature.type = kPlainNumber;
+  }
+  return spec;
+}
 
-    for (Chunk chunk; source.Read(chunk);) {
-      const Sink judge = [&](const Scored& scored) { Judge(chunk, scored); };
-      if (pass == Pass::kTest) source.NoteUnmatched(chunk.batch);
-      const Applied applied =
-          pass == Pass::kTest
-              ? model_.Predict(chunk.batch, judge)
-              : model_.Apply(chunk.batch, Time(), pass == Pass::kLearn ? Sink() : judge);
-      for (const Refusal& refusal : applied.refusals) {
-        source.Refuse(chunk.lines[refusal.row], refusal.column, refusal.message);
-      }
-      if (printer_) printer_->Flush();
+std::vector<Spec> SpecsOf(const Arguments& arguments) {
+  std::vector<const Kind*> kinds;
+  for (const std::string& list : arguments.kinds) {
+    for (const std::string& name : std::vector<std::string>(absl::StrSplit(list, ','))) {
+      if (name != "all") kinds.push_back(&FindKind(name));
+      for (const Kind& kind : name == "all" ? Kinds() : std::span<const Kind>())
+        kinds.push_back(&kind);
     }
-    refused_ += source.refused();
   }
 
-  void WritePredictionsTo(std::FILE* file) { printer_.emplace(file, /*json=*/true); }
+  Spec given = arguments.Spec();
+  given.kind = kinds.empty() ? "" : kinds[0]->name;
+  if (kinds.size() <= 1) return {given};
 
-  [[nodiscard]] Json Result() const {
-    return {{"kind", model_.spec().kind},
-            {"events", metrics_.events()},
-            {"accuracy", metrics_.Accuracy()},
-            {"log_loss", metrics_.LogLoss()},
-            {"ece", metrics_.CalibrationError()},
-            {"learned", model_.classifier().learned()},
-            {"refused", refused_}};
+  // A model that takes any family checks them, and spells them out.
+  given.features = Model(Spec{.kind = "efda", .features = given.features}).spec().features;
+  Settings unused = given.settings;
+  std::vector<Spec> specs;
+  for (const Kind* kind : kinds) {
+    for (const auto& [key, value] : specs.emplace_back(SpecFor(*kind, given)).settings)
+      unused.erase(key);
+  }
+  if (unused.empty()) return specs;
+  throw Error(Cause::kInvalid, "none of these kinds has the setting {}",
+              Quoted(unused.begin()->first));
+}
+
+class Candidate {
+ public:
+  Candidate(const Spec& spec, std::FILE* predictions)
+      : model_(spec), writer_([this](v1::Posteriors& posteriors) {
+          printer_->Print(posteriors, posteriors.rows(), lines_);
+          lines_.erase(lines_.begin(), lines_.begin() + posteriors.rows());
+        }) {
+    if (predictions != nullptr) printer_.emplace(predictions, PosteriorPrinter::Format::kJson);
+  }
+  Candidate(const Candidate&) = delete;
+
+  [[nodiscard]] const Model& model() const { return model_; }
+
+  std::vector<Refusal> Take(const Chunk& chunk, Pass pass) {
+    const Sink judge = [&](const Scored& scored) { Judge(chunk, scored); };
+    Applied applied = pass == Pass::kTest ? model_.Predict(chunk.batch, judge)
+                                          : model_.Apply(chunk.batch, Time(),
+                                                         pass == Pass::kLearn ? Sink() : judge);
+    writer_.Flush();
+    refused_ += applied.refusals.size();
+    return std::move(applied.refusals);
   }
 
-  [[nodiscard]] std::uint64_t refused() const { return refused_; }
+  [[nodiscard]] Json Result(std::uint64_t unreadable) const {
+    Json result{{"kind", model_.spec().kind}};
+    if (model_.schema().numeric_label) {
+      result.update({{"events", errors_.events()},
+                     {"rmse", errors_.RootMeanSquaredError()},
+                     {"mae", errors_.MeanAbsoluteError()}});
+    } else {
+      result.update({{"events", metrics_.events()},
+                     {"accuracy", metrics_.Accuracy()},
+                     {"log_loss", metrics_.LogLoss()},
+                     {"ece", metrics_.CalibrationError()}});
+    }
+    result.update({{"learned", model_.classifier().learned()}, {"refused", refused_ + unreadable}});
+    return result;
+  }
 
  private:
   void Judge(const Chunk& chunk, const Scored& scored) {
     const Batch& batch = chunk.batch;
-    if (printer_) printer_->SetClasses({scored.classes.begin(), scored.classes.end()});
-
     for (std::size_t i = 0; i < scored.rows.size(); ++i) {
       const std::size_t row = scored.rows[i];
-      if (printer_) {
-        printer_->Add({batch.ids[row], chunk.lines[row], scored.probabilities[i], scored.learned});
-      }
-      if (batch.labels[row].empty()) continue;
+      const std::string_view label = batch.labels[row];
+      const double weight = batch.weights.empty() ? 1 : batch.weights[row];
+      if (printer_) lines_.push_back(chunk.lines[row]);
+      if (label.empty()) continue;
 
-      const std::int32_t k = model_.schema().classes().Find(batch.labels[row]);
+      if (model_.schema().numeric_label) {
+        errors_.Add(scored.extras[0].values[i][0], ParseNumber(label).value(), weight);
+        continue;
+      }
+      const std::int32_t k = model_.schema().classes().Find(label);
       metrics_.Add(scored.probabilities[i], std::cmp_less(k, scored.classes.size()) ? k : kNone,
-                   batch.weights.empty() ? 1 : batch.weights[row]);
+                   weight, scored.Decided(i));
     }
+    if (printer_) writer_.Add("", batch.ids, scored);
   }
 
-  const Arguments& arguments_;
   Model model_;
   Metrics metrics_;
-  std::optional<PosteriorPrinter> printer_;
+  RegressionMetrics errors_;
   std::uint64_t refused_ = 0;
+
+  std::optional<PosteriorPrinter> printer_;
+  wire::PosteriorWriter writer_;
+  std::vector<std::uint64_t> lines_;  // Of the rows that the writer has, and the printer has not.
 };
+
+// Returns how many rows the file's reader refused. A row that several kinds refuse is reported
+// once.
+std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass,
+                  std::list<Candidate>& candidates) {
+  Source source(path, arguments,
+                wire::Summarise("", candidates.front().model(), /*with_features=*/true).spec());
+  source.RequireLabels();
+
+  std::uint64_t by_models = 0;
+  for (Chunk chunk; source.Read(chunk);) {
+    if (pass == Pass::kTest) source.NoteUnmatched(chunk.batch);
+    std::map<std::size_t, Refusal> refusals;
+    for (Candidate& candidate : candidates) {
+      for (const Refusal& refusal : candidate.Take(chunk, pass))
+        refusals.emplace(refusal.row, refusal);
+    }
+    for (const auto& [row, refusal] : refusals) {
+      source.Refuse(chunk.lines[row], refusal.column, refusal.message);
+    }
+    by_models += refusals.size();
+  }
+  return source.refused() - by_models;
+}
 
 using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 OpenFile OpenPredictions(const Arguments& arguments) {
+  if (!arguments.predictions_file) return {nullptr, std::fclose};
   const std::string& path = *arguments.predictions_file;
   if (path == "-") return {stdout, std::fflush};
 
@@ -100,19 +174,36 @@ OpenFile OpenPredictions(const Arguments& arguments) {
 }  // namespace
 
 int Evaluate(const Arguments& arguments) {
-  Evaluation evaluation(arguments);
-  OpenFile predictions(nullptr, std::fclose);
-  if (arguments.predictions_file) {
-    predictions = OpenPredictions(arguments);
-    evaluation.WritePredictionsTo(predictions.get());
+  const std::vector<Spec> specs = SpecsOf(arguments);
+  for (const Spec& spec : specs) {
+    if (Model(spec).schema().numeric_label && specs.size() > 1) {
+      throw Error(Cause::kInvalid, "a regression cannot be compared with classifiers");
+    }
+  }
+  if (specs.size() > 1 && arguments.predictions_file) {
+    throw Error(Cause::kInvalid, "--predictions is for one kind at a time");
   }
 
-  evaluation.Run(arguments.file, arguments.test_file ? Pass::kLearn : Pass::kTestThenLearn);
-  if (arguments.test_file) evaluation.Run(*arguments.test_file, Pass::kTest);
+  const OpenFile predictions = OpenPredictions(arguments);
+  std::list<Candidate> candidates;
+  for (const Spec& spec : specs) candidates.emplace_back(spec, predictions.get());
 
-  const Json result = evaluation.Result();
-  arguments.json ? PrintJson(result) : PrintRecords(Json::array({result}));
-  return evaluation.refused() == 0 ? 0 : 1;
+  std::uint64_t unreadable =
+      Run(arguments, arguments.file, arguments.test_file ? Pass::kLearn : Pass::kTestThenLearn,
+          candidates);
+  if (arguments.test_file)
+    unreadable += Run(arguments, *arguments.test_file, Pass::kTest, candidates);
+
+  Json results = Json::array();
+  for (const Candidate& candidate : candidates) results.push_back(candidate.Result(unreadable));
+  if (arguments.json) {
+    PrintJson(results.size() == 1 ? results[0] : Json{{"results", results}});
+  } else {
+    PrintRecords(results);
+  }
+  return std::ranges::all_of(results, [](const Json& result) { return result["refused"] == 0; })
+             ? 0
+             : 1;
 }
 
 }  // namespace efda::cli

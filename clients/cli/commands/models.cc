@@ -26,6 +26,10 @@ std::string NamedModel(const Arguments& arguments) {
 
 int WriteModels(const Arguments& arguments, const std::optional<std::string>& model) {
   const client::Response response = client::Control(arguments.Target()).Export(model);
+  for (const std::string& name : response.reply.done().holding_rows()) {
+    Say("the model {} holds some of its events as they came, and so does this file", name);
+  }
+
   std::vector<std::string_view> pieces;
   pieces.reserve(response.attachments.size());
   for (const zmq::message_t& frame : response.attachments) pieces.push_back(frame.to_string_view());
@@ -46,6 +50,11 @@ int Create(const Arguments& arguments) {
   const Spec spec = Model(arguments.Spec()).spec();  // A mistake shows without a daemon, too.
   client::Control(arguments.Target()).Create(model, spec);
   return Done(arguments, "created", {model});
+}
+
+int Set(const Arguments& arguments) {
+  client::Control(arguments.Target()).Set(NamedModel(arguments), arguments.Spec().settings);
+  return Done(arguments, "changed", {NamedModel(arguments)});
 }
 
 int Reset(const Arguments& arguments) {

@@ -27,6 +27,8 @@ std::uint64_t MixRow(std::uint64_t digest, const Batch& batch, std::size_t row,
   digest = XXH3_64bits_withSeed(values.data(), values.size() * sizeof(double), digest);
 
   for (const TextColumn& column : batch.categories) digest = Mix(digest, column[row]);
+  const std::span<const double> shares = batch.Shares(row);
+  digest = Mix(digest, {reinterpret_cast<const char*>(shares.data()), shares.size_bytes()});
   return Mix(digest, batch.labels[row]);
 }
 

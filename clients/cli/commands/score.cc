@@ -1,4 +1,4 @@
-// efda predict and efda subscribe.
+// efda predict, efda project and efda subscribe.
 #include <deque>
 
 #include "cli/commands/commands.h"
@@ -9,7 +9,6 @@
 #include "client/control.h"
 #include "client/subscriber.h"
 #include "engine/engine.h"
-#include "wire/posteriors.h"
 
 namespace efda::cli {
 namespace {
@@ -17,23 +16,7 @@ namespace {
 constexpr std::size_t kPendingChunks = 4;
 constexpr std::size_t kPendingProbabilities = std::size_t{1} << 20;
 
-// The first `rows` rows. `lines` has one for each row, or none.
-void PrintRows(const v1::Posteriors& posteriors, std::size_t rows,
-               std::span<const std::uint64_t> lines, PosteriorPrinter& printer) {
-  const View<const float> probabilities = wire::Probabilities(posteriors);
-  printer.SetClasses({posteriors.classes().begin(), posteriors.classes().end()});
-
-  std::size_t row = 0;
-  for (const v1::Posteriors::Coverage& run : posteriors.coverage()) {
-    for (const std::size_t end = std::min(rows, row + run.rows()); row < end; ++row) {
-      printer.Add({.id = posteriors.ids().empty() ? std::string_view()
-                                                  : posteriors.ids(static_cast<int>(row)),
-                   .line = lines.empty() ? 0 : lines[row],
-                   .probabilities = probabilities[row],
-                   .learned = run.learned()});
-    }
-  }
-}
+using Format = PosteriorPrinter::Format;
 
 void PrintOutcome(const v1::Outcome& outcome, std::vector<std::uint64_t> lines, Source& source,
                   PosteriorPrinter& printer) {
@@ -45,23 +28,21 @@ void PrintOutcome(const v1::Outcome& outcome, std::vector<std::uint64_t> lines, 
   std::span<const std::uint64_t> rest = lines;
   for (const v1::Posteriors& posteriors : outcome.posteriors()) {
     if (posteriors.rows() > rest.size()) throw Error(Cause::kMalformed, "too many posteriors");
-    PrintRows(posteriors, posteriors.rows(), rest, printer);
+    printer.Print(posteriors, posteriors.rows(), rest);
     rest = rest.subspan(posteriors.rows());
   }
 }
 
-}  // namespace
-
-int Predict(const Arguments& arguments) {
+int Score(Arguments arguments, Settings settings, Format format) {
   client::Control control(arguments.Target());
   const v1::ModelSummary summary = control.Summary(arguments.model);
 
-  ReaderOptions options = arguments.reader;
+  ReaderOptions& options = arguments.reader;
   options.unlabelled = true;
   options.chunk_rows =
       std::min(options.chunk_rows, kPendingProbabilities / (summary.classes() + 1));
-  Source source(arguments.file, options, summary.spec());
-  PosteriorPrinter printer(stdout, arguments.json);
+  Source source(arguments.file, arguments, summary.spec());
+  PosteriorPrinter printer(stdout, arguments.json ? Format::kJson : format);
 
   std::deque<std::vector<std::uint64_t>> pending_lines;
   const auto print_until = [&](std::size_t pending) {
@@ -69,12 +50,13 @@ int Predict(const Arguments& arguments) {
       PrintOutcome(control.channel().Receive().reply.outcome(), std::move(pending_lines.front()),
                    source, printer);
     }
-    printer.Flush();
   };
 
+  Query query{std::move(settings), /*first_draw=*/0};
   for (Chunk chunk; source.Read(chunk);) {
     source.NoteUnmatched(chunk.batch);
-    v1::Request request = client::PredictRequest(arguments.model, chunk.batch);
+    v1::Request request = client::PredictRequest(arguments.model, chunk.batch, query);
+    *query.first_draw += chunk.batch.rows;
     control.channel().Send(request);
     pending_lines.push_back(chunk.lines);
     print_until(source.WouldWait() ? 0 : kPendingChunks);
@@ -83,12 +65,22 @@ int Predict(const Arguments& arguments) {
   return source.refused() == 0 ? 0 : 1;
 }
 
+}  // namespace
+
+int Predict(const Arguments& arguments) {
+  return Score(arguments, arguments.Spec().settings, Format::kText);
+}
+
+int Project(const Arguments& arguments) {
+  return Score(arguments, {{"outputs", "coordinates"}}, Format::kCoordinates);
+}
+
 int Subscribe(const Arguments& arguments) {
   client::Subscriber subscriber(arguments.Target(), arguments.model);
   CatchInterrupts();
   Say("subscribed to the posteriors of {}", ModelName(arguments.model));
 
-  PosteriorPrinter printer(stdout, arguments.json);
+  PosteriorPrinter printer(stdout, arguments.json ? Format::kJson : Format::kText);
   bool has_missed = false;
   for (std::uint64_t left = arguments.count.value_or(UINT64_MAX); left > 0 && interrupted == 0;) {
     const auto received = subscriber.Next(std::chrono::milliseconds(200));
@@ -102,8 +94,7 @@ int Subscribe(const Arguments& arguments) {
     }
 
     const std::size_t rows = std::min<std::uint64_t>(left, received->posteriors.rows());
-    PrintRows(received->posteriors, rows, {}, printer);
-    printer.Flush();
+    printer.Print(received->posteriors, rows, {});
     left -= rows;
   }
   return has_missed ? 1 : 0;

@@ -21,7 +21,7 @@ using namespace std::chrono_literals;
 class Upload {
  public:
   explicit Upload(const Arguments& arguments)
-      : source_(arguments.file, arguments.reader,
+      : source_(arguments.file, arguments,
                 client::Control(arguments.Target()).Summary(arguments.model).spec()) {}
 
   [[nodiscard]] Source& source() { return source_; }

@@ -23,17 +23,45 @@ bool HasText(const TextColumn& column) {
 
 }  // namespace
 
-Source::Source(const std::string& path, ReaderOptions options, const v1::Spec& spec)
+Source::Source(const std::string& path, const Arguments& arguments, const v1::Spec& spec)
     : name_(path == "-" ? "standard input" : Printable(path)),
-      options_(WithFeatures(std::move(options), spec)),
+      soft_label_prefix_(arguments.soft_label_prefix),
+      options_(WithFeatures(arguments.reader, spec)),
       reader_(path, options_) {}
+
+// From the numeric columns whose names start with the prefix; the rest of a name is its class.
+void Source::MoveSoftLabels(Batch& batch) const {
+  const std::string& prefix = *soft_label_prefix_;
+  for (const TextColumn& column : batch.categories) {
+    if (!column.name.starts_with(prefix)) continue;
+    throw Error(Cause::kInvalid, "{}: the soft labels {} are not numbers", name_,
+                Quoted(column.name));
+  }
+
+  const ConstView numbers{batch.numbers.As<double>().data(), batch.rows, batch.width()};
+  Indices features;
+  Indices shares;
+  batch.soft_classes.clear();
+  for (std::size_t j = 0; const std::string& name : std::exchange(batch.names, {})) {
+    const bool is_share = name.starts_with(prefix);
+    (is_share ? shares : features).push_back(j++);
+    is_share ? batch.soft_classes.push_back(name.substr(prefix.size()))
+             : batch.names.push_back(name);
+  }
+
+  const Matrix soft_labels = PickColumns(numbers, shares);
+  batch.soft_labels.assign(soft_labels.values().begin(), soft_labels.values().end());
+  batch.numbers.Assign(PickColumns(numbers, features).values());
+}
 
 // `batch` is null at the end of the file.
 void Source::CheckLabels(const Batch* batch) {
   if (!requires_labels_) return;
 
   if (batch != nullptr) {
-    requires_labels_ = !HasText(batch->labels) && !HasText(batch->ids);
+    requires_labels_ =
+        !HasText(batch->labels) && !HasText(batch->ids) && batch->soft_classes.empty();
+    if (!requires_labels_) return;
     if (!batch->labels.absent() || !batch->ids.absent() || options_.label_column) return;
   } else if (refused_ > 0) {
     return;
@@ -49,6 +77,7 @@ bool Source::Read(Chunk& chunk) {
     for (const LineError& error : chunk.errors) Refuse(error.line, error.column, error.message);
     if (chunk.batch.rows == 0) continue;
 
+    if (soft_label_prefix_) MoveSoftLabels(chunk.batch);
     CheckLabels(&chunk.batch);
     return true;
   }

@@ -6,15 +6,15 @@
 #include <set>
 #include <string>
 
+#include "cli/commands/commands.h"
 #include "efda/v1/control.pb.h"
-#include "input/event_reader.h"
 
 namespace efda::cli {
 
 class Source {
  public:
   // `spec` has the model's features.
-  Source(const std::string& path, ReaderOptions options, const v1::Spec& spec);
+  Source(const std::string& path, const Arguments& arguments, const v1::Spec& spec);
 
   // Gives only chunks that have rows. False at the end.
   bool Read(Chunk& chunk);
@@ -31,9 +31,11 @@ class Source {
   [[nodiscard]] std::uint64_t refused() const { return refused_; }
 
  private:
+  void MoveSoftLabels(Batch& batch) const;
   void CheckLabels(const Batch* batch);
 
   std::string name_;
+  std::optional<std::string> soft_label_prefix_;
   ReaderOptions options_;
   EventReader reader_;
   std::uint64_t refused_ = 0;

@@ -1,6 +1,7 @@
 #include "cli/output/posterior_printer.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include <fmt/compile.h>
@@ -8,7 +9,7 @@
 #include "base/text.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
-#include "engine/metrics.h"
+#include "wire/posteriors.h"
 
 namespace efda::cli {
 namespace {
@@ -20,64 +21,154 @@ bool NeedsNoEscapes(std::string_view text) {
                              [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
 }
 
+bool IsRegression(const v1::Posteriors& message) {
+  return !message.extras().empty() && message.extras(0).name() == "prediction";
+}
+
+bool IsByClass(const v1::Table& extra) {
+  return extra.columns().empty() && extra.name() != "coordinates";
+}
+
 }  // namespace
 
-void PosteriorPrinter::SetClasses(std::vector<std::string_view> classes) {
-  if (std::ranges::equal(classes, classes_)) return;
+std::string_view PosteriorPrinter::Row::id() const {
+  return message.ids().empty() ? std::string_view() : message.ids(static_cast<int>(index));
+}
 
-  classes_.assign(classes.begin(), classes.end());
+std::size_t PosteriorPrinter::Row::ClassAt(std::size_t column) const {
+  if (message.top() == 0) return column;
+  return message.top_classes(static_cast<int>(index * message.top() + column));
+}
+
+std::optional<std::size_t> PosteriorPrinter::Row::Predicted() const {
+  if (message.classes_size() < 2) return std::nullopt;
+  if (!message.decisions().empty()) return message.decisions(static_cast<int>(index));
+  return ClassAt(Prediction(probabilities).value_or(0));
+}
+
+std::span<const double> PosteriorPrinter::Row::Of(const v1::Table& extra) const {
+  const std::size_t width = static_cast<std::size_t>(extra.values_size()) / message.rows();
+  return {extra.values().data() + index * width, width};
+}
+
+void PosteriorPrinter::SetClasses(const v1::Posteriors& posteriors) {
+  if (std::ranges::equal(posteriors.classes(), classes_)) return;
+
+  classes_.assign(posteriors.classes().begin(), posteriors.classes().end());
   printed_classes_.clear();
   for (const std::string& name : classes_) {
-    printed_classes_.push_back(json_ ? Dump(name) : Printable(name));
+    printed_classes_.push_back(format_ == Format::kJson ? Dump(name) : Printable(name));
   }
 }
 
+void PosteriorPrinter::AddJsonNumber(double value) {
+  if (!std::isfinite(value)) return Append("null");
+  fmt::format_to(fmt::appender(buffer_), FMT_COMPILE("{}"), value);
+}
+
+void PosteriorPrinter::AddJsonExtra(const Row& row, const v1::Table& extra) {
+  const bool by_class = IsByClass(extra);
+  fmt::format_to(fmt::appender(buffer_), ",{}:{}", Dump(extra.name()), by_class ? '{' : '[');
+
+  const std::span<const double> values = row.Of(extra);
+  for (std::size_t column = 0; column < values.size(); ++column) {
+    if (column > 0) Append(",");
+    if (by_class) Append(printed_classes_.at(row.ClassAt(column)) + ":");
+    AddJsonNumber(values[column]);
+  }
+  Append(by_class ? "}" : "]");
+}
+
 // Written piece by piece: building a JSON value for each row would take ten times as long.
-void PosteriorPrinter::AddJson(const Row& row) {
+void PosteriorPrinter::AddJson(const Row& row, std::uint64_t line, std::uint64_t learned) {
   const fmt::appender out(buffer_);
   Append("{");
-  if (!row.id.empty() && NeedsNoEscapes(row.id)) {
-    fmt::format_to(out, FMT_COMPILE("\"id\":\"{}\","), row.id);
-  } else if (!row.id.empty()) {
-    fmt::format_to(out, "\"id\":{},", Dump(row.id));
+  if (const std::string_view id = row.id(); !id.empty() && NeedsNoEscapes(id)) {
+    fmt::format_to(out, FMT_COMPILE("\"id\":\"{}\","), id);
+  } else if (!id.empty()) {
+    fmt::format_to(out, "\"id\":{},", Dump(id));
   }
-  if (row.line > 0) fmt::format_to(out, FMT_COMPILE("\"line\":{},"), row.line);
+  if (line > 0) fmt::format_to(out, FMT_COMPILE("\"line\":{},"), line);
 
-  const std::optional<std::size_t> predicted = Prediction(row.probabilities);
   Append("\"predicted\":");
-  Append(predicted ? std::string_view(printed_classes_[*predicted]) : "null");
-
-  Append(",\"posterior\":{");
-  for (std::size_t k = 0; k < row.probabilities.size(); ++k) {
-    if (k > 0) Append(",");
-    Append(printed_classes_[k]);
-    fmt::format_to(out, FMT_COMPILE(":{}"), row.probabilities[k]);
+  if (IsRegression(row.message)) {
+    const std::span<const double> prediction = row.Of(row.message.extras(0));
+    AddJsonNumber(prediction.front());
+    Append(",\"mean\":");
+    AddJsonNumber(prediction.front());
+    Append(",\"variance\":");
+    AddJsonNumber(prediction.back());
+  } else {
+    const std::optional<std::size_t> predicted = row.Predicted();
+    Append(predicted ? std::string_view(printed_classes_[*predicted]) : "null");
+    Append(",\"posterior\":{");
+    for (std::size_t column = 0; column < row.probabilities.size(); ++column) {
+      if (column > 0) Append(",");
+      Append(printed_classes_[row.ClassAt(column)]);
+      fmt::format_to(out, FMT_COMPILE(":{}"), row.probabilities[column]);
+    }
+    Append("}");
+    for (const v1::Table& extra : row.message.extras()) AddJsonExtra(row, extra);
   }
-  fmt::format_to(out, FMT_COMPILE("}},\"learned\":{}}}\n"), row.learned);
+  fmt::format_to(out, FMT_COMPILE(",\"learned\":{}}}\n"), learned);
+}
+
+void PosteriorPrinter::AddTextExtras(const Row& row) {
+  const fmt::appender out(buffer_);
+  for (const v1::Table& extra : row.message.extras()) {
+    if (IsByClass(extra)) fmt::format_to(out, "  {}:", Printable(extra.name()));
+
+    const std::span<const double> values = row.Of(extra);
+    for (std::size_t column = 0; column < values.size(); ++column) {
+      const std::string name = IsByClass(extra)
+                                   ? printed_classes_.at(row.ClassAt(column))
+                                   : Printable(extra.columns().at(static_cast<int>(column)));
+      const bool is_first = buffer_.size() == 0 || buffer_[buffer_.size() - 1] == '\n';
+      fmt::format_to(out, "{}{}={:.6g}", is_first ? "" : " ", name, values[column]);
+    }
+  }
 }
 
 void PosteriorPrinter::AddText(const Row& row) {
   const fmt::appender out(buffer_);
-  if (!row.id.empty()) fmt::format_to(out, "{}  ", Printable(row.id));
+  if (!row.id().empty()) fmt::format_to(out, "{} ", Printable(row.id()));
 
-  const std::optional<std::size_t> predicted = Prediction(row.probabilities);
-  Append(predicted ? std::string_view(printed_classes_[*predicted]) : "-");
-  Append(" ");
+  if (format_ == Format::kText && !IsRegression(row.message)) {
+    const std::optional<std::size_t> predicted = row.Predicted();
+    fmt::format_to(out, "{}{} ", row.id().empty() ? "" : " ",
+                   predicted ? std::string_view(printed_classes_[*predicted]) : "-");
 
-  std::vector<std::size_t> order(row.probabilities.size());
-  std::iota(order.begin(), order.end(), 0);
-  const std::span<std::size_t> shown =
-      std::span(order).first(std::min(order.size(), kShownClasses));
-  std::ranges::partial_sort(order, order.begin() + std::ssize(shown), {},
-                            [&](std::size_t k) { return std::pair(-row.probabilities[k], k); });
+    std::vector<std::size_t> order(row.probabilities.size());
+    std::iota(order.begin(), order.end(), 0);
+    const auto shown = std::span(order).first(
+        row.message.top() > 0 ? order.size() : std::min(order.size(), kShownClasses));
+    std::ranges::partial_sort(order, order.begin() + std::ssize(shown), {},
+                              [&](std::size_t i) { return std::pair(-row.probabilities[i], i); });
 
-  for (const std::size_t k : shown) {
-    fmt::format_to(out, FMT_COMPILE(" {}={:.4f}"), printed_classes_[k], row.probabilities[k]);
+    for (const std::size_t i : shown) {
+      fmt::format_to(out, FMT_COMPILE(" {}={:.4f}"), printed_classes_[row.ClassAt(i)],
+                     row.probabilities[i]);
+    }
+    if (shown.size() < order.size()) Append(" ...");
   }
-  Append(shown.size() < order.size() ? " ...\n" : "\n");
+  AddTextExtras(row);
+  Append("\n");
 }
 
-void PosteriorPrinter::Flush() {
+void PosteriorPrinter::Print(const v1::Posteriors& posteriors, std::size_t rows,
+                             std::span<const std::uint64_t> lines) {
+  const View<const float> probabilities = wire::Probabilities(posteriors);
+  if (rows > 0) SetClasses(posteriors);
+
+  std::size_t index = 0;
+  for (const v1::Posteriors::Coverage& run : posteriors.coverage()) {
+    for (const std::size_t end = std::min(rows, index + run.rows()); index < end; ++index) {
+      const Row row{posteriors, index, probabilities[index]};
+      format_ == Format::kJson ? AddJson(row, lines.empty() ? 0 : lines[index], run.learned())
+                               : AddText(row);
+    }
+  }
+
   Write(file_, {buffer_.data(), buffer_.size()});
   buffer_.clear();
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,30 +11,42 @@
 
 #include <fmt/format.h>
 
+#include "efda/v1/posteriors.pb.h"
+
 namespace efda::cli {
 
 class PosteriorPrinter {
  public:
-  struct Row {
-    std::string_view id;     // Empty if it has none.
-    std::uint64_t line = 0;  // In its file; 0 if it came from none.
-    std::span<const float> probabilities;
-    std::uint64_t learned = 0;
-  };
+  enum class Format : std::uint8_t { kJson, kText, kCoordinates };
 
-  PosteriorPrinter(std::FILE* file, bool json) : file_(file), json_(json) {}
+  PosteriorPrinter(std::FILE* file, Format format) : file_(file), format_(format) {}
 
-  void SetClasses(std::vector<std::string_view> classes);
-  void Add(const Row& row) { json_ ? AddJson(row) : AddText(row); }
-  void Flush();
+  // Prints the first `rows` rows. `lines` has each one's line in its file, or is empty.
+  void Print(const v1::Posteriors& posteriors, std::size_t rows,
+             std::span<const std::uint64_t> lines);
 
  private:
-  void AddJson(const Row& row);
+  struct Row {
+    const v1::Posteriors& message;
+    std::size_t index;
+    std::span<const float> probabilities;
+
+    [[nodiscard]] std::string_view id() const;
+    [[nodiscard]] std::size_t ClassAt(std::size_t column) const;
+    [[nodiscard]] std::optional<std::size_t> Predicted() const;
+    [[nodiscard]] std::span<const double> Of(const v1::Table& extra) const;
+  };
+
+  void SetClasses(const v1::Posteriors& posteriors);
+  void AddJson(const Row& row, std::uint64_t line, std::uint64_t learned);
+  void AddJsonExtra(const Row& row, const v1::Table& extra);
+  void AddJsonNumber(double value);
   void AddText(const Row& row);
+  void AddTextExtras(const Row& row);
   void Append(std::string_view text) { buffer_.append(text); }
 
   std::FILE* file_;
-  bool json_;
+  Format format_;
   std::vector<std::string> classes_;
   std::vector<std::string> printed_classes_;
   fmt::memory_buffer buffer_;

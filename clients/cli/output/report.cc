@@ -12,9 +12,11 @@ namespace {
 
 constexpr int kShownRows = 12;
 constexpr int kShownColumns = 8;
-constexpr int kShownFeatureTables = 24;
+constexpr int kShownFeatureTables = 30;
 
 Json TableJson(const v1::Table& table) {
+  if (!table.text().empty()) return table.text();
+
   const std::span<const double> values(table.values().data(),
                                        static_cast<std::size_t>(table.values_size()));
   const auto width = static_cast<std::size_t>(table.columns_size());
@@ -32,6 +34,23 @@ Json ClassesJson(const v1::ModelReport& report) {
   return classes;
 }
 
+// A feature's family is its type, unless the model has chosen one.
+Json FeaturesJson(const v1::ModelReport& report, bool with_values) {
+  Json features = Json::array();
+  std::map<std::string, std::size_t> places;
+  for (const v1::Spec::Feature& feature : report.summary().spec().features()) {
+    places.emplace(feature.name(), places.size());
+    features.push_back(
+        {{"name", feature.name()}, {"type", feature.type()}, {"family", feature.type()}});
+  }
+
+  for (const v1::Table& table : report.tables()) {
+    if (table.feature().empty() || (table.text().empty() && !with_values)) continue;
+    features[places.at(table.feature())][table.name()] = TableJson(table);
+  }
+  return features;
+}
+
 // Prints the first records, and says how many more there are.
 void PrintSome(Json records, bool whole) {
   const std::size_t count = records.size();
@@ -44,10 +63,12 @@ void PrintSome(Json records, bool whole) {
 }
 
 void PrintTable(const v1::Table& table, bool whole) {
+  if (!table.text().empty()) return;  // It is in the list of features.
   const int rows = whole ? table.rows_size() : std::min(table.rows_size(), kShownRows);
   const int columns = whole ? table.columns_size() : std::min(table.columns_size(), kShownColumns);
 
-  Print("\n{}{}", table.feature().empty() ? "" : Printable(table.feature()) + ": ", table.name());
+  Print("\n{}{}", table.feature().empty() ? "" : Printable(table.feature()) + ": ",
+        Printable(table.name()));
   if (rows < table.rows_size() || columns < table.columns_size()) {
     Print(" (part of {} x {}; --all shows the rest)", table.rows_size(), table.columns_size());
   }
@@ -82,15 +103,10 @@ Json SummaryJson(const v1::ModelSummary& summary) {
 Json ReportJson(const v1::ModelReport& report) {
   Json json = SummaryJson(report.summary());
   json["classes"] = ClassesJson(report);
-  json["features"] = ToJson(report.summary().spec())["features"];
-
-  std::map<std::string, std::size_t> places;
-  for (const v1::Spec::Feature& feature : report.summary().spec().features()) {
-    places.emplace(feature.name(), places.size());
-  }
+  json["holds_rows"] = report.summary().holds_rows();
+  json["features"] = FeaturesJson(report, /*with_values=*/true);
   for (const v1::Table& table : report.tables()) {
-    Json& owner = table.feature().empty() ? json : json["features"][places.at(table.feature())];
-    owner[table.name()] = TableJson(table);
+    if (table.feature().empty()) json[table.name()] = TableJson(table);
   }
   return json;
 }
@@ -109,7 +125,7 @@ void PrintReport(const v1::ModelReport& report, bool whole) {
   }
 
   PrintSome(ClassesJson(report), whole);
-  PrintSome(spec["features"], whole);
+  PrintSome(FeaturesJson(report, /*with_values=*/false), whole);
 
   int feature_tables = 0;
   for (const v1::Table& table : report.tables()) {

@@ -7,9 +7,13 @@
 
 namespace efda::client {
 
-v1::Request PredictRequest(const std::string& model, const Batch& batch) {
+v1::Request PredictRequest(const std::string& model, const Batch& batch, const Query& query) {
   v1::Request request;
-  v1::Events& events = *request.mutable_predict()->mutable_events();
+  v1::Request::Predict& predict = *request.mutable_predict();
+  predict.mutable_settings()->insert(query.settings.begin(), query.settings.end());
+  if (query.first_draw) predict.set_first_draw(*query.first_draw);
+
+  v1::Events& events = *predict.mutable_events();
   events.set_model(model);
   wire::Encode(batch, events);
   return request;
@@ -51,8 +55,8 @@ v1::ModelReport Control::Show(const std::string& model) {
   return std::move(*Call(request).reply.mutable_report());
 }
 
-v1::Outcome Control::Predict(const std::string& model, const Batch& batch) {
-  v1::Request request = PredictRequest(model, batch);
+v1::Outcome Control::Predict(const std::string& model, const Batch& batch, const Query& query) {
+  v1::Request request = PredictRequest(model, batch, query);
   return std::move(*Call(request).reply.mutable_outcome());
 }
 
@@ -75,6 +79,13 @@ void Control::Create(const std::string& model, const Spec& spec) {
   v1::Request request;
   request.mutable_create()->set_model(model);
   *request.mutable_create()->mutable_spec() = wire::Encode(spec);
+  Command(request);
+}
+
+void Control::Set(const std::string& model, const Settings& changes) {
+  v1::Request request;
+  request.mutable_set()->set_model(model);
+  request.mutable_set()->mutable_settings()->insert(changes.begin(), changes.end());
   Command(request);
 }
 

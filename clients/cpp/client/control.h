@@ -19,11 +19,12 @@ class Control {
   v1::Status Status();
   v1::ModelSummary Summary(const std::string& model);
   v1::ModelReport Show(const std::string& model);
-  v1::Outcome Predict(const std::string& model, const Batch& batch);
+  v1::Outcome Predict(const std::string& model, const Batch& batch, const Query& query = {});
   v1::Outcome Progress(const std::string& producer, bool on_feed, std::uint64_t refusals_from);
   v1::Outcome Refusals(std::uint32_t count);
 
   void Create(const std::string& model, const Spec& spec);
+  void Set(const std::string& model, const Settings& changes);
   void Reset(const std::string& model);
   void Delete(const std::string& model);
 
@@ -47,6 +48,6 @@ class Control {
   v1::Origin origin_;
 };
 
-v1::Request PredictRequest(const std::string& model, const Batch& batch);
+v1::Request PredictRequest(const std::string& model, const Batch& batch, const Query& query = {});
 
 }  // namespace efda::client

@@ -1,38 +1,34 @@
-#include "learn/efda.h"
-
-#include <cmath>
+// Exponential family discriminant analysis: each numeric feature has its own family, and they are
+// independent within a class. Features that form one distribution together get a learner of their
+// own.
+#include <set>
 
 #include <fmt/core.h>
 
 #include "family/catalogue.h"
 #include "feature/basis.h"
-#include "learn/efda_scorer.h"
-#include "learn/family_fit.h"
+#include "learn/counts/counts.h"
+#include "learn/families/efda_scorer.h"
+#include "learn/families/family_tables.h"
+#include "learn/gaussian/lda.h"
 
 namespace efda {
 namespace {
 
-std::vector<std::string> StatisticNames(const Family::Traits& traits) {
-  std::vector<std::string> names;
-  names.reserve(traits.statistics.size() + 1);
-  for (const Statistic& statistic : traits.statistics) names.push_back(statistic.name);
-  if (traits.squared) names.push_back(names[0] == "x" ? "x^2" : fmt::format("({})^2", names[0]));
-  return names;
-}
+// A feature whose type leaves something open has a sketch, and x itself as its one statistic.
+struct Column {
+  NumberType type;
+  std::size_t first = 0;  // Where its statistics start, among the moments' columns.
+  Sketch sketch;
 
-// Each class's weight, then its sums of T(x).
-Matrix Sums(const FamilyColumn& column, const Moments& moments) {
-  const bool squared = column.family->traits().squared;
-  Matrix sums(moments.classes(), 1 + column.count() + (squared ? 1 : 0));
+  // The last choice, and what it was made from.
+  NumberType chosen;
+  double weight_at_choice = 0;
+  bool was_whole = false;
+};
 
-  for (std::size_t k = 0; k < moments.classes(); ++k) {
-    const double weight = moments.observed(k, column.first);
-    const std::span<const double> means = moments.means()[k].subspan(column.first, column.count());
-    sums[k][0] = weight;
-    for (std::size_t i = 0; i < means.size(); ++i) sums[k][1 + i] = weight * means[i];
-    if (squared) sums[k].back() = moments.scatter()[k][column.first] + sums[k][1] * means[0];
-  }
-  return sums;
+bool NeedsOnlyX(const Family& family) {
+  return family.traits().statistics.size() == 1 && !family.traits().statistics[0].apply;
 }
 
 class Efda final : public Learner {
@@ -42,85 +38,166 @@ class Efda final : public Learner {
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
     const auto d = static_cast<double>(shape.numbers);
     const auto k = static_cast<double>(shape.classes);
-    return {.bytes = 112 * k * d,
-            .event_ns = 5 * d + 0.06 * k * d,
-            .quick_fit_ns = 250 * (k + 3) * d,
-            .exact_fit_ns = 250 * (k + 3) * d};
+    const auto sketches = static_cast<double>(sketches_);
+    const double fit = 300 * (k + 3) * d;
+    return {.bytes = 112 * k * d + 24 * Sketch::kBins * k * sketches,
+            .event_ns = 5 * d + 0.06 * k * d + 15 * sketches,
+            .quick_fit_ns = fit + 1500 * k * sketches,
+            .exact_fit_ns = fit + 30'000 * (k + 1) * sketches};
   }
 
   void Grow(const Schema& schema, std::size_t classes) override {
-    for (std::size_t j = columns_.size(); j < schema.shape().numbers; ++j) {
-      columns_.push_back({ParseFamily(schema.number(j).type).family, statistics_.size()});
-      for (const Statistic& statistic : columns_[j].family->traits().statistics) {
-        statistics_.Add(j, statistic.apply);
-      }
+    for (; known_ < schema.shape().numbers; ++known_) {
+      NumberType type = ParseType(schema.number(known_).type);
+      if (type.joint != NumberType::Joint::kAlone) continue;
+
+      const Column& column = columns_.emplace_back(Column{std::move(type), statistics_.size()});
+      sources_.push_back(known_);
+      const std::vector<Statistic> own = column.type.family
+                                             ? column.type.family->traits().statistics
+                                             : std::vector{Statistic::Identity()};
+      for (const Statistic& statistic : own) statistics_.Add(known_, statistic.apply);
     }
+
+    if (classes == moments_.classes() && statistics_.size() == moments_.columns()) return;
     moments_.Grow(classes, statistics_.size());
+    for (Column& column : columns_) column.sketch.Grow(classes);
   }
 
   void Learn(const Rows& rows, Labels labels) override {
     thread_local Matrix storage;
     moments_.Add(statistics_.Expand(rows.numbers, storage), labels, rows.may_have_gaps);
+
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (columns_[i].type.choose) columns_[i].sketch.Add(rows.numbers, sources_[i], labels);
+    }
+    CountSketches();
   }
 
-  std::unique_ptr<Scorer> Fit(Effort /*effort*/) override {
+  std::unique_ptr<Scorer> Fit(Effort effort) override {
     const std::vector<ColumnSummary> summaries = moments_.Summaries();
-    return MakeEfdaScorer(columns_, FitFamilies(columns_, moments_, summaries, estimator_));
+    std::vector<const NumberType*> types;
+    types.reserve(columns_.size());
+    for (Column& column : columns_) {
+      if (column.type.choose) ChooseIfDue(column, summaries[column.first].weight, effort);
+      types.push_back(column.type.choose ? &column.chosen : &column.type);
+    }
+    return MakeEfdaScorer(sources_, FitAll(types, summaries));
   }
 
   void Describe(const Schema& schema, std::span<const double> log_priors,
                 Tables& tables) const override {
-    const std::vector<std::string>& classes = schema.classes().texts();
-    const std::vector<ColumnSummary> summaries = moments_.Summaries();
-    const std::vector<FamilyFit> fits = FitFamilies(columns_, moments_, summaries, estimator_);
+    std::vector<NumberType> resolved;
+    std::vector<const NumberType*> types;
+    resolved.reserve(columns_.size());
+    types.reserve(columns_.size());
+    for (const Column& column : columns_) {
+      types.push_back(&resolved.emplace_back(column.type.choose ? Choose(column) : column.type));
+    }
+    const std::vector<FamilyFit> fits = FitAll(types, moments_.Summaries());
 
-    Matrix intercepts(classes.size(), 1);
-    std::ranges::copy(log_priors, intercepts.values().begin());
-    for (std::size_t j = 0; j < columns_.size(); ++j) {
-      DescribeFeature(schema.number(j).name, classes, columns_[j], fits[j], tables);
-      const Matrix& natural = tables.back().values;
-      for (std::size_t k = 0; fits[j].varies() && k < classes.size(); ++k) {
-        intercepts[k][0] -= natural[k].back();
-      }
+    const std::vector<std::string>& classes = schema.classes().texts();
+    Matrix intercepts = Transposed(RowOf(log_priors));
+    for (std::size_t i = 0; i < fits.size(); ++i) {
+      const std::string& feature = schema.number(sources_[i]).name;
+      tables.push_back({.name = "family", .feature = feature, .text = resolved[i].text});
+      DescribeFamily(fits[i], feature, classes, intercepts.values(), tables);
     }
     tables.push_back({"intercepts", {}, classes, {"intercept"}, std::move(intercepts)});
   }
 
-  void Save(Arrays& arrays) const override { moments_.Save("efda/", arrays); }
-  void Load(Arrays& arrays) override { moments_.Load("efda/", arrays); }
+  void Save(Arrays& arrays) const override {
+    moments_.Save("efda/", arrays);
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (columns_[i].type.choose) columns_[i].sketch.Save(SketchName(i), arrays);
+    }
+  }
+
+  void Load(const Schema& schema, std::size_t classes, Arrays& arrays) override {
+    Grow(schema, classes);
+    moments_.Load("efda/", arrays);
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (columns_[i].type.choose) columns_[i].sketch.Load(SketchName(i), arrays);
+    }
+    CountSketches();
+  }
 
  private:
-  // The last table has each class's eta, then A(eta).
-  void DescribeFeature(const std::string& name, const std::vector<std::string>& classes,
-                       const FamilyColumn& column, const FamilyFit& fit, Tables& tables) const {
-    const Family::Traits& traits = column.family->traits();
-    std::vector<std::string> sum_names = StatisticNames(traits);
-    std::vector<std::string> natural_names = sum_names;
-    sum_names.insert(sum_names.begin(), "weight");
-    natural_names.emplace_back("log_partition");
+  [[nodiscard]] std::string SketchName(std::size_t i) const {
+    return fmt::format("sketch/{}/", sources_[i]);
+  }
 
-    Matrix parameters(classes.size(), traits.parameters.size(), NAN);
-    Matrix natural(classes.size(), natural_names.size(), NAN);
-    for (std::size_t k = 0; k < fit.links.rows(); ++k) {
-      const Member member = column.family->At(fit.links[k]);
-      std::ranges::copy(member.parameters, parameters[k].begin());
-      std::ranges::copy(member.natural, natural[k].begin());
-      natural[k].back() = member.log_partition;
+  void CountSketches() {
+    sketches_ = static_cast<std::size_t>(std::ranges::count_if(columns_, [](const Column& column) {
+      return column.type.choose && !column.sketch.has_negative();
+    }));
+  }
+
+  [[nodiscard]] NumberType Choose(const Column& column) const {
+    return ParseType(column.type.choose(column.sketch, estimator_));
+  }
+
+  // A quick fit keeps its choice until the rows have grown by a quarter, or no longer fit it.
+  void ChooseIfDue(Column& column, double weight, Effort effort) const {
+    const Sketch& sketch = column.sketch;
+    const Support& support = column.chosen.support;
+    const bool still_fits = sketch.has_negative() ? column.chosen.text == kPlainNumber
+                                                  : sketch.lowest() >= support.lowest &&
+                                                        sketch.highest() <= support.highest &&
+                                                        column.was_whole != sketch.has_fraction();
+    if (effort == Effort::kQuick && still_fits && weight < 1.25 * column.weight_at_choice) return;
+
+    column.chosen = Choose(column);
+    column.weight_at_choice = weight;
+    column.was_whole = !sketch.has_fraction();
+  }
+
+  [[nodiscard]] std::vector<FamilyFit> FitAll(std::span<const NumberType* const> types,
+                                              std::span<const ColumnSummary> summaries) const {
+    std::vector<FamilyFit> fits;
+    fits.reserve(columns_.size());
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      const Column& column = columns_[i];
+      const std::shared_ptr<const Family>& family = types[i]->family;
+
+      if (column.type.family || NeedsOnlyX(*family)) {
+        const auto all = summaries.subspan(column.first, family->traits().statistics.size());
+        fits.push_back(FitFamily(family, {moments_, column.first, all}, estimator_));
+      } else {
+        const Moments sketched = MomentsOf(*family, column.sketch.ByClass());
+        fits.push_back(FitFamily(family, {sketched, 0, sketched.Summaries()}, estimator_));
+      }
+      fits.back().is_chosen = !column.type.family;
     }
 
-    tables.push_back({"sums", name, classes, sum_names, Sums(column, moments_)});
-    tables.push_back({"parameters", name, classes, traits.parameters, std::move(parameters)});
-    tables.push_back({"natural_parameters", name, classes, natural_names, std::move(natural)});
+    if (estimator_ == Estimator::kShrunk) ShrinkTogether(fits);
+    return fits;
   }
 
   Estimator estimator_;
-  std::vector<FamilyColumn> columns_;
+  std::size_t known_ = 0;  // The schema's numeric features that have been looked at.
+  std::vector<Column> columns_;
+  Indices sources_;  // Each column's numeric feature.
+  std::size_t sketches_ = 0;
+
   Basis statistics_;
   Moments moments_{Scatter::kDiagonal};
 };
 
 }  // namespace
 
-std::unique_ptr<Learner> MakeEfda(Estimator estimator) { return std::make_unique<Efda>(estimator); }
+void MakeEfda(const Setup& setup, Learners& learners) {
+  learners.push_back(std::make_unique<Efda>(setup.estimator));
+
+  std::set<std::string> seen;
+  for (const Feature& feature : setup.schema.features()) {
+    if (feature.categorical() || !seen.insert(feature.type).second) continue;
+    const NumberType::Joint joint = ParseType(feature.type).joint;
+    if (joint == NumberType::Joint::kAlone) continue;
+
+    const auto make = joint == NumberType::Joint::kNormal ? MakeNormalBlock : MakeMultinomialGroup;
+    learners.push_back(make(setup.schema, feature.type, setup.estimator));
+  }
+}
 
 }  // namespace efda

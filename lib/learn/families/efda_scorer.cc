@@ -1,4 +1,4 @@
-#include "learn/efda_scorer.h"
+#include "learn/families/efda_scorer.h"
 
 #include <cmath>
 
@@ -15,7 +15,7 @@ struct Terms {
   std::vector<double> centre;
   std::vector<double> scale;
   Matrix weights;    // Basis columns x classes.
-  Indices features;  // Those that are scored.
+  Indices features;  // The first basis column of each that is scored.
   Matrix biases;     // For each of `features`, its part of each class's bias.
 };
 
@@ -32,14 +32,27 @@ double Origin(const FamilyFit& fit) {
   return mean_is_near ? fit.all[0].mean : own;
 }
 
-Basis::Function SquareAround(double origin, const Statistic& statistic, double unit) {
-  return [origin, unit, first = statistic.apply](std::span<double> values) {
+// Where the family was chosen, values outside its range become missing.
+Basis::Function Guarded(const FamilyFit& fit, const Statistic& statistic) {
+  const Support& support = fit.family->traits().support;
+  if (!fit.is_chosen || support.description.empty()) return statistic.apply;
+
+  return [lowest = support.lowest, highest = support.highest,
+          apply = statistic.apply](std::span<double> values) {
+    for (double& value : values) value = value >= lowest && value <= highest ? value : NAN;
+    if (apply) apply(values);
+  };
+}
+
+Basis::Function SquareAround(double origin, Basis::Function statistic, double unit) {
+  return [origin, unit, first = std::move(statistic)](std::span<double> values) {
     if (first) first(values);
     for (double& value : values) value = (value - origin) * unit * (value - origin) * unit;
   };
 }
 
-void AddFeature(std::size_t feature, const Family& family, const FamilyFit& fit, Terms& terms) {
+void AddFeature(std::size_t feature, const FamilyFit& fit, Terms& terms) {
+  const Family& family = *fit.family;
   const Family::Traits& traits = family.traits();
   const double origin = traits.squared ? Origin(fit) : 0;
 
@@ -50,14 +63,15 @@ void AddFeature(std::size_t feature, const Family& family, const FamilyFit& fit,
   for (std::size_t i = 0; i < traits.statistics.size(); ++i) {
     const ColumnSummary& all = fit.all[i];
     const double deviation = std::max(std::sqrt(all.total / all.weight), 1e-140);
-    terms.basis.Add(feature, traits.statistics[i].apply);
+    terms.basis.Add(feature, Guarded(fit, traits.statistics[i]));
     terms.centre.push_back(traits.squared ? origin : all.mean);
     terms.scale.push_back(1 / deviation);
     at_zero.push_back(traits.squared ? 0 : all.mean);
     per_unit.push_back(deviation);
   }
   if (traits.squared) {
-    terms.basis.Add(feature, SquareAround(origin, traits.statistics[0], 1 / per_unit[0]));
+    terms.basis.Add(feature,
+                    SquareAround(origin, Guarded(fit, traits.statistics[0]), 1 / per_unit[0]));
     terms.centre.push_back(1);
     terms.scale.push_back(1);
     at_zero.push_back(per_unit[0] * per_unit[0]);
@@ -67,7 +81,7 @@ void AddFeature(std::size_t feature, const Family& family, const FamilyFit& fit,
   const std::size_t classes = fit.links.rows();
   const std::size_t first = terms.weights.rows();
   terms.weights.Grow(terms.basis.size(), classes);
-  terms.features.push_back(feature);
+  terms.features.push_back(first);
   terms.biases.Grow(terms.features.size(), classes);
 
   std::vector<double> links;
@@ -76,9 +90,10 @@ void AddFeature(std::size_t feature, const Family& family, const FamilyFit& fit,
     links[0] -= origin;
     const Member member = family.At(links);
 
-    terms.biases[terms.features.size() - 1][k] =
-        kernels::Dot(member.natural, at_zero) - member.log_partition;
+    double& bias = terms.biases[terms.features.size() - 1][k];
+    bias = -family.LogPartition(member.natural).value;
     for (std::size_t i = 0; i < per_unit.size(); ++i) {
+      bias += member.natural[i] * at_zero[i];
       terms.weights[first + i][k] = member.natural[i] * per_unit[i];
     }
   }
@@ -114,11 +129,12 @@ class EfdaScorer final : public Scorer {
         biases_(std::move(terms.biases)) {}
 
   void AddLogDensities(const Rows& rows, View<double> scores) const override {
-    form_.AddScores(form_.Standardise(Expand(rows)), scores);
+    const ConstView expanded = Expand(rows);
+    form_.AddScores(form_.Standardise(expanded), scores);
 
-    for (std::size_t row = 0; rows.may_have_gaps && row < rows.size(); ++row) {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
       for (std::size_t i = 0; i < features_.size(); ++i) {
-        if (std::isnan(rows.numbers[row][features_[i]])) {
+        if (std::isnan(expanded[row][features_[i]])) {
           kernels::AddScaled(-1, biases_[i], scores[row]);
         }
       }
@@ -145,11 +161,10 @@ class EfdaScorer final : public Scorer {
 
 }  // namespace
 
-std::unique_ptr<Scorer> MakeEfdaScorer(std::span<const FamilyColumn> columns,
-                                       std::span<const FamilyFit> fits) {
+std::unique_ptr<Scorer> MakeEfdaScorer(const Indices& columns, std::span<const FamilyFit> fits) {
   Terms terms;
   for (std::size_t j = 0; j < columns.size(); ++j) {
-    if (fits[j].varies()) AddFeature(j, *columns[j].family, fits[j], terms);
+    if (fits[j].varies()) AddFeature(columns[j], fits[j], terms);
   }
   if (terms.features.empty()) return nullptr;
   return std::make_unique<EfdaScorer>(std::move(terms));

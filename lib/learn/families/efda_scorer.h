@@ -5,13 +5,12 @@
 #include <memory>
 #include <span>
 
-#include "learn/family_fit.h"
+#include "learn/families/family_fit.h"
 #include "learn/scorer.h"
 
 namespace efda {
 
-// Null if no feature varies.
-std::unique_ptr<Scorer> MakeEfdaScorer(std::span<const FamilyColumn> columns,
-                                       std::span<const FamilyFit> fits);
+// fits[i] is of the numeric feature columns[i]. Null if no feature varies.
+std::unique_ptr<Scorer> MakeEfdaScorer(const Indices& columns, std::span<const FamilyFit> fits);
 
 }  // namespace efda

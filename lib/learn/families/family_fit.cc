@@ -1,4 +1,4 @@
-#include "learn/family_fit.h"
+#include "learn/families/family_fit.h"
 
 #include <cmath>
 
@@ -17,27 +17,10 @@ Links EstimateForAll(const Family& family, std::span<const ColumnSummary> all,
   return family.Estimate({all[0].weight, means, scatters, all}, estimator);
 }
 
-FamilyFit FitSeparately(const FamilyColumn& column, const Moments& moments,
-                        std::span<const ColumnSummary> summaries, Estimator estimator) {
-  FamilyFit fit{.all = summaries.subspan(column.first, column.count())};
-  if (fit.all[0].weight == 0) return fit;
-
-  const Links common = EstimateForAll(*column.family, fit.all, estimator);
-  fit.links = Matrix(moments.classes(), common.size());
-  fit.variances = Matrix(moments.classes(), common.size(), HUGE_VAL);
-
-  for (std::size_t k = 0; k < moments.classes(); ++k) {
-    const Sample sample{.weight = moments.observed(k, column.first),
-                        .means = moments.means()[k].subspan(column.first, column.count()),
-                        .scatters = moments.scatter()[k].subspan(column.first, column.count()),
-                        .all = fit.all};
-    const Links links = sample.weight > 0 ? column.family->Estimate(sample, estimator) : common;
-    for (std::size_t link = 0; link < links.size(); ++link) {
-      fit.links[k][link] = links[link].value;
-      if (sample.weight > 0) fit.variances[k][link] = std::max(links[link].variance, 1e-290);
-    }
-  }
-  return fit;
+void PutSums(const Sample& sample, bool squared, std::span<double> sums) {
+  sums[0] = sample.weight;
+  kernels::AddScaled(sample.weight, sample.means, sums.subspan(1, sample.means.size()));
+  if (squared) sums.back() = sample.scatters[0] + sums[1] * sample.means[0];
 }
 
 // One link of one feature, across the classes.
@@ -95,30 +78,46 @@ class Comparison {
   std::vector<double> precisions_;
 };
 
-void ShrinkTogether(std::vector<FamilyFit>& fits) {
+}  // namespace
+
+FamilyFit FitFamily(std::shared_ptr<const Family> family, const Samples& samples,
+                    Estimator estimator) {
+  const std::size_t classes = samples.moments.classes();
+  FamilyFit fit{.family = std::move(family), .all = {samples.all.begin(), samples.all.end()}};
+  fit.sums = Matrix(classes, 1 + fit.family->traits().size());
+  if (fit.all[0].weight == 0) return fit;
+
+  const Links common = EstimateForAll(*fit.family, fit.all, estimator);
+  fit.links = Matrix(classes, common.size());
+  fit.variances = Matrix(classes, common.size(), HUGE_VAL);
+
+  for (std::size_t k = 0; k < classes; ++k) {
+    const Sample sample = samples[k];
+    PutSums(sample, fit.family->traits().squared, fit.sums[k]);
+    const Links links = sample.weight > 0 ? fit.family->Estimate(sample, estimator) : common;
+    for (std::size_t link = 0; link < links.size(); ++link) {
+      fit.links[k][link] = links[link].value;
+      if (sample.weight > 0) fit.variances[k][link] = std::max(links[link].variance, 1e-290);
+    }
+  }
+  return fit;
+}
+
+void ShrinkTogether(std::span<FamilyFit> fits) {
   std::vector<Comparison> comparisons;
   std::vector<Contrast> contrasts;
   for (FamilyFit& fit : fits) {
     for (std::size_t link = 0; fit.varies() && link < fit.links.columns(); ++link) {
-      contrasts.push_back(comparisons.emplace_back(fit, link).Measure());
+      Comparison comparison(fit, link);
+      const Contrast contrast = comparison.Measure();
+      if (contrast.freedom < 1) continue;
+      comparisons.push_back(std::move(comparison));
+      contrasts.push_back(contrast);
     }
   }
 
   const std::vector<double> shares = NoiseShares(contrasts);
   for (std::size_t i = 0; i < comparisons.size(); ++i) comparisons[i].Shrink(shares[i]);
-}
-
-}  // namespace
-
-std::vector<FamilyFit> FitFamilies(std::span<const FamilyColumn> columns, const Moments& moments,
-                                   std::span<const ColumnSummary> summaries, Estimator estimator) {
-  std::vector<FamilyFit> fits;
-  fits.reserve(columns.size());
-  for (const FamilyColumn& column : columns) {
-    fits.push_back(FitSeparately(column, moments, summaries, estimator));
-  }
-  if (estimator == Estimator::kShrunk) ShrinkTogether(fits);
-  return fits;
 }
 
 }  // namespace efda

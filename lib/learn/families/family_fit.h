@@ -5,30 +5,32 @@
 #include <span>
 #include <vector>
 
-#include "family/family.h"
-#include "stats/moments.h"
+#include "family/samples.h"
 
 namespace efda {
 
-// A numeric feature, and where its statistics are among the moments' columns.
-struct FamilyColumn {
-  std::unique_ptr<Family> family;
-  std::size_t first = 0;
-
-  [[nodiscard]] std::size_t count() const { return family->traits().statistics.size(); }
-};
-
 struct FamilyFit {
-  std::span<const ColumnSummary> all;  // One for each statistic.
-  Matrix links;                        // Classes x links. No rows if the feature never had a value.
-  Matrix variances;                    // Of the links; infinite for a class that never had a value.
+  std::shared_ptr<const Family> family;
+  std::vector<ColumnSummary> all;  // One for each statistic.
+  Matrix sums;                     // For each class: its weight, then its sums of T(x).
+  Matrix links;                    // Classes x links. No rows if the feature never had a value.
+  Matrix variances;                // Of the links; infinite for a class that never had a value.
+
+  // The family was chosen from the values, so a later one may lie outside it, and counts as
+  // missing.
+  bool is_chosen = false;
 
   // If not, the feature is left out of the scores.
-  [[nodiscard]] bool varies() const { return all[0].total > 0; }
+  [[nodiscard]] bool varies() const {
+    return std::ranges::any_of(all, [](const ColumnSummary& column) { return column.total > 0; });
+  }
 };
 
-// `summaries` are those of the moments, and must outlive the result.
-std::vector<FamilyFit> FitFamilies(std::span<const FamilyColumn> columns, const Moments& moments,
-                                   std::span<const ColumnSummary> summaries, Estimator estimator);
+// Each class on its own.
+FamilyFit FitFamily(std::shared_ptr<const Family> family, const Samples& samples,
+                    Estimator estimator);
+
+// Draws each link towards those of the other classes, by how much of their difference is noise.
+void ShrinkTogether(std::span<FamilyFit> fits);
 
 }  // namespace efda

@@ -1,6 +1,7 @@
 #include "learn/gaussian/clusters.h"
 
 #include <cmath>
+#include <tuple>
 
 #include "numeric/kernels.h"
 
@@ -34,8 +35,9 @@ void Clusters::Add(std::span<const double> row, double weight) {
   centroids_.Grow(added + 1, row.size());
   std::ranges::copy(row, centroids_[added].begin());
   if (std::isnan(kernels::AbsoluteSum(row))) {
-    std::ranges::transform(row, Mean(), centroids_[added].begin(),
-                           [](double value, double mean) { return std::isnan(value) ? mean : value; });
+    std::ranges::transform(row, Mean(), centroids_[added].begin(), [](double value, double mean) {
+      return std::isnan(value) ? mean : value;
+    });
   }
 
   weights_.push_back(weight);
@@ -57,8 +59,9 @@ void Clusters::MergeDownTo(std::size_t count) {
 
     weights_[kept] += weights_[gone];
     const double share = weights_[gone] / weights_[kept];
-    std::ranges::transform(centroids_[kept], centroids_[gone], centroids_[kept].begin(),
-                           [share](double own, double other) { return own + share * (other - own); });
+    std::ranges::transform(
+        centroids_[kept], centroids_[gone], centroids_[kept].begin(),
+        [share](double own, double other) { return own + share * (other - own); });
 
     // The last takes the place that is free.
     const std::size_t last = weights_.size() - 1;

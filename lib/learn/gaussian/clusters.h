@@ -1,5 +1,5 @@
-// One class's rows as a few weighted centroids. Each row becomes a centroid, and when there are too many,
-// the pair whose merging adds the least scatter is merged (Ward's criterion).
+// One class's rows as a few weighted centroids. Each row becomes a centroid, and when there are too
+// many, the pair whose merging adds the least scatter is merged (Ward's criterion).
 #pragma once
 
 #include <span>

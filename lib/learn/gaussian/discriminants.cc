@@ -1,6 +1,7 @@
 #include "learn/gaussian/discriminants.h"
 
 #include <cmath>
+#include <utility>
 #include <numeric>
 
 namespace efda {

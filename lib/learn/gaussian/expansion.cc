@@ -35,8 +35,12 @@ Expansion::Expansion(Options& options) {
                 "degree goes with basis=polynomial, knots with spline, and centres with radial");
   }
 
-  basis_ = name == "radial" ? Basis::kRadial : name == "spline" ? Basis::kSpline : Basis::kPolynomial;
-  size_ = name == "radial" ? centres.value_or(128) : name == "spline" ? knots.value_or(3) : degree.value_or(2);
+  basis_ = name == "radial"   ? Basis::kRadial
+           : name == "spline" ? Basis::kSpline
+                              : Basis::kPolynomial;
+  size_ = name == "radial"   ? centres.value_or(128)
+          : name == "spline" ? knots.value_or(3)
+                             : degree.value_or(2);
 }
 
 double Expansion::CountFor(std::size_t features) const {
@@ -93,8 +97,9 @@ void Expansion::PlaceKnots(const Matrix& standard) {
   }
 }
 
-// On rows spread over the sample, but no more than a quarter of them: a function peaks at its own row,
-// which no new row will be. A feature counts by the share of its variance that lies between classes.
+// On rows spread over the sample, but no more than a quarter of them: a function peaks at its own
+// row, which no new row will be. A feature counts by the share of its variance that lies between
+// classes.
 void Expansion::PlaceCentres(ConstView sample, const std::vector<ColumnSummary>& columns) {
   for (std::size_t j = 0; j < features(); ++j) {
     if (units_[1][j] > 0) units_[1][j] *= std::sqrt(1.1 - columns[j].within / columns[j].total);
@@ -124,7 +129,8 @@ void Expansion::Prepare() {
   count_ = has_centres() ? places_.rows() : places_.values().size();
   if (basis_ != Basis::kPolynomial) return;
 
-  // The features come first here, as monomials of degree 1. A later factor is never an earlier feature.
+  // The features come first here, as monomials of degree 1. A later factor is never an earlier
+  // feature.
   monomials_.clear();
   for (std::size_t j = 0; j < features(); ++j) monomials_.push_back({0, j});
   for (std::size_t degree = 2, first = 0; degree <= size_; ++degree) {

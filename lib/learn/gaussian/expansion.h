@@ -1,5 +1,5 @@
-// A basis for flexible discriminant analysis: the features themselves, then functions of them that are
-// placed where a sample of rows lies, then any features that arrived later.
+// A basis for flexible discriminant analysis: the features themselves, then functions of them that
+// are placed where a sample of rows lies, then any features that arrived later.
 #pragma once
 
 #include <cstdint>

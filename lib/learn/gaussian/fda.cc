@@ -52,8 +52,9 @@ class Fda final : public Tunable {
   }
 
   std::unique_ptr<Scorer> Fit(Effort effort) override {
-    return MappedScorer::Of([expansion = expansion_](ConstView rows) { return expansion->Expand(rows); },
-                            lda_.Fit(effort));
+    return MappedScorer::Of(
+        [expansion = expansion_](ConstView rows) { return expansion->Expand(rows); },
+        lda_.Fit(effort));
   }
 
   void Describe(const Schema& schema, std::span<const double> log_priors,

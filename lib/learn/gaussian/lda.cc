@@ -125,8 +125,9 @@ class Block final : public Learner {
   }
 
   std::unique_ptr<Scorer> Fit(Effort effort) override {
-    return MappedScorer::Of([columns = columns_](ConstView all) { return PickColumns(all, columns); },
-                            lda_.Fit(effort));
+    return MappedScorer::Of(
+        [columns = columns_](ConstView all) { return PickColumns(all, columns); },
+        lda_.Fit(effort));
   }
 
   // The prior is in the model's own intercepts.

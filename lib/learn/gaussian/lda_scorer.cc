@@ -1,5 +1,7 @@
 #include "learn/gaussian/lda_scorer.h"
 
+#include <utility>
+
 #include "learn/gaussian/gaps.h"
 #include "numeric/linear_form.h"
 
@@ -21,8 +23,8 @@ void AddDiscriminants(double factor, ConstView rows, ConstView offsets, ConstVie
 // Takes the weights away.
 LinearForm FormOf(Discriminants& discriminants) {
   std::vector<double> biases = discriminants.Biases();
-  return {discriminants.centre, discriminants.metric->scale, std::exchange(discriminants.weights, {}),
-          std::move(biases)};
+  return {discriminants.centre, discriminants.metric->scale,
+          std::exchange(discriminants.weights, {}), std::move(biases)};
 }
 
 class LdaScorer final : public Scorer {
@@ -71,7 +73,8 @@ class LdaScorer final : public Scorer {
     const Matrix gap_weights = PickColumns(form_.weights(), gaps);
 
     form_.AddScores(standard, scores);
-    AddDiscriminants(-1 / fit_.confidence, pull, gap_weights, Product(gap_weights, inverse), scores);
+    AddDiscriminants(-1 / fit_.confidence, pull, gap_weights, Product(gap_weights, inverse),
+                     scores);
   }
 
   // For many gaps: the discriminants of the features that are there.

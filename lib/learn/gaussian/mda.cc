@@ -1,6 +1,7 @@
-// Mixture discriminant analysis in one pass: each class is a mixture of Gaussian subclasses, which all
-// share one covariance. It keeps the classes' exact moments, and clusters of each class's rows. A fit
-// merges the clusters into subclasses, and takes the scatter between those out of the pooled scatter.
+// Mixture discriminant analysis in one pass: each class is a mixture of Gaussian subclasses, which
+// all share one covariance. It keeps the classes' exact moments, and clusters of each class's rows.
+// A fit merges the clusters into subclasses, and takes the scatter between those out of the pooled
+// scatter.
 #include <fmt/core.h>
 
 #include "base/error.h"
@@ -54,7 +55,8 @@ class MixtureScorer final : public Scorer {
       });
     }
     kernels::Log(sums.values());
-    for (std::size_t row = 0; row < rows.size(); ++row) kernels::AddScaled(1, sums[row], scores[row]);
+    for (std::size_t row = 0; row < rows.size(); ++row)
+      kernels::AddScaled(1, sums[row], scores[row]);
   }
 
   [[nodiscard]] std::optional<Matrix> Compute(Output output, const Rows& rows) const override {
@@ -87,7 +89,8 @@ class Mda final : public Tunable {
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
     const auto d = static_cast<double>(shape.numbers);
     const auto k = static_cast<double>(shape.classes);
-    Cost cost = recipe_.CostAt(shape.numbers, shape.classes * subclasses_.value_or(kUsualSubclasses));
+    Cost cost =
+        recipe_.CostAt(shape.numbers, shape.classes * subclasses_.value_or(kUsualSubclasses));
     cost.bytes += k * (5000 + 8 * (Clusters::kMost + 2) * d);
     cost.event_ns += 500 + 12 * d + 30 * k;
     cost.quick_fit_ns = cost.exact_fit_ns += k * (8000 + 150 * d);
@@ -131,7 +134,10 @@ class Mda final : public Tunable {
 
     const std::vector<std::string> features = schema.NumberNames();
     DescribeMoments(moments_, {schema.classes().texts(), features}, tables);
-    tables.push_back({"subclass_weights", {}, names, {"weight"},
+    tables.push_back({"subclass_weights",
+                      {},
+                      names,
+                      {"weight"},
                       Transposed(RowOf(subclasses.moments.weights()))});
     tables.push_back({"subclass_means", {}, names, features, subclasses.moments.means()});
     DescribeDiscriminants(recipe_.Fit(subclasses.moments), {names, features}, log_weights, tables);
@@ -165,8 +171,9 @@ class Mda final : public Tunable {
       if (weights.columns() == 0 || std::ranges::min(weights[0]) == 0) {
         throw Error(Cause::kInvalid, "a class has no clusters, or an empty one");
       }
-      clusters_[k] = {arrays.Take(fmt::format("mda/centroids/{}", k), counts[k + 1], units_.columns()),
-                      {weights[0].begin(), weights[0].end()}};
+      clusters_[k] = {
+          arrays.Take(fmt::format("mda/centroids/{}", k), counts[k + 1], units_.columns()),
+          {weights[0].begin(), weights[0].end()}};
     }
     units_ = arrays.Take("mda/units", 2, units_.columns());
     moments_.Load("mda/", arrays);
@@ -178,7 +185,8 @@ class Mda final : public Tunable {
     for (std::size_t row = 0; row < rows.rows; ++row) {
       if (labels.classes[row] < 0) continue;
       for (std::size_t j = 0; j < standard.size(); ++j) {
-        standard[j] = std::clamp((rows[row][j] - units_[0][j]) / units_[1][j], -kFarthest, kFarthest);
+        standard[j] =
+            std::clamp((rows[row][j] - units_[0][j]) / units_[1][j], -kFarthest, kFarthest);
       }
       clusters_[static_cast<std::size_t>(labels.classes[row])].Add(standard, labels.weight(row));
     }
@@ -197,7 +205,8 @@ class Mda final : public Tunable {
       Matrix centroids(clusters.weights().size(), columns.size());
       for (std::size_t i = 0; i < centroids.rows(); ++i) {
         for (std::size_t j = 0; j < units_.columns(); ++j) {
-          const double offset = units_[0][j] - units[0][j] + clusters.centroids()[i][j] * units_[1][j];
+          const double offset =
+              units_[0][j] - units[0][j] + clusters.centroids()[i][j] * units_[1][j];
           centroids[i][j] = std::clamp(offset / units[1][j], -kFarthest, kFarthest);
         }
       }
@@ -206,16 +215,18 @@ class Mda final : public Tunable {
     units_ = std::move(units);
   }
 
-  // Unless their number is given, a class gets a subclass for every `features` rows, up to the usual.
+  // Unless their number is given, a class gets a subclass for every `features` rows, up to the
+  // usual.
   [[nodiscard]] std::size_t CountFor(double weight, double features) const {
-    const double affordable = std::min(1 + weight / std::max(features, 8.0), 1.0 * kUsualSubclasses);
+    const double affordable =
+        std::min(1 + weight / std::max(features, 8.0), 1.0 * kUsualSubclasses);
     return subclasses_.value_or(static_cast<std::size_t>(affordable));
   }
 
   [[nodiscard]] Subclasses Split() const {
     const std::vector<ColumnSummary> columns = moments_.Summaries();
-    const auto features = static_cast<double>(
-        std::ranges::count_if(columns, [](const ColumnSummary& column) { return column.total > 0; }));
+    const auto features = static_cast<double>(std::ranges::count_if(
+        columns, [](const ColumnSummary& column) { return column.total > 0; }));
 
     Subclasses result;
     Matrix between(columns.size(), columns.size());
@@ -233,7 +244,8 @@ class Mda final : public Tunable {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       for (std::size_t j = 0; j <= i && columns[i].weight > 0; ++j) {
         if (columns[j].weight == 0) continue;
-        const double whole = scatter[i][j] * total / std::sqrt(columns[i].weight * columns[j].weight);
+        const double whole =
+            scatter[i][j] * total / std::sqrt(columns[i].weight * columns[j].weight);
         scatter[i][j] = whole - taken * between[i][j];
         if (i == j) scatter[i][j] = std::max(scatter[i][j], (1 - taken) * whole);
       }
@@ -243,8 +255,9 @@ class Mda final : public Tunable {
   }
 
   // The subclasses lie around the class's exact mean as the clusters lie around theirs.
-  void AddSubclasses(std::size_t k, const Clusters& clusters, std::span<const ColumnSummary> columns,
-                     Subclasses& result, Matrix& between) const {
+  void AddSubclasses(std::size_t k, const Clusters& clusters,
+                     std::span<const ColumnSummary> columns, Subclasses& result,
+                     Matrix& between) const {
     const std::vector<double> mean = clusters.Mean();
     const std::vector<double>& weights = clusters.weights();
     Matrix means = clusters.centroids();
@@ -254,7 +267,8 @@ class Mda final : public Tunable {
     for (std::size_t i = 0; i < weights.size(); ++i) {
       for (std::size_t j = 0; j < columns.size(); ++j) {
         const double deviation = columns[j].within > 0 ? (means[i][j] - mean[j]) * units_[1][j] : 0;
-        means[i][j] = deviation + (moments_.observed(k, j) > 0 ? moments_.means()[k][j] : columns[j].mean);
+        means[i][j] =
+            deviation + (moments_.observed(k, j) > 0 ? moments_.means()[k][j] : columns[j].mean);
         deviations[i][j] = deviation * std::sqrt(weights[i]);
       }
       labels.push_back(static_cast<std::int32_t>(result.log_shares.size()));

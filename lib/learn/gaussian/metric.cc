@@ -1,6 +1,7 @@
 #include "learn/gaussian/metric.h"
 
 #include <cmath>
+#include <utility>
 
 #include "numeric/kernels.h"
 
@@ -56,7 +57,8 @@ double Shrinkage(const Metric& sample) {
   const std::span<const double> values = sample.covariance.values();
   const double squares = kernels::Dot(values, values) - static_cast<double>(sample.scale.size());
   const double noise = sample.dimension * (sample.dimension - 1) + squares;
-  return noise >= sample.freedom * squares ? 1 : std::max(noise / (sample.freedom * squares), 1e-10);
+  return noise >= sample.freedom * squares ? 1
+                                           : std::max(noise / (sample.freedom * squares), 1e-10);
 }
 
 }  // namespace

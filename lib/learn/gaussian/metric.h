@@ -33,7 +33,8 @@ struct Metric {
   void Offset(const Moments& moments, std::size_t k, std::span<double> offset) const;
 };
 
-// These take moments with a pooled scatter. The first has the sample correlations, and no precision.
+// These take moments with a pooled scatter. The first has the sample correlations, and no
+// precision.
 Metric SampleMetric(const Moments& moments, Estimator estimator);
 Metric EstimateMetric(const Moments& moments, Estimator estimator);
 

@@ -1,5 +1,5 @@
-// Penalised discriminant analysis: the covariance is Sigma + lambda Omega, where w' Omega w is large
-// for coefficients w that are rough. Omega is in the features' own units and order.
+// Penalised discriminant analysis: the covariance is Sigma + lambda Omega, where w' Omega w is
+// large for coefficients w that are rough. Omega is in the features' own units and order.
 #pragma once
 
 #include <cstdint>

@@ -54,7 +54,9 @@ class Density {
 class QuadraticScorer final : public Scorer {
  public:
   QuadraticScorer(Discriminants discriminants, std::vector<ClassSpread> spreads)
-      : fit_(std::move(discriminants)), spreads_(std::move(spreads)), whole_(Over(fit_.metric->live)) {}
+      : fit_(std::move(discriminants)),
+        spreads_(std::move(spreads)),
+        whole_(Over(fit_.metric->live)) {}
 
   void AddLogDensities(const Rows& rows, View<double> scores) const override {
     const Metric& metric = *fit_.metric;
@@ -80,7 +82,8 @@ class QuadraticScorer final : public Scorer {
     std::vector<double> logs(rows.rows);
     for (std::size_t k = 0; k < densities.size(); ++k) {
       densities[k].LogAt(rows, logs);
-      for (std::size_t row = 0; row < rows.rows; ++row) scores[row][k] += fit_.confidence * logs[row];
+      for (std::size_t row = 0; row < rows.rows; ++row)
+        scores[row][k] += fit_.confidence * logs[row];
     }
   }
 

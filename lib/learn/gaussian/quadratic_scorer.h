@@ -11,7 +11,7 @@
 namespace efda {
 
 struct ClassSpread {
-  Matrix covariance;    // In the metric's standard units.
+  Matrix covariance;   // In the metric's standard units.
   double tail_weight;  // 1 / degrees of freedom; 0 for a Gaussian.
 };
 

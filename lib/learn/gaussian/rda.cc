@@ -1,5 +1,6 @@
 // Friedman's regularised discriminant analysis. Class k has the covariance
-// alpha Sigma_k + (1 - alpha) Sigma, shrunk by gamma towards its diagonal. QDA is alpha = 1, gamma = 0.
+// alpha Sigma_k + (1 - alpha) Sigma, shrunk by gamma towards its diagonal. QDA is alpha = 1, gamma
+// = 0.
 #include <cmath>
 
 #include "learn/gaussian/lda.h"
@@ -33,8 +34,8 @@ Matrix OwnCovariance(const Moments& moments, std::size_t k, const Metric& metric
   return own;
 }
 
-// How many rows the pooled covariance is worth as a prior for each class's own: the more, the less the
-// classes' covariances differ beyond their sampling noise.
+// How many rows the pooled covariance is worth as a prior for each class's own: the more, the less
+// the classes' covariances differ beyond their sampling noise.
 double PriorRows(const std::vector<ClassSpread>& owns, std::span<const double> freedoms,
                  const Metric& metric) {
   const double total = kernels::AbsoluteSum(freedoms);
@@ -57,7 +58,8 @@ double PriorRows(const std::vector<ClassSpread>& owns, std::span<const double> f
     const double squares = kernels::Dot(lives[k].values(), lives[k].values());
     kernels::AddScaled(-1, pooled.values(), lives[k].values());
 
-    // The second is unbiased for tr(Sigma)^2 + tr(Sigma^2), which is freedom times the squared error.
+    // The second is unbiased for tr(Sigma)^2 + tr(Sigma^2), which is freedom times the squared
+    // error.
     const double n = freedoms[k];
     differences += n * kernels::Dot(lives[k].values(), lives[k].values());
     noise += (1 - n / total) * n * (n * trace * trace + (n - 2) * squares) / ((n - 1) * (n + 2));
@@ -111,12 +113,18 @@ class Rda final : public Tunable {
     const Names names{schema.classes().texts(), schema.NumberNames()};
     const Metric metric = recipe_.Factorise(moments_);
     DescribeMoments(moments_, names, tables);
-    tables.push_back({"pooled_covariance", {}, names.features, names.features,
+    tables.push_back({"pooled_covariance",
+                      {},
+                      names.features,
+                      names.features,
                       InOwnUnits(metric.covariance, metric)});
 
     const std::vector<ClassSpread> spreads = Spreads(metric);
     for (std::size_t k = 0; k < spreads.size(); ++k) {
-      tables.push_back({"covariance/" + names.classes[k], {}, names.features, names.features,
+      tables.push_back({"covariance/" + names.classes[k],
+                        {},
+                        names.features,
+                        names.features,
                         InOwnUnits(spreads[k].covariance, metric)});
     }
     const auto [alpha, gamma] = variants_[variant_];
@@ -131,7 +139,8 @@ class Rda final : public Tunable {
   }
 
  private:
-  // By default Sigma_k has an inverse Wishart prior at Sigma, which gives Student's t for a new row.
+  // By default Sigma_k has an inverse Wishart prior at Sigma, which gives Student's t for a new
+  // row.
   [[nodiscard]] std::vector<ClassSpread> Spreads(const Metric& metric) const {
     const bool shrunk = recipe_.estimator == Estimator::kShrunk;
     std::vector<ClassSpread> spreads;
@@ -183,7 +192,8 @@ void MakeRda(const Setup& setup, Learners& learners) {
     for (const double gamma : gammas) variants.push_back({alpha, gamma});
   }
   auto rda = std::make_unique<Rda>(setup.estimator, variants);
-  learners.push_back(variants.size() == 1 ? std::move(rda) : Tuned(std::move(rda), setup.estimator));
+  learners.push_back(variants.size() == 1 ? std::move(rda)
+                                          : Tuned(std::move(rda), setup.estimator));
 }
 
 }  // namespace efda

@@ -12,8 +12,8 @@ void ScaleColumns(Matrix& matrix, std::span<const double> scale) {
 }
 
 // Around 0 in the features' own units: the score is x . coefficients[k] + intercepts[k].
-void DescribeScores(const Discriminants& fit, const Names& names, std::span<const double> log_priors,
-                    Tables& tables) {
+void DescribeScores(const Discriminants& fit, const Names& names,
+                    std::span<const double> log_priors, Tables& tables) {
   Matrix centre = RowOf(fit.centre);
   ScaleColumns(centre, fit.metric->scale);
   const Matrix common = Product(centre, fit.metric->precision);
@@ -67,7 +67,10 @@ Matrix InOwnUnits(Matrix covariance, const Metric& metric) {
 void DescribeDiscriminants(const Discriminants& discriminants, const Names& names,
                            std::span<const double> log_priors, Tables& tables) {
   const Metric& metric = *discriminants.metric;
-  tables.push_back({"pooled_covariance", {}, names.features, names.features,
+  tables.push_back({"pooled_covariance",
+                    {},
+                    names.features,
+                    names.features,
                     InOwnUnits(metric.covariance, metric)});
   DescribeScores(discriminants, names, log_priors, tables);
 

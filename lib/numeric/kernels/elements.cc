@@ -48,6 +48,10 @@ void AddScaled(double factor, std::span<const double> source, std::span<double> 
   AsArray(target) += factor * AsArray(source);
 }
 
+void MoveTowards(std::span<const double> source, double share, std::span<double> target) {
+  AsArray(target) += share * (AsArray(source) - AsArray(target));
+}
+
 void SquaredDistances(ConstView rows, std::span<const double> point, std::span<double> distances) {
   for (std::size_t row = 0; row < rows.rows; ++row) {
     distances[row] = (AsArray(rows[row]) - AsArray(point)).square().sum();

@@ -1,0 +1,129 @@
+#include "engine/policy.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include <absl/strings/ascii.h>
+#include <boost/tokenizer.hpp>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace efda {
+namespace {
+
+// Splits at commas, except within double quotes or after a backslash.
+std::vector<std::string> Items(const std::string& text) {
+  try {
+    const boost::tokenizer<boost::escaped_list_separator<char>> tokens(text);
+    std::vector<std::string> items(tokens.begin(), tokens.end());
+    for (std::string& item : items) absl::StripAsciiWhitespace(&item);
+    return items;
+  } catch (const boost::escaped_list_error&) {
+    throw Error(Cause::kInvalid, "a stray backslash in {}", Quoted(text));
+  }
+}
+
+// From "name:0.3".
+std::pair<std::string, double> NameAndNumber(const std::string& item, const char* expected) {
+  const std::size_t colon = item.rfind(':');
+  const std::string digits(absl::StripAsciiWhitespace(item.substr(colon + 1)));
+  const std::optional<double> number = ParseNumber(digits);
+  if (colon == std::string::npos || !number || *number < 0 || *number > 1e100) {
+    throw Error(Cause::kInvalid, "{}; got {}", expected, Quoted(item));
+  }
+  return {item.substr(0, colon), *number};
+}
+
+}  // namespace
+
+Policy::Policy(Options& options) {
+  if (const auto text = options.Text("priors")) ReadPriors(*text);
+  if (const auto text = options.Text("outputs")) ReadOutputs(*text);
+  if (const auto text = options.Text("costs")) ReadCosts(*text);
+  if (const auto count = options.Count("top", 0, limits::kClasses); count > 0) top = count;
+  seed = options.Count("seed", 0, std::size_t{1} << 53).value_or(0);
+
+  const std::string rule = options.Text("decision").value_or(costs.empty() ? "highest" : "cost");
+  Options("", {{"decision", rule}}).Choice("decision", {"highest", "cost", "draw"});
+  if (rule == "cost") decision = Decision::kCost;
+  if (rule == "draw") decision = Decision::kDraw;
+}
+
+std::vector<std::string> Policy::Keys() {
+  Options none("", {});
+  const Policy policy(none);
+  return none.keys();
+}
+
+void Policy::ReadPriors(const std::string& text) {
+  uniform_ = text == "uniform";
+  if (uniform_ || text == "learned") return;
+
+  double total = 0;
+  for (const std::string& item : Items(text)) {
+    const auto prior =
+        NameAndNumber(item, "priors are learned, uniform, or shares such as ok:0.9,fraud:0.1");
+    if (!fixed_.insert(prior).second) {
+      throw Error(Cause::kInvalid, "the class {} has two priors", Quoted(prior.first));
+    }
+    total += prior.second;
+  }
+  if (fixed_.empty() || total > 1.001) {
+    throw Error(Cause::kInvalid, "fixed priors add up to at most 1, got {}", Quoted(text));
+  }
+}
+
+void Policy::ReadCosts(const std::string& text) {
+  const char* expected = "costs are TRUE>DECIDED:COST, such as fraud>ok:20,ok>fraud:1";
+  for (const std::string& item : Items(text)) {
+    const auto [classes, cost] = NameAndNumber(item, expected);
+
+    // A class may itself start with >, as in ">50K".
+    const std::size_t arrow = classes.find('>', 1);
+    if (arrow == std::string::npos)
+      throw Error(Cause::kInvalid, "{}; got {}", expected, Quoted(item));
+    costs.push_back({classes.substr(0, arrow), classes.substr(arrow + 1), cost});
+  }
+}
+
+void Policy::ReadOutputs(const std::string& text) {
+  for (const std::string& item : Items(text)) {
+    Options("", {{"outputs", item}})
+        .Choice("outputs", {"none", "scores", "log_posteriors", "coordinates"});
+    scores |= item == "scores";
+    log_posteriors |= item == "log_posteriors";
+    coordinates |= item == "coordinates";
+  }
+}
+
+// Classes without a fixed prior share what is left, as they were learned.
+std::vector<double> Policy::Priors(const Vocabulary& classes,
+                                   std::span<const double> learned) const {
+  std::vector<double> priors(learned.begin(), learned.end());
+  if (uniform_) std::ranges::fill(priors, 1 / static_cast<double>(priors.size()));
+  if (fixed_.empty()) return priors;
+
+  double left = 1;
+  for (const auto& [name, prior] : fixed_) left -= prior;
+  double unlisted = 0;
+  for (std::size_t k = 0; k < priors.size(); ++k) {
+    if (!fixed_.contains(classes.texts()[k])) unlisted += learned[k];
+  }
+
+  for (std::size_t k = 0; k < priors.size(); ++k) {
+    const auto entry = fixed_.find(classes.texts()[k]);
+    priors[k] = entry != fixed_.end() ? entry->second
+                : left > 1e-9         ? left * learned[k] / unlisted
+                                      : 0;
+  }
+
+  // While no class with a prior above 0 has arrived, a posterior must still sum to 1.
+  const double total = std::reduce(priors.begin(), priors.end());
+  if (total == 0) return {learned.begin(), learned.end()};
+  for (double& prior : priors) prior /= total;
+  return priors;
+}
+
+}  // namespace efda

@@ -1,0 +1,40 @@
+// Scores rows under a policy, for one fit of a model.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/policy.h"
+#include "engine/scored.h"
+#include "feature/schema.h"
+#include "learn/predictor.h"
+
+namespace efda {
+
+class Reporter {
+ public:
+  Reporter() = default;
+  Reporter(const Policy& policy, const Schema& schema, const Predictor& predictor);
+
+  [[nodiscard]] std::span<const double> log_priors() const { return log_priors_; }
+
+  // Completes `scored`, which has its rows, classes and count, and hands it on. The first two
+  // arguments are the constructor's. A draw depends on the seed and on `draws`, which it advances.
+  void Report(const Policy& policy, const Predictor& predictor, const Rows& rows, Scored scored,
+              std::uint64_t& draws, const Sink& sink) const;
+
+ private:
+  // What a decision costs beyond the usual 1, or 0 if it is right.
+  struct Surcharge {
+    std::size_t truth;
+    std::size_t decided;
+    double amount;
+  };
+
+  [[nodiscard]] std::uint32_t Cheapest(std::span<const float> probabilities) const;
+
+  std::vector<double> log_priors_;
+  std::vector<Surcharge> surcharges_;
+};
+
+}  // namespace efda

@@ -1,0 +1,325 @@
+// A generalised linear model: each event moves the coefficients along residual x features. There is
+// no learning rate. The features are whitened, as they were at the last milestone; the step shrinks
+// with the residuals so far (AdaGrad), and is damped so that it cannot overshoot; and the
+// coefficients that are served are a running average (Polyak and Ruppert), which converges as fast
+// as a batch fit does.
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "learn/gaussian/metric.h"
+#include "learn/glm/response.h"
+#include "learn/milestones.h"
+#include "learn/setup.h"
+#include "learn/tuned.h"
+#include "numeric/linear_form.h"
+
+namespace efda {
+namespace {
+
+constexpr double kStep = 0.5;
+constexpr double kRecency = 4;     // The nth row has a share of about this / n in the average.
+constexpr double kFarthest = 1e4;  // In standard deviations, for a row that is learned.
+
+// For the standardised numbers, and last for 1; then for each categorical feature's levels.
+struct Coefficients {
+  Matrix of_numbers;              // Scores x (numbers + 1).
+  std::vector<Matrix> of_levels;  // Levels x scores.
+
+  void AddLevels(std::span<const std::int32_t> levels, std::span<double> scores) const {
+    for (std::size_t j = 0; j < of_levels.size(); ++j) {
+      const auto level = static_cast<std::size_t>(levels[j]);  // None is huge.
+      if (level < of_levels[j].rows()) kernels::AddScaled(1, of_levels[j][level], scores);
+    }
+  }
+};
+
+class GlmScorer final : public Scorer {
+ public:
+  GlmScorer(Matrix units, Coefficients coefficients, Response response, double squared_error)
+      : units_(std::move(units)),
+        coefficients_(std::move(coefficients)),
+        response_(std::move(response)),
+        squared_error_(squared_error) {}
+
+  void AddLogDensities(const Rows& rows, View<double> scores) const override {
+    const ConstView weights = coefficients_.of_numbers;
+    kernels::AddProduct(Standardise(rows.numbers, units_[0], units_[1]),
+                        weights.Left(units_.columns()), scores);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      for (std::size_t k = 0; k < weights.rows; ++k) scores[row][k] += weights[k].back();
+      coefficients_.AddLevels(rows.levels[row], scores[row]);
+    }
+  }
+
+  [[nodiscard]] std::optional<Matrix> Compute(Output output, const Rows& rows) const override {
+    if (output != Output::kPrediction || !response_.is_numeric()) return std::nullopt;
+
+    Matrix predictions(rows.size(), 2);
+    AddLogDensities(rows, predictions.view().Left(1));
+    MakeFinite(predictions.view());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const double mean = predictions[row][0] = response_.Mean(predictions[row][0]);
+      predictions[row][1] = response_.Variance(mean, squared_error_);
+    }
+    return predictions;
+  }
+
+ private:
+  Matrix units_;
+  Coefficients coefficients_;
+  Response response_;
+  double squared_error_;
+};
+
+class Glm final : public Tunable {
+ public:
+  explicit Glm(Response response) : response_(std::move(response)) { moments_.Grow(1, 0); }
+
+  [[nodiscard]] std::unique_ptr<Tunable> Clone() const override {
+    return std::make_unique<Glm>(*this);
+  }
+
+  [[nodiscard]] Cost CostAt(const Shape& shape) const override {
+    const auto d = static_cast<double>(shape.numbers + 1);
+    const auto k = static_cast<double>(shape.classes);
+    const double cells = k * (d + static_cast<double>(shape.levels));
+    return {.bytes = 16 * d * d + 24 * cells + 8 * static_cast<double>(shape.levels),
+            .event_ns = 150 + 20 * k + 0.2 * d * (d + 3 * k),
+            .quick_fit_ns = 2 * cells,
+            .exact_fit_ns = 2 * cells};
+  }
+
+  void Grow(const Schema& schema, std::size_t classes) override {
+    const std::size_t before = units_.columns();
+    const std::size_t numbers = schema.shape().numbers;
+    moments_.Grow(1, numbers);
+    units_.Grow(2, numbers);
+    precision_.Grow(numbers, numbers);
+    response_.Grow(classes);
+
+    for (Matrix* weights : {&current_, &served_.of_numbers}) {
+      weights->Grow(classes, numbers + 1);
+      for (std::size_t k = 0; k < classes; ++k)
+        std::swap((*weights)[k][before], (*weights)[k].back());
+    }
+
+    served_.of_levels.resize(schema.shape().categoricals);
+    level_squares_.resize(served_.of_levels.size());
+    for (std::size_t j = 0; j < level_squares_.size(); ++j) {
+      served_.of_levels[j].Grow(schema.levels(j).size(), classes);
+      level_squares_[j].Grow(schema.levels(j).size(), 1);
+    }
+  }
+
+  void Learn(const Rows& rows, Labels labels) override {
+    ForEachRun(rows, labels, rows_, NextMilestone, [this](const Rows& run, Labels run_labels) {
+      std::vector<std::int32_t> as_one_class(run.size());
+      std::ranges::transform(run_labels.classes, as_one_class.begin(),
+                             [](std::int32_t k) { return std::min(k, 0); });
+      moments_.Add(run.numbers, {as_one_class, run_labels.weights}, run.may_have_gaps);
+
+      Descend(run, run_labels);
+      if (IsMilestone(rows_)) ChangeUnits();
+    });
+  }
+
+  std::unique_ptr<Scorer> Fit(Effort /*effort*/) override {
+    return std::make_unique<GlmScorer>(units_, served_, response_, totals_[0][kSquaredError]);
+  }
+
+  void Describe(const Schema& schema, std::span<const double> log_priors,
+                Tables& tables) const override {
+    const std::vector<std::string>& classes = schema.classes().texts();
+    const double unit = response_.is_numeric() ? response_.Unit() : 1;
+    Matrix coefficients(classes.size(), units_.columns());
+    Matrix intercepts(classes.size(), 1);
+    for (std::size_t k = 0; k < classes.size(); ++k) {
+      for (std::size_t j = 0; j < units_.columns(); ++j) {
+        coefficients[k][j] = unit * served_.of_numbers[k][j] * units_[1][j];
+      }
+      intercepts[k][0] = (response_.is_numeric() ? response_.Offset() : log_priors[k]) +
+                         unit * served_.of_numbers[k].back() -
+                         kernels::Dot(coefficients[k], units_[0]);
+    }
+    tables.push_back({"coefficients", {}, classes, schema.NumberNames(), std::move(coefficients)});
+    tables.push_back({"intercepts", {}, classes, {"intercept"}, std::move(intercepts)});
+
+    for (const Feature& feature : schema.features()) {
+      if (!feature.categorical()) continue;
+      Matrix effects = Transposed(served_.of_levels[feature.column]);
+      for (double& effect : effects.values()) effect *= unit;
+      tables.push_back({"coefficients", feature.name, classes,
+                        schema.levels(feature.column).texts(), std::move(effects)});
+    }
+  }
+
+  void Save(Arrays& arrays) const override {
+    arrays.PutCounts("glm/rows", {rows_});
+    ForEachArray(*this,
+                 [&](const std::string& name, const Matrix& array) { arrays.Put(name, array); });
+    moments_.Save("glm/", arrays);
+    response_.Save(arrays);
+  }
+
+  void Load(const Schema& schema, std::size_t classes, Arrays& arrays) override {
+    Grow(schema, classes);
+    rows_ = arrays.TakeCounts("glm/rows", {kMostRows})[0];
+    ForEachArray(*this, [&](const std::string& name, Matrix& array) {
+      array = arrays.Take(name, array.rows(), array.columns());
+    });
+    moments_.Load("glm/", arrays);
+    response_.Load(arrays);
+  }
+
+ private:
+  enum Total : std::uint8_t { kWeight, kSquares, kSquaredError, kTotals };
+
+  template <typename Self, typename Visit>
+  static void ForEachArray(Self& self, Visit visit) {
+    visit("glm/units", self.units_);
+    visit("glm/precision", self.precision_);
+    visit("glm/current", self.current_);
+    visit("glm/average", self.served_.of_numbers);
+    visit("glm/totals", self.totals_);
+    for (std::size_t j = 0; j < self.level_squares_.size(); ++j) {
+      visit(fmt::format("glm/levels/{}", j), self.served_.of_levels[j]);
+      visit(fmt::format("glm/level_squares/{}", j), self.level_squares_[j]);
+    }
+  }
+
+  void Descend(const Rows& rows, Labels labels) {
+    const std::size_t numbers = units_.columns();
+    Matrix standard = Standardise(rows.numbers, units_[0], units_[1]);
+    for (double& z : standard.values()) z = std::clamp(z, -kFarthest, kFarthest);
+    Matrix directions = Product(standard, precision_);
+    standard.Grow(rows.size(), numbers + 1);
+    directions.Grow(rows.size(), numbers + 1);
+
+    Matrix scratch(2, current_.rows());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (labels.classes[row] < 0) continue;
+      standard[row].back() = directions[row].back() = 1;
+      Step({standard[row], directions[row], rows.levels[row]}, labels.Rows(row, 1), scratch);
+    }
+  }
+
+  struct Event {
+    std::span<const double> standard;
+    std::span<const double> direction;  // precision * standard.
+    std::span<const std::int32_t> levels;
+  };
+
+  void Score(const Matrix& weights, const Event& event, std::span<double> scores) const {
+    for (std::size_t k = 0; k < scores.size(); ++k)
+      scores[k] = kernels::Dot(weights[k], event.standard);
+    served_.AddLevels(event.levels, scores);
+    MakeFinite({scores.data(), 1, scores.size()});
+  }
+
+  void Step(const Event& event, Labels label, Matrix& scratch) {
+    const std::span<double> scores = scratch[0];
+    const std::span<double> residuals = scratch[1];
+    const std::span<double> totals = totals_[0];
+    const double weight = label.weight(0);
+    totals[kWeight] += weight;
+    const double recency = std::min(1.0, kRecency * weight / (totals[kWeight] + kRecency - 1));
+
+    if (response_.is_numeric() && totals[kWeight] > weight) {
+      Score(served_.of_numbers, event, scores);
+      const double error = label.targets[0] - response_.Mean(scores[0]);
+      totals[kSquaredError] += recency * (error * error - totals[kSquaredError]);
+    }
+
+    response_.Count(label);
+    Score(current_, event, scores);
+    const double curvature = response_.Residuals(label, scores, residuals);
+    for (double& residual : residuals) residual = std::clamp(residual, -1e20, 1e20);
+
+    // A weight counts relative to the others, so that a heavy row's step is no wilder than theirs.
+    const double squares = kernels::Dot(residuals, residuals) / static_cast<double>(scores.size());
+    const double length = std::max(kernels::Dot(event.standard, event.direction), 1.0);
+    totals[kSquares] +=
+        weight * squares * std::min(length / static_cast<double>(event.standard.size()), 4.0);
+    const double step = StepFor(weight, totals[kSquares]);
+
+    double reach = step * length;
+    ForEachLevel(event, [&](std::size_t j, std::size_t level) {
+      reach += StepFor(weight, level_squares_[j][level][0] += weight * squares);
+    });
+    const double damping = 1 / (1 + reach * curvature);
+
+    for (std::size_t k = 0; k < scores.size(); ++k) {
+      kernels::AddScaled(damping * step * residuals[k], event.direction, current_[k]);
+    }
+    ForEachLevel(event, [&](std::size_t j, std::size_t level) {
+      kernels::AddScaled(damping * StepFor(weight, level_squares_[j][level][0]), residuals,
+                         served_.of_levels[j][level]);
+    });
+    kernels::MoveTowards(current_.values(), recency, served_.of_numbers.values());
+  }
+
+  static double StepFor(double weight, double squares) {
+    return kStep * weight / std::sqrt(1 + std::abs(squares));
+  }
+
+  template <typename Visit>
+  void ForEachLevel(const Event& event, Visit visit) const {
+    for (std::size_t j = 0; j < level_squares_.size(); ++j) {
+      if (event.levels[j] >= 0) visit(j, static_cast<std::size_t>(event.levels[j]));
+    }
+  }
+
+  // Whitens anew. The coefficients change with the units, so that every score stays as it was.
+  void ChangeUnits() {
+    Metric metric = SampleMetric(moments_, Estimator::kShrunk);
+    for (Matrix* weights : {&current_, &served_.of_numbers}) {
+      for (std::size_t k = 0; k < weights->rows(); ++k) Convert((*weights)[k], metric);
+    }
+    std::ranges::copy(metric.centre, units_[0].begin());
+    std::ranges::copy(metric.scale, units_[1].begin());
+
+    const double shrinkage =
+        0.002 + (metric.dimension + 2) / (metric.freedom + metric.dimension + 3);
+    const Matrix sample =
+        std::exchange(metric.covariance, Matrix(units_.columns(), units_.columns()));
+    AddShrunk(sample, std::min(shrinkage, 1.0), metric.covariance);
+    InvertSurely(metric);
+    precision_ = std::move(metric.precision);
+  }
+
+  // A feature that was narrower by far has taught nothing about its new range.
+  void Convert(std::span<double> weights, const Metric& metric) const {
+    for (const std::size_t j : metric.live) {
+      const double ratio = std::min(units_[1][j] / metric.scale[j], 10.0);
+      weights[j] *= ratio;
+      weights.back() += weights[j] * std::clamp((metric.centre[j] - units_[0][j]) * metric.scale[j],
+                                                -kFarthest, kFarthest);
+    }
+  }
+
+  Response response_;
+  Moments moments_{Scatter::kPooled};  // Of all rows, as one class.
+  Matrix units_{2, 0};                 // Each number's centre, and its scale.
+  Matrix precision_;
+
+  Matrix current_;  // As `served_.of_numbers`, before averaging.
+  Coefficients served_;
+  std::vector<Matrix> level_squares_;
+  Matrix totals_{1, kTotals};
+  std::size_t rows_ = 0;
+};
+
+}  // namespace
+
+void MakeGlm(const Setup& setup, Learners& learners) {
+  Response response(setup.options);
+  if (response.is_numeric()) setup.schema.numeric_label = response.support();
+
+  const Estimator estimator =
+      response.is_numeric() ? Estimator::kMaximumLikelihood : setup.estimator;
+  learners.push_back(Tuned(std::make_unique<Glm>(std::move(response)), estimator));
+}
+
+}  // namespace efda

@@ -31,7 +31,8 @@ class State {
 
   // As the engine's.
   Applied Apply(std::string_view name, const Batch& batch, Time now, const Sink& sink);
-  Applied Predict(std::string_view name, const Batch& batch, const Sink& sink, const Query& query) {
+  Applied Predict(std::string_view name, const Batch& batch, const Sink& sink,
+                  const Query& query = {}) {
     return engine_.Predict(name, batch, sink, query);
   }
   void Set(std::string_view name, const Settings& changes);

@@ -13,6 +13,10 @@ constexpr double kClassLag = 1.0 / 4;
 constexpr double kTinyFitNs = 50e3;
 constexpr double kTinyLagFactor = 0.25;
 
+// A very large model would spend most of its time on refreshes, so it may lag by this much.
+constexpr double kHugeFitNs = 20e6;
+constexpr double kHugeLag = 1.0 / 16;
+
 // Intervals stop growing once refreshes take this share of the time.
 constexpr double kSteadyShare = 0.03;
 
@@ -29,7 +33,10 @@ void Schedule::Restart(const Classifier& classifier, const Cost& cost) {
                               : std::min(cost.quick_fit_ns / cost.event_ns / 2, learned / 8);
 
   const double factor = cost.exact_fit_ns < kTinyFitNs ? kTinyLagFactor : 1;
-  const double interval = std::min(learned * kLag * factor, longest);
+  double interval = std::min(learned * kLag * factor, longest);
+  if (cost.exact_fit_ns > kHugeFitNs) {
+    interval = std::clamp(2 * cost.exact_fit_ns / cost.event_ns, interval, learned * kHugeLag);
+  }
 
   counted_ = 0;
   shortest_ = static_cast<std::int64_t>(shortest);

@@ -57,11 +57,12 @@ ConstView Encoder::NumbersOf(std::size_t first, std::size_t count) {
   return wide;
 }
 
-bool Encoder::IsSoft(std::size_t row) const {
-  return std::ranges::any_of(batch_.Shares(row), [](double share) { return share > 0; });
+inline bool Encoder::IsSoft(std::size_t row) const {
+  return !batch_.soft_classes.empty() &&
+         std::ranges::any_of(batch_.Shares(row), [](double share) { return share > 0; });
 }
 
-bool Encoder::IsToBeLearned(std::size_t row) const {
+inline bool Encoder::IsToBeLearned(std::size_t row) const {
   return fits_ && (!batch_.labels[row].empty() || IsSoft(row)) &&
          (batch_.weights.empty() || batch_.weights[row] > 0);
 }

@@ -9,8 +9,12 @@ namespace efda {
 namespace {
 
 constexpr std::size_t kTrialRows = 256;
-constexpr double kMemory = 0.7;  // What a trial's losses keep of their weight at the next one.
-constexpr double kTrialFitNs = 200e6;  // Past this cost, only the first variant is tried.
+constexpr double kWorstLoss = 35;  // Of one row, in nats.
+constexpr double kMemory = 0.7;    // What a trial's losses keep of their weight at the next one.
+
+// Past this cost of a trial's fits, only the first variant is tried; and past it for one fit,
+// trials wait until the rows so far have cost about as much.
+constexpr double kTrialFitNs = 50e6;
 
 bool IsCopies(double weight) { return weight >= 2 && weight <= 8 && weight == std::floor(weight); }
 
@@ -145,14 +149,20 @@ class TunedLearner final : public Learner {
   void StartTrial() {
     trial_ = {};
     if (weights_.rows() < 2 || losses_.values().size() == 1) return;
+    const Cost cost = CostSoFar();
+    if (cost.exact_fit_ns > kTrialFitNs + static_cast<double>(rows_) * cost.event_ns) return;
+
     trial_ = {learner_->Clone(), weights_};
     trial_end_ = std::min(rows_ + kTrialRows, NextMilestone(rows_));
     for (double& loss : losses_.values()) loss *= kMemory;
   }
 
+  [[nodiscard]] Cost CostSoFar() const {
+    return learner_->CostAt({.numbers = shape_.numbers, .classes = weights_.rows()});
+  }
+
   [[nodiscard]] std::size_t TriedVariants() const {
-    const Shape shape{.numbers = shape_.numbers, .classes = weights_.rows()};
-    const double cost = learner_->CostAt(shape).exact_fit_ns * static_cast<double>(losses_.rows());
+    const double cost = CostSoFar().exact_fit_ns * static_cast<double>(losses_.rows());
     return cost < kTrialFitNs ? losses_.rows() : 1;
   }
 
@@ -179,19 +189,18 @@ class TunedLearner final : public Learner {
     for (const double weight : trial_.weights.values())
       log_priors.push_back(std::log(weight + 0.5));
 
-    Matrix scores(densities.rows(), densities.columns());
-    for (std::size_t row = 0; row < scores.rows(); ++row) {
-      std::ranges::copy(log_priors, scores[row].begin());
-      kernels::AddScaled(factor, densities[row], scores[row]);
-    }
-    Grid<float> probabilities(scores.rows(), scores.columns());
-    kernels::Softmax(scores.view(), probabilities.view());
-
     double loss = 0;
-    for (std::size_t row = 0; row < scores.rows(); ++row) {
+    std::vector<double> ratios;
+    for (std::size_t row = 0; row < densities.rows(); ++row) {
       const auto k = static_cast<std::size_t>(labels.classes[row]);  // None is huge.
-      if (k >= scores.columns()) continue;
-      loss -= labels.weight(row) * std::log(std::max<double>(probabilities[row][k], 1e-15));
+      if (k >= densities.columns()) continue;
+
+      ratios = log_priors;
+      kernels::AddScaled(factor, densities[row], ratios);
+      const double own = ratios[k];
+      for (double& ratio : ratios) ratio = std::clamp(ratio - own, -kWorstLoss, kWorstLoss);
+      kernels::Exp(ratios);
+      loss += labels.weight(row) * std::log(kernels::AbsoluteSum(ratios));
     }
     return loss;
   }
@@ -204,15 +213,16 @@ class TunedLearner final : public Learner {
     return best;
   }
 
-  // The factors' geometric mean, each weighted by its likelihood.
+  // The factors' geometric mean, weighted by their likelihoods and by a lognormal prior around 1.
   [[nodiscard]] double Factor(std::size_t variant) const {
     const double least = std::ranges::min(losses_[variant]);
     double total = 0;
     double sum_of_logs = 0;
-    for (std::size_t factor = 0; factor < factors_.size(); ++factor) {
-      const double likelihood = std::exp(least - losses_[variant][factor]);
-      total += likelihood;
-      sum_of_logs += likelihood * std::log(factors_[factor]);
+    for (std::size_t i = 0; i < factors_.size(); ++i) {
+      const double log = std::log(factors_[i]);
+      const double belief = std::exp(least - losses_[variant][i] - log * log / 2);
+      total += belief;
+      sum_of_logs += belief * log;
     }
     return std::exp(sum_of_logs / total);
   }
@@ -232,8 +242,9 @@ class TunedLearner final : public Learner {
 
 std::unique_ptr<Learner> Tuned(std::unique_ptr<Tunable> learner, Estimator estimator) {
   std::vector<double> factors{1};
-  if (estimator == Estimator::kShrunk)
-    factors = {1.2, 1, 0.8, 0.6, 0.45, 0.3, 0.2, 0.12, 0.06, 0.02};
+  if (estimator == Estimator::kShrunk) {
+    factors = {2.4, 1.8, 1.4, 1.18, 1, 0.85, 0.7, 0.55, 0.4, 0.3, 0.2, 0.12, 0.06, 0.02};
+  }
   return std::make_unique<TunedLearner>(std::move(learner), std::move(factors));
 }
 

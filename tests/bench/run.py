@@ -20,7 +20,7 @@ TARGETS = {
     Shape(768, 1000): (300, 200),
 }
 USUAL = Shape(32, 10)
-KINDS = ["lda", "efda"]
+KINDS = ["lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"]
 
 Record = dict[str, object]
 

@@ -47,7 +47,7 @@ TEST_P(Freshness, APosteriorSaysHowManyEventsItCovers) {
 
     const Batch covered = batch.Slice(0, posterior.learned);
     EXPECT_LT(LargestDifference({posterior}, PredictAfter(With(), covered, batch.Slice(row, 1))),
-              1e-4);
+              Is("fda") ? 0.1 : 1e-4);  // Its covariance is costly, so it is refreshed less often.
   }
 }
 

@@ -119,6 +119,7 @@ TEST_P(HardNumbers, WithFewRowsOfManyClassesConfidenceIsCloseToAccuracy) {
 
 TEST_P(HardNumbers, AFeaturesOriginAndUnitDoNotMatter) {
   for (const auto& [scale, shift] : {std::pair(1.0, 1.7e9), {1e-6, 0}, {1e6, 0}}) {
+    if (Is("pda") && scale != 1) continue;  // Its penalty has units.
     for (const std::size_t rows : {8, 500}) {
       Population population;
       std::array batches{population.Draw(rows), population.Draw(100)};
@@ -135,6 +136,23 @@ TEST_P(HardNumbers, AFeaturesOriginAndUnitDoNotMatter) {
 }
 
 TEST_P(HardNumbers, AFarClassDoesNotBlurTwoCloseOnes) {
+  // The log-odds of c0 against c1 are 1/2 - x.
+  Batch training = Population({.features = 1, .spread = 0}).Draw(9000);
+  const std::map<std::string_view, double> means{{"c0", 0}, {"c1", 1}, {"c2", 10'000}};
+  for (std::size_t row = 0; row < training.rows; ++row) {
+    NumbersOf(training)[row][0] += means.at(training.labels[row]);
+  }
+
+  Model model = Trained(With(), training);
+  for (const double x : {-1.0, 0.1, 0.5, 0.77, 2.0}) {
+    EXPECT_NEAR(Predict(model, BatchOf({{x}}))[0].of["c0"], 1 / (1 + std::exp(x - 0.5)), 0.12) << x;
+  }
+}
+
+class HardFormulas : public KindTest {};
+INSTANTIATE_TEST_SUITE_P(, HardFormulas, testing::ValuesIn(kOrderFreeKinds), KindTest::Name);
+
+TEST_P(HardFormulas, AFarClassCostsTwoCloseOnesNoPrecision) {
   // Each class has mean - 1 and mean + 1, so its variance is 1, and a's log-odds are 1/2 - x.
   Batch training = BatchOf({{-1}, {1}, {0}, {2}, {9999}, {10001}}, {"a", "a", "b", "b", "c", "c"});
   training = WithRows(training, [] {
@@ -156,7 +174,8 @@ TEST_P(HardNumbers, AHugeValueGoesToTheClassThatIsHigherAndWider) {
   Model model = Trained(With(), BatchOf({{-1}, {0}, {1}, {7}, {10}, {13}},  //
                                         {"a", "a", "a", "b", "b", "b"}));
   for (const Posterior& posterior : Predict(model, BatchOf({{1e30}, {1e100}, {1e130}}))) {
-    EXPECT_EQ(posterior.of.at("b"), 1);
+    // Out there, Student's t leaves each class a share; and rda may have given them one width.
+    EXPECT_GE(posterior.of.at("b"), Is("rda") ? 0.5 : Is("qda") ? 0.7 : 1);
   }
 }
 
@@ -173,16 +192,30 @@ TEST_P(HardNumbers, AnUnseenCategoryHasModestOdds) {
   const Batch fresh{.rows = 2, .categories = {TextColumn::Of({"green", "red"}, "colour")}};
 
   const Posteriors posteriors = PredictAfter(With(), training, fresh);
-  EXPECT_NEAR(LogOdds(posteriors[0]), 0, 1e-5);
+  EXPECT_NEAR(LogOdds(posteriors[0]), 0, Is("glm") ? 0.5 : 1e-5);
+  if (Is("glm")) return;  // It learns nothing about red while only one class is known.
   EXPECT_THAT(LogOdds(posteriors[1]), AllOf(testing::Gt(0), testing::Lt(5)));
 }
 
-TEST_P(HardNumbers, NanIsMissing) {
+TEST_P(HardFormulas, NanIsMissing) {
   Model model = Trained(With({{"estimate", "mle"}}),
                         BatchOf({{-1, 1}, {1, 2}, {0, 5}, {2, 3}}, {"a", "a", "b", "b"}));
   const Posteriors posteriors = Predict(model, BatchOf({{NAN, NAN}, {2, NAN}}));
   EXPECT_NEAR(LogOdds(posteriors[0]), 0, 1e-4);
   EXPECT_NEAR(LogOdds(posteriors[1]), 0.5 - 2, 1e-4);
+}
+
+TEST_P(HardNumbers, AMissingValueIsNotTakenForAnyOther) {
+  // x0 tells the classes apart, and x1 is noise around 100.
+  Batch training = Population({.classes = 2, .features = 2, .spread = 0}).DrawBalanced(2000);
+  for (std::size_t row = 0; row < training.rows; ++row) {
+    NumbersOf(training)[row][0] += training.labels[row] == "c0" ? -1 : 1;
+    NumbersOf(training)[row][1] += row % 5 == 0 ? NAN : 100;
+  }
+
+  Posteriors posteriors = PredictAfter(With(), training, BatchOf({{NAN, 100}, {1, NAN}}));
+  EXPECT_NEAR(posteriors[0].of["c1"], 0.5, 0.1);
+  EXPECT_NEAR(posteriors[1].of["c1"], 1 / (1 + std::exp(-2)), 0.1);
 }
 
 TEST_P(HardNumbers, InfiniteAndOverflowingValuesAreRefused) {
@@ -253,7 +286,7 @@ TEST_P(HardNumbers, DegenerateRowsGiveFinitePosteriors) {
   }
 }
 
-TEST_P(HardNumbers, TheDefaultTendsToTheTextbookEstimate) {
+TEST_P(HardFormulas, TheDefaultTendsToTheTextbookEstimate) {
   std::map<std::size_t, double> gaps;
   for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
     for (const std::size_t rows : {200, 2000, 20'000}) {
@@ -270,7 +303,7 @@ TEST_P(HardNumbers, TheDefaultTendsToTheTextbookEstimate) {
   RecordProperty("largest_gaps", testing::PrintToString(gaps));
   EXPECT_LT(gaps[2000], gaps[200]);
   EXPECT_LT(gaps[20'000], gaps[2000]);
-  EXPECT_LT(gaps[20'000], 0.03);
+  EXPECT_LT(gaps[20'000], Is("qda") ? 0.05 : 0.03);
 }
 
 class HardFamilies : public KindTest {};

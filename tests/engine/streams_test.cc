@@ -88,16 +88,6 @@ TEST_P(Streams, AnUnknownColumnIsReportedIfTheFeaturesWereDeclared) {
   EXPECT_TRUE(SameState(model, Trained(spec, training_)));
 }
 
-TEST_P(Streams, AMissingColumnIsLeftOut) {
-  const Spec spec = With({{"estimate", "mle"}});
-  for (const Indices& columns : {Indices{0, 1, 3}, Indices{2}}) {
-    const Batch fresh = WithColumns(fresh_, columns);
-    EXPECT_LT(LargestDifference(PredictAfter(spec, training_, fresh),
-                                PredictAfter(spec, WithColumns(training_, columns), fresh)),
-              1e-4);
-  }
-}
-
 TEST_P(Streams, ZeroIsALabelAndAValue) {
   Model model = Trained(With(), BatchOf({{0}, {0}, {0}, {4}, {5}, {3}},  //
                                         {"0", "0", "0", "1", "1", ""}));
@@ -135,7 +125,37 @@ TEST_P(Streams, OneBadRowCostsItsNeighboursNothing) {
   }
 }
 
-TEST_P(Streams, TheOrderOfRowsDoesNotMatter) {
+TEST_P(Streams, ASortedFileCostsAFewPointsAtMost) {
+  const Batch training = population_.Draw(3000);
+  const Batch fresh = population_.Draw(2000);
+  const double shuffled = Accuracy(PredictAfter(With(), training, fresh), fresh);
+  Indices rows = Sequence(training.rows);
+  const auto accuracy = [&] {
+    return Accuracy(PredictAfter(With(), WithRows(training, rows), fresh), fresh);
+  };
+
+  std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return training.labels[row]; });
+  EXPECT_GT(accuracy(), shuffled - 0.05) << "sorted by class";
+  std::ranges::sort(rows, {},
+                    [&](std::size_t row) { return training.numbers.As<double>()[4 * row]; });
+  EXPECT_GT(accuracy(), shuffled - 0.05) << "sorted by a feature";
+}
+
+class OrderFree : public Streams {};
+INSTANTIATE_TEST_SUITE_P(, OrderFree, testing::ValuesIn(kOrderFreeKinds), KindTest::Name);
+
+TEST_P(OrderFree, AMissingColumnIsLeftOut) {
+  if (Is("pda")) GTEST_SKIP() << "its penalty ties a feature to its neighbours";
+  const Spec spec = With({{"estimate", "mle"}});
+  for (const Indices& columns : {Indices{0, 1, 3}, Indices{2}}) {
+    const Batch fresh = WithColumns(fresh_, columns);
+    EXPECT_LT(LargestDifference(PredictAfter(spec, training_, fresh),
+                                PredictAfter(spec, WithColumns(training_, columns), fresh)),
+              1e-4);
+  }
+}
+
+TEST_P(OrderFree, TheOrderOfRowsDoesNotMatter) {
   Indices rows = Sequence(training_.rows);
   const auto gap = [&] {
     return LargestDifference(PredictAfter(With(), WithRows(training_, rows), fresh_), expected_);
@@ -162,11 +182,11 @@ TEST_P(Streams, CategoriesPastTheLimitAreDroppedAndCounted) {
   EXPECT_TRUE(SameState(Model(model.Save()), model));
 }
 
-TEST_P(Streams, AClassPastTheLimitIsRefused) {
+TEST(Limits, AClassPastTheLimitIsRefused) {
   Batch batch{.rows = limits::kClasses + 1, .labels = Distinct(limits::kClasses + 1)};
   batch.Append({.rows = 1, .labels = Distinct(1)});
 
-  Model model(With());
+  Model model{Spec()};
   const Applied applied = model.Apply(batch, {}, nullptr);
   EXPECT_EQ(applied.learned, limits::kClasses + 1);
   EXPECT_THAT(applied.refusals, ElementsAre(AllOf(Field(&Refusal::row, limits::kClasses),

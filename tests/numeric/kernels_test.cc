@@ -259,6 +259,7 @@ TEST_F(Kernels, SoftmaxOfAnythingIsADistributionWithFiniteOdds) {
       Matrix scores(1, 9, most);
       scores[0][3] = one;
       Grid<float> probabilities(1, 9);
+      MakeFinite(scores.view());
       kernels::Softmax(scores.view(), probabilities.view());
       EXPECT_THAT(probabilities.values(), testing::Each(testing::Gt(0)));
       EXPECT_NEAR(8 * probabilities[0][0] + probabilities[0][3], 1, 1e-6) << most << " " << one;

@@ -44,8 +44,9 @@ double Confidence(const Posteriors& posteriors);
 // Over the rows whose class was known.
 double LogLoss(const Posteriors& posteriors, const Batch& batch);
 
-// The same names in the same order, and statistics within `tolerance` x (1 + their size).
-testing::AssertionResult SameState(const Model& left, const Model& right, double tolerance = 0);
+// The same names in the same order, and statistics within `tolerance` x (1 + their size). Vector
+// sums round differently at different addresses, so even two equal runs may not agree to the bit.
+testing::AssertionResult SameState(const Model& left, const Model& right, double tolerance = 1e-11);
 
 // For a suite with one of kKinds as its parameter.
 class KindTest : public testing::TestWithParam<const char*> {
@@ -53,6 +54,9 @@ class KindTest : public testing::TestWithParam<const char*> {
   static std::string Name(const testing::TestParamInfo<const char*>& info) { return info.param; }
 
  protected:
+  static bool Is(std::string_view kind) { return kind == GetParam(); }
+  static bool IsOrderFree() { return std::ranges::any_of(kOrderFreeKinds, Is); }
+
   static Spec With(Settings settings = {}) {
     return {.kind = GetParam(), .settings = std::move(settings)};
   }

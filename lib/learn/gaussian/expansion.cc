@@ -97,16 +97,17 @@ void Expansion::PlaceKnots(const Matrix& standard) {
   }
 }
 
-// On rows spread over the sample, but no more than a quarter of them: a function peaks at its own
-// row, which no new row will be. A feature counts by the share of its variance that lies between
-// classes.
+// On rows spread over the sample: one for every four that the features themselves do not use up. A
+// feature counts by the share of its variance that lies between classes.
 void Expansion::PlaceCentres(ConstView sample, const std::vector<ColumnSummary>& columns) {
   for (std::size_t j = 0; j < features(); ++j) {
     if (units_[1][j] > 0) units_[1][j] *= std::sqrt(1.1 - columns[j].within / columns[j].total);
   }
   const Matrix standard = Standard(sample);
 
-  Indices chosen(std::min(size_, sample.rows / 4));
+  const auto varying = static_cast<std::size_t>(features() - std::ranges::count(units_[1], 0.0));
+  Indices chosen(std::min(size_, sample.rows / 4 - std::min(sample.rows / 4, varying / 4)));
+  if (sample.rows >= 4 * size_) chosen.resize(size_);
   for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i] = i * sample.rows / chosen.size();
   places_ = PickRows(standard.view(), chosen);
 

@@ -19,6 +19,11 @@ constexpr std::size_t kUsualSubclasses = 6;
 // In standard deviations. It keeps squared distances within a double.
 constexpr double kFarthest = 1e100;
 
+// A feature that had not varied by the last milestone has a unit of 0, and plays no part yet.
+double InUnits(double offset, double unit) {
+  return unit > 0 ? std::clamp(offset / unit, -kFarthest, kFarthest) : 0;
+}
+
 struct Subclasses {
   Moments moments{Scatter::kPooled};
   Indices counts;                  // For each class.
@@ -185,8 +190,7 @@ class Mda final : public Tunable {
     for (std::size_t row = 0; row < rows.rows; ++row) {
       if (labels.classes[row] < 0) continue;
       for (std::size_t j = 0; j < standard.size(); ++j) {
-        standard[j] =
-            std::clamp((rows[row][j] - units_[0][j]) / units_[1][j], -kFarthest, kFarthest);
+        standard[j] = InUnits(rows[row][j] - units_[0][j], units_[1][j]);
       }
       clusters_[static_cast<std::size_t>(labels.classes[row])].Add(standard, labels.weight(row));
     }
@@ -198,7 +202,7 @@ class Mda final : public Tunable {
     Matrix units(2, columns.size());
     for (std::size_t j = 0; j < columns.size(); ++j) {
       units[0][j] = columns[j].mean;
-      units[1][j] = columns[j].total > 1e-280 ? std::sqrt(WithinVariance(columns[j])) : 1;
+      units[1][j] = columns[j].total > 1e-280 ? std::sqrt(WithinVariance(columns[j])) : 0;
     }
 
     for (Clusters& clusters : clusters_) {
@@ -207,7 +211,7 @@ class Mda final : public Tunable {
         for (std::size_t j = 0; j < units_.columns(); ++j) {
           const double offset =
               units_[0][j] - units[0][j] + clusters.centroids()[i][j] * units_[1][j];
-          centroids[i][j] = std::clamp(offset / units[1][j], -kFarthest, kFarthest);
+          if (units_[1][j] > 0) centroids[i][j] = InUnits(offset, units[1][j]);
         }
       }
       clusters = {std::move(centroids), clusters.weights()};

@@ -28,10 +28,15 @@ Stencil Laplacian(std::size_t pixel, std::size_t width, std::size_t pixels) {
   return stencil;
 }
 
+struct Separation {
+  double distance = 0;
+  double significance = 0;  // In standard errors.
+};
+
 // How far apart new rows of different classes would lie along the discriminants, in standard
 // deviations: the spread of the class means, less its noise, over the discriminants' own spread.
-double Separation(const Metric& metric, const Matrix& sample, const Flattery& flattery,
-                  const Moments& moments) {
+Separation Separate(const Metric& metric, const Matrix& sample, const Flattery& flattery,
+                    const Moments& moments) {
   Matrix offsets(moments.classes(), moments.columns());
   for (std::size_t k = 0; k < offsets.rows(); ++k) metric.Offset(moments, k, offsets[k]);
   const Matrix directions = Product(offsets, metric.precision);
@@ -43,7 +48,9 @@ double Separation(const Metric& metric, const Matrix& sample, const Flattery& fl
     signal += moments.weights()[k] * kernels::Dot(offsets[k], directions[k]);
     variance += moments.weights()[k] * kernels::Dot(spreads[k], directions[k]);
   }
-  return signal / (flattery.optimism * std::sqrt(variance));
+  const double freedom = static_cast<double>(offsets.rows() - 1) * flattery.distance;
+  return {signal / (flattery.optimism * std::sqrt(variance)),
+          signal / (flattery.optimism * std::sqrt(2 * freedom + 1e-300))};
 }
 
 }  // namespace
@@ -114,14 +121,21 @@ Metric Penalty::Estimate(const Moments& moments, Estimator estimator) const {
     InvertSurely(metric);
 
     const Flattery flattery = MeasureFlattery(metric, sample.covariance, shrinkage);
-    const double separation = Separation(metric, sample.covariance, flattery, moments);
-    if (candidate > 0 && (separation <= best_separation || std::isnan(separation))) continue;
+    const Separation separation = Separate(metric, sample.covariance, flattery, moments);
+    if (candidate > 0 &&
+        (separation.distance <= best_separation || std::isnan(separation.distance)))
+      continue;
 
-    // Where the penalty damps every direction, log-odds are too small by that much.
     metric.dimension = std::max(flattery.distance, 1.0);
-    if (shrunk) Calibrate(flattery, metric);
+    if (shrunk) {
+      // A penalty takes more of the optimism away than shrinkage does. But the best of many weights
+      // finds some separation even in noise.
+      Calibrate(flattery, metric);
+      const double evidence = std::pow(std::clamp(separation.significance, 0.0, 1e6), 2);
+      metric.confidence *= std::pow(flattery.optimism, 0.25) * (evidence + 1) / (evidence + 5);
+    }
     best = std::move(metric);
-    best_separation = separation;
+    best_separation = separation.distance;
   }
   return best;
 }

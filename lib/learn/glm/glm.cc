@@ -1,14 +1,16 @@
 // A generalised linear model: each event moves the coefficients along residual x features. There is
 // no learning rate. The features are whitened, as they were at the last milestone; the step shrinks
 // with the residuals so far (AdaGrad), and is damped so that it cannot overshoot; and the
-// coefficients that are served are a running average (Polyak and Ruppert), which converges as fast
-// as a batch fit does.
+// coefficients that are served are a running average (Polyak and Ruppert).
+//
+// One pass of such steps is slow to find classes that have few rows. So a classifier's coefficients
+// are those of LDA at the last milestone, plus what the steps have added.
 #include <cmath>
 #include <utility>
 
 #include <fmt/core.h>
 
-#include "learn/gaussian/metric.h"
+#include "learn/gaussian/lda.h"
 #include "learn/glm/response.h"
 #include "learn/milestones.h"
 #include "learn/setup.h"
@@ -18,7 +20,7 @@
 namespace efda {
 namespace {
 
-constexpr double kStep = 0.5;
+constexpr double kStep = 0.3;
 constexpr double kRecency = 4;     // The nth row has a share of about this / n in the average.
 constexpr double kFarthest = 1e4;  // In standard deviations, for a row that is learned.
 
@@ -75,7 +77,7 @@ class GlmScorer final : public Scorer {
 
 class Glm final : public Tunable {
  public:
-  explicit Glm(Response response) : response_(std::move(response)) { moments_.Grow(1, 0); }
+  explicit Glm(Response response) : response_(std::move(response)) {}
 
   [[nodiscard]] std::unique_ptr<Tunable> Clone() const override {
     return std::make_unique<Glm>(*this);
@@ -85,7 +87,7 @@ class Glm final : public Tunable {
     const auto d = static_cast<double>(shape.numbers + 1);
     const auto k = static_cast<double>(shape.classes);
     const double cells = k * (d + static_cast<double>(shape.levels));
-    return {.bytes = 16 * d * d + 24 * cells + 8 * static_cast<double>(shape.levels),
+    return {.bytes = 16 * d * d + 48 * cells + 8 * static_cast<double>(shape.levels),
             .event_ns = 150 + 20 * k + 0.2 * d * (d + 3 * k),
             .quick_fit_ns = 2 * cells,
             .exact_fit_ns = 2 * cells};
@@ -94,12 +96,12 @@ class Glm final : public Tunable {
   void Grow(const Schema& schema, std::size_t classes) override {
     const std::size_t before = units_.columns();
     const std::size_t numbers = schema.shape().numbers;
-    moments_.Grow(1, numbers);
+    moments_.Grow(classes, numbers);
     units_.Grow(2, numbers);
     precision_.Grow(numbers, numbers);
     response_.Grow(classes);
 
-    for (Matrix* weights : {&current_, &served_.of_numbers}) {
+    for (Matrix* weights : {&start_, &current_, &served_.of_numbers}) {
       weights->Grow(classes, numbers + 1);
       for (std::size_t k = 0; k < classes; ++k)
         std::swap((*weights)[k][before], (*weights)[k].back());
@@ -115,11 +117,7 @@ class Glm final : public Tunable {
 
   void Learn(const Rows& rows, Labels labels) override {
     ForEachRun(rows, labels, rows_, NextMilestone, [this](const Rows& run, Labels run_labels) {
-      std::vector<std::int32_t> as_one_class(run.size());
-      std::ranges::transform(run_labels.classes, as_one_class.begin(),
-                             [](std::int32_t k) { return std::min(k, 0); });
-      moments_.Add(run.numbers, {as_one_class, run_labels.weights}, run.may_have_gaps);
-
+      moments_.Add(run.numbers, run_labels, run.may_have_gaps);
       Descend(run, run_labels);
       if (IsMilestone(rows_)) ChangeUnits();
     });
@@ -174,12 +172,22 @@ class Glm final : public Tunable {
   }
 
  private:
-  enum Total : std::uint8_t { kWeight, kSquares, kSquaredError, kTotals };
+  enum Total : std::uint8_t {
+    kWeight,
+    kSquares,
+    kSquaredError,
+    kDimension,
+    kConfidence,
+    kRunClass,
+    kRunSurprise,
+    kTotals
+  };
 
   template <typename Self, typename Visit>
   static void ForEachArray(Self& self, Visit visit) {
     visit("glm/units", self.units_);
     visit("glm/precision", self.precision_);
+    visit("glm/start", self.start_);
     visit("glm/current", self.current_);
     visit("glm/average", self.served_.of_numbers);
     visit("glm/totals", self.totals_);
@@ -232,7 +240,8 @@ class Glm final : public Tunable {
       totals[kSquaredError] += recency * (error * error - totals[kSquaredError]);
     }
 
-    response_.Count(label);
+    if (response_.Count(label)) Start(static_cast<std::size_t>(label.classes[0]), event);
+    if (IsInALongRun(label)) return;
     Score(current_, event, scores);
     const double curvature = response_.Residuals(label, scores, residuals);
     for (double& residual : residuals) residual = std::clamp(residual, -1e20, 1e20);
@@ -241,14 +250,14 @@ class Glm final : public Tunable {
     const double squares = kernels::Dot(residuals, residuals) / static_cast<double>(scores.size());
     const double length = std::max(kernels::Dot(event.standard, event.direction), 1.0);
     totals[kSquares] +=
-        weight * squares * std::min(length / static_cast<double>(event.standard.size()), 4.0);
+        weight * squares * std::min(length / (std::abs(totals[kDimension]) + 1), 4.0);
     const double step = StepFor(weight, totals[kSquares]);
 
     double reach = step * length;
     ForEachLevel(event, [&](std::size_t j, std::size_t level) {
       reach += StepFor(weight, level_squares_[j][level][0] += weight * squares);
     });
-    const double damping = 1 / (1 + reach * curvature);
+    const double damping = Say() / (1 + reach * curvature);
 
     for (std::size_t k = 0; k < scores.size(); ++k) {
       kernels::AddScaled(damping * step * residuals[k], event.direction, current_[k]);
@@ -258,6 +267,35 @@ class Glm final : public Tunable {
                          served_.of_levels[j][level]);
     });
     kernels::MoveTowards(current_.values(), recency, served_.of_numbers.values());
+  }
+
+  // How much the steps count beside LDA, which knows better while rows are few.
+  [[nodiscard]] double Say() const {
+    const double rows = totals_[0][kWeight];
+    return response_.starts_from_lda() ? rows / (rows + 100) : 1;
+  }
+
+  // A run of one class that chance cannot explain, as in a sorted file, would undo all the others.
+  bool IsInALongRun(Labels label) {
+    const std::span<double> totals = totals_[0];
+    const std::span<const double> weights = response_.class_weights();
+    const auto k = static_cast<std::size_t>(label.classes[0]);
+    if (std::exchange(totals[kRunClass], label.classes[0]) != label.classes[0]) {
+      totals[kRunSurprise] = 0;
+    } else {
+      totals[kRunSurprise] -= std::log(weights[k] / kernels::AbsoluteSum(weights));
+    }
+    return response_.starts_from_lda() && totals[kRunSurprise] > 15;
+  }
+
+  // A new class starts with the linear discriminant of its first row.
+  void Start(std::size_t k, const Event& event) {
+    if (!response_.starts_from_lda()) return;
+    kernels::AddScaled(totals_[0][kConfidence], event.direction, start_[k]);
+    start_[k].back() =
+        totals_[0][kConfidence] * (1 - kernels::Dot(event.standard, event.direction)) / 2;
+    std::ranges::copy(start_[k], current_[k].begin());
+    std::ranges::copy(start_[k], served_.of_numbers[k].begin());
   }
 
   static double StepFor(double weight, double squares) {
@@ -271,39 +309,49 @@ class Glm final : public Tunable {
     }
   }
 
-  // Whitens anew. The coefficients change with the units, so that every score stays as it was.
+  // Whitens anew, and renews the start. What the steps have added is carried over to the new units.
   void ChangeUnits() {
-    Metric metric = SampleMetric(moments_, Estimator::kShrunk);
-    for (Matrix* weights : {&current_, &served_.of_numbers}) {
-      for (std::size_t k = 0; k < weights->rows(); ++k) Convert((*weights)[k], metric);
+    const Discriminants lda = Lda::Recipe().Fit(moments_);
+    Matrix start(start_.rows(), start_.columns());
+    const std::vector<double> biases = lda.Biases();
+    for (std::size_t k = 0; response_.starts_from_lda() && k < start.rows(); ++k) {
+      std::ranges::copy(lda.weights[k], start[k].begin());
+      start[k].back() = biases[k];
     }
-    std::ranges::copy(metric.centre, units_[0].begin());
-    std::ranges::copy(metric.scale, units_[1].begin());
 
-    const double shrinkage =
-        0.002 + (metric.dimension + 2) / (metric.freedom + metric.dimension + 3);
-    const Matrix sample =
-        std::exchange(metric.covariance, Matrix(units_.columns(), units_.columns()));
-    AddShrunk(sample, std::min(shrinkage, 1.0), metric.covariance);
-    InvertSurely(metric);
-    precision_ = std::move(metric.precision);
+    for (Matrix* weights : {&current_, &served_.of_numbers}) {
+      kernels::AddScaled(-1, start_.values(), weights->values());
+      for (std::size_t k = 0; k < weights->rows(); ++k) Convert((*weights)[k], lda);
+      for (double& weight : weights->values()) weight *= Say();
+      kernels::AddScaled(1, start.values(), weights->values());
+    }
+
+    start_ = std::move(start);
+    std::ranges::copy(lda.centre, units_[0].begin());
+    std::ranges::copy(lda.metric->scale, units_[1].begin());
+    precision_ = lda.metric->precision;
+    totals_[0][kDimension] = lda.metric->dimension;
+    totals_[0][kConfidence] = lda.confidence;
   }
 
-  // A feature that was narrower by far has taught nothing about its new range.
-  void Convert(std::span<double> weights, const Metric& metric) const {
-    for (const std::size_t j : metric.live) {
-      const double ratio = std::min(units_[1][j] / metric.scale[j], 10.0);
-      weights[j] *= ratio;
-      weights.back() += weights[j] * std::clamp((metric.centre[j] - units_[0][j]) * metric.scale[j],
-                                                -kFarthest, kFarthest);
+  // Keeps the scores as they are, unless a feature has grown wider by far: its old range has taught
+  // nothing about the new one.
+  void Convert(std::span<double> weights, const Discriminants& lda) const {
+    for (const std::size_t j : lda.metric->live) {
+      const double scale = lda.metric->scale[j];
+      const double shift =
+          std::clamp((lda.centre[j] - units_[0][j]) * scale, -kFarthest, kFarthest);
+      weights[j] *= std::min(units_[1][j] / scale, 10.0);
+      weights.back() += weights[j] * shift;
     }
   }
 
   Response response_;
-  Moments moments_{Scatter::kPooled};  // Of all rows, as one class.
-  Matrix units_{2, 0};                 // Each number's centre, and its scale.
+  Moments moments_{Scatter::kPooled};
+  Matrix units_{2, 0};  // Each number's centre, and its scale.
   Matrix precision_;
 
+  Matrix start_;    // The part of the coefficients that is LDA's.
   Matrix current_;  // As `served_.of_numbers`, before averaging.
   Coefficients served_;
   std::vector<Matrix> level_squares_;

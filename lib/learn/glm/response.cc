@@ -25,9 +25,11 @@ Support Response::support() const {
   return {.lowest = -1e100, .highest = 1e100, .description = "a number of size up to 1e100"};
 }
 
-void Response::Count(Labels labels) {
+bool Response::Count(Labels labels) {
+  const bool is_first = labels_.weights()[static_cast<std::size_t>(labels.classes[0])] == 0;
   const double target = is_numeric() ? labels.targets[0] : 0;
   labels_.Add({&target, 1, 1}, labels, /*may_have_gaps=*/false);
+  return is_first;
 }
 
 double Response::Offset() const {

@@ -19,12 +19,16 @@ class Response {
   explicit Response(Options& options);
 
   [[nodiscard]] bool is_numeric() const { return family_ != Family::kClass; }
+  [[nodiscard]] bool starts_from_lda() const { return !is_numeric() && smoothing_ == 0; }
   [[nodiscard]] Support support() const;
 
   void Grow(std::size_t classes) { labels_.Grow(classes, 1); }
 
-  // Counts the one row of `labels`, before anything else is asked about it.
-  void Count(Labels labels);
+  [[nodiscard]] std::span<const double> class_weights() const { return labels_.weights(); }
+
+  // Counts the one row of `labels`, before anything else is asked about it. True if it is the
+  // first of its class.
+  bool Count(Labels labels);
 
   // Writes label - prediction for each score, in the scores' unit. Returns the curvature of A
   // there.

@@ -9,6 +9,10 @@ namespace {
 
 // Up to here the softmax runs along the rows, with one vector of events for each class.
 constexpr std::size_t kFewClasses = 32;
+
+// A long sum is made in parts of this many terms, so that its roundings stay small.
+constexpr std::size_t kTermsAtOnce = 128;
+
 constexpr auto kLowestSingle = static_cast<float>(kLowestLogRatio);
 
 // Beyond float32's range a value becomes infinite, and its row unsure.
@@ -24,14 +28,23 @@ void Standardise(ConstView rows, const SingleForm& form, View<float> standard) {
   }
 }
 
+// result = left * right'.
+void Multiply(View<const float> left, View<const float> right, View<float> result) {
+  AsMatrix(result).setZero();
+  for (std::size_t first = 0; first < left.columns; first += kTermsAtOnce) {
+    const std::size_t count = std::min(kTermsAtOnce, left.columns - first);
+    AsMatrix(result).noalias() +=
+        AsMatrix(left.Columns(first, count)) * AsMatrix(right.Columns(first, count)).transpose();
+  }
+}
+
 // Both softmaxes leave each row's largest probability in `largest`.
 void SoftmaxOfFew(View<const float> standard, const SingleForm& form, View<float> probabilities,
                   std::span<float> largest) {
   thread_local Grid<float> scratch;
   const std::size_t classes = form.biases.size();
   const View<float> scores = scratch.Reuse(classes + 1, standard.rows);
-  AsMatrix(scores.Rows(0, classes)).noalias() =
-      AsMatrix(form.weights) * AsMatrix(standard).transpose();
+  Multiply(form.weights, standard, scores.Rows(0, classes));
 
   auto top = AsArray(scores[classes]);
   top = std::numeric_limits<float>::lowest();
@@ -56,7 +69,7 @@ void SoftmaxOfFew(View<const float> standard, const SingleForm& form, View<float
 
 void SoftmaxOfMany(View<const float> standard, const SingleForm& form, View<float> probabilities,
                    std::span<float> largest) {
-  AsMatrix(probabilities).noalias() = AsMatrix(standard) * AsMatrix(form.weights).transpose();
+  Multiply(standard, form.weights, probabilities);
 
   for (std::size_t row = 0; row < standard.rows; ++row) {
     auto score = AsArray(probabilities[row]);
@@ -95,13 +108,15 @@ std::size_t SinglePosteriors(ConstView rows, const SingleForm& form, View<float>
   const auto softmax = form.biases.size() <= kFewClasses ? SoftmaxOfFew : SoftmaxOfMany;
   softmax(standard, form, probabilities, largest);
 
-  // A score's terms are at most |z| |w| in all, and its d roundings add up as a random walk. An
-  // error e in the scores moves a probability p by at most 2 e p (1 - p).
+  // A score's terms are at most |z| |w| in all, and the roundings within a part, and between
+  // the parts, add up as random walks. An error e in the scores moves a probability p by at most 2
+  // e p (1 - p).
   constexpr float kRounding = std::numeric_limits<float>::epsilon() / 2;
-  constexpr float kTolerance = 5e-5F;
+  constexpr float kTolerance = 8e-5F;
   constexpr float kLargestScoreError = 5e-3F;  // Keeps small probabilities right to 1%.
-  const float per_norm =
-      kRounding * (2 + std::sqrt(static_cast<float>(rows.columns))) * form.largest_norm;
+  const auto terms = static_cast<float>(rows.columns);
+  const float walk = std::sqrt(std::min<float>(terms, kTermsAtOnce) + terms / kTermsAtOnce);
+  const float per_norm = kRounding * (2 + walk) * form.largest_norm;
   const float of_biases = 2 * kRounding * AsArray(form.biases).abs().maxCoeff();
 
   std::size_t count = 0;

@@ -1,0 +1,1 @@
+efda_test(family laws_test.cc USES efda_family)

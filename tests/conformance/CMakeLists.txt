@@ -1,11 +1,16 @@
 include(../support/pytest.cmake)
 
-efda_pytest(conformance ${CMAKE_CURRENT_SOURCE_DIR})
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+efda_pytest(conformance "${here};--ignore=${here}/r")
 
-# Once more for each lower level of kernels: glibc's loader is told that the processor lacks more.
+efda_pytest(conformance_r ${here}/r)
+set_property(TEST conformance_r PROPERTY LABELS r)
+
+# A part of it once more for each lower level of kernels: glibc's loader is told that the processor
+# lacks more.
 if(TARGET efda_kernels_x86-64-v3)
-  efda_pytest(conformance_avx2 ${CMAKE_CURRENT_SOURCE_DIR}
-    GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F)
-  efda_pytest(conformance_portable ${CMAKE_CURRENT_SOURCE_DIR}
-    GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2)
+  set(suites kernels_test.py lda_test.py efda_test.py quadratic_test.py glm_test.py)
+  list(TRANSFORM suites PREPEND ${here}/)
+  efda_pytest(conformance_avx2 "${suites}" GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F)
+  efda_pytest(conformance_portable "${suites}" GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2)
 endif()

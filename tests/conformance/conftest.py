@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from support.data import posterior_matrix
@@ -20,4 +21,12 @@ def predict(efda):
     """The probabilities for a CSV text, with a column for each of `classes`."""
     return lambda text, classes: posterior_matrix(
         efda("predict", "-", "--json", stdin=text).json_lines, classes
+    )
+
+
+@pytest.fixture
+def project(efda):
+    """Fisher's coordinates for a CSV text."""
+    return lambda text: np.array(
+        [row["coordinates"] for row in efda("project", "-", "--json", stdin=text).json_lines]
     )

@@ -88,9 +88,25 @@ def test_a_key_may_read_write_or_administer(daemon, keys, name, level):
 
     for needed, commands in enumerate(
         [
-            ["status", "list", "show", "refusals", "predict -"],
+            [
+                "status",
+                "list",
+                "show",
+                "refusals",
+                "predict -",
+                "predict - --set top=1",
+                "project -",
+            ],
             ["learn -", "publish -"],
-            ["create m", "reset m", "delete m", "export -", "backup -", "import - --model m"],
+            [
+                "create m",
+                "reset m",
+                "delete m",
+                "export -",
+                "backup -",
+                "import - --model m",
+                "set top=1",
+            ],
         ]
     ):
         for command in commands:

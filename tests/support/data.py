@@ -33,3 +33,28 @@ def table(shown, rows=None, columns=None):
 
 def posterior_matrix(posteriors, classes):
     return np.array([[row["posterior"][str(name)] for name in classes] for row in posteriors])
+
+
+def clouds(rows, features=4, classes=3, seed=0):
+    """Normal classes 0, 1, ... that differ in size, mean and covariance.
+
+    The seed changes the rows, and not their distribution.
+    """
+    fixed = np.random.default_rng(100)
+    means = fixed.normal(size=(classes, features))
+    roots = np.eye(features) + fixed.normal(size=(classes, features, features)) / features
+    shares = np.linspace(1, 2, classes)
+
+    random = np.random.default_rng(seed)
+    labels = random.choice(classes, rows, p=shares / shares.sum())
+    noise = np.einsum("nij,nj->ni", roots[labels], random.normal(size=(rows, features)))
+    return means[labels] + noise, labels
+
+
+def with_signs_of(reference, columns):
+    """Turns each column, whose sign is arbitrary, to agree with the reference's."""
+    return columns * np.sign(np.sum(columns * reference, axis=0))
+
+
+def settings(*assignments):
+    return [f"--set={assignment}" for assignment in assignments]

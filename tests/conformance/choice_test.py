@@ -38,18 +38,21 @@ def test_each_sort_of_data_gets_its_own_family(daemon, estimate):
 
 
 def test_the_family_widens_and_keeps_the_earlier_rows(daemon, fit, predict):
-    values = SOURCES["bernoulli"](LABELS).rvs(random_state=7).tolist()
-    labels = LABELS.tolist()
+    values, labels = [0, 1, 1, 0, 0, 1], [0, 1, 0, 1, 0, 1]
     fit("efda", csv(labels=labels, x=values))
     assert families(daemon) == {"x": "bernoulli"}
 
-    for value, wider in [(2, "poisson"), (-0.5, "normal")]:
-        daemon.efda("learn", "-", stdin=csv(labels=[0], x=[value]))
-        values.append(value)
-        labels.append(0)
+    counts = SOURCES["poisson"](LABELS).rvs(random_state=7).tolist()
+    for more, their_labels, wider in [
+        (counts, LABELS.tolist(), "poisson"),
+        ([-0.5], [0], "normal"),
+    ]:
+        daemon.efda("learn", "-", stdin=csv(labels=their_labels, x=more))
+        values += more
+        labels += their_labels
         assert families(daemon) == {"x": wider}
 
     samples = [np.array(values)[np.equal(labels, k)] for k in (0, 1)]
-    grid = np.linspace(-1, 2, 7)
+    grid = np.linspace(-1, 8, 7)
     scores = [np.log(len(x)) + stats.norm.logpdf(grid, *stats.norm.fit(x)) for x in samples]
     assert_allclose(predict(csv(x=grid), [0, 1]).T, softmax(scores, axis=0), atol=1e-4)

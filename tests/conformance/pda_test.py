@@ -1,6 +1,7 @@
 """pda with its default settings, on the data that it is for."""
 
 import numpy as np
+import pytest
 
 from support.cli import Cli
 from support.data import csv
@@ -16,16 +17,16 @@ def signals(rows, random):
     return (bumps + noise).round(3), labels
 
 
-def test_it_beats_lda_on_smooth_noisy_signals_with_few_rows(folder):
+@pytest.mark.parametrize("rows", [45, 150])
+def test_it_beats_lda_on_smooth_noisy_signals_with_few_rows(folder, rows):
     scores = []
     for seed in range(8):
         random = np.random.default_rng(seed)
-        training = csv(*signals(45, random))
+        training = csv(*signals(rows, random))
         (folder / "test.csv").write_text(csv(*signals(600, random)))
         options = ["--kind", "lda,pda", "--test", folder / "test.csv"]
         results = Cli().json("evaluate", "-", *options, stdin=training)["results"]
         scores.append([[1 - result["accuracy"], result["log_loss"]] for result in results])
 
     lda, pda = np.mean(scores, axis=0)
-    print(f"error and log loss: lda {lda}, pda {pda}")
-    assert np.all(pda < 0.9 * lda)
+    assert np.all(pda < 0.9 * lda), f"error and log loss: lda {lda}, pda {pda}"

@@ -42,3 +42,11 @@ def test_dimensions_classifies_in_the_first_coordinates(fit, predict, dimensions
     centres = [coordinates[labels == k].mean(axis=0) for k in range(4)]
     scores = np.log(np.bincount(labels)) - cdist(coordinates, centres, "sqeuclidean") / 2
     assert_allclose(predict(csv(numbers), range(4)), softmax(scores, axis=1), atol=1e-4)
+
+
+def test_the_shares_of_the_kept_dimensions_are_of_the_whole_separation(fit):
+    numbers, labels = clouds(400, features=6, classes=4)
+    shown = fit("lda", csv(numbers, labels), "--set", "dimensions=2")
+
+    reference = LinearDiscriminantAnalysis(solver="eigen", n_components=2).fit(numbers, labels)
+    assert_allclose(table(shown["shares"])[:, 0], reference.explained_variance_ratio_, atol=1e-8)

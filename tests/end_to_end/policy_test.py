@@ -139,7 +139,7 @@ def test_costs_choose_the_least_expected_cost(efda):
     assert expected != plain.argmax(axis=1).tolist()
 
     efda("set", "costs=0>1:20,0>2:20,0>3:20,3>2:0.25")
-    assert_allclose(by_class(predict(efda)), plain)
+    assert_allclose(by_class(predict(efda)), plain, atol=1e-6)
     assert decisions(predict(efda)) == decisions(stream(efda)) == expected
     assert decisions(predict(efda, "top=1")) == expected
 

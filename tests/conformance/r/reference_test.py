@@ -38,18 +38,21 @@ def test_posteriors_equal_those_of_mass(fit, predict, kind):
     assert_allclose(predict(csv(NUMBERS), CLASSES), expected, atol=1e-4)
 
 
-def test_the_projection_equals_that_of_mass(fit, predict, project):
-    shown = fit("lda", TRAINING, "--set", "dimensions=2")
+def test_the_projection_equals_that_of_mass(fit, project):
+    shown = fit("lda", TRAINING)
     model = 'MASS::lda(x, g, method = "mle")'
 
-    expected = in_r(f"predict({model}, x, dimen = 2)$posterior")
-    assert_allclose(predict(csv(NUMBERS), CLASSES), expected, atol=1e-4)
-
-    expected = in_r(f"predict({model}, x)$x")[:, :2]
-    assert_allclose(with_signs_of(expected, project(csv(NUMBERS))[:, :2]), expected, atol=1e-6)
+    expected = in_r(f"predict({model}, x)$x")
+    assert_allclose(with_signs_of(expected, project(csv(NUMBERS))), expected, atol=1e-6)
 
     squares = in_r(f"{model}$svd") ** 2
-    assert_allclose(table(shown["shares"])[:2, 0], squares[:2] / squares.sum(), atol=1e-8)
+    assert_allclose(table(shown["shares"])[:, 0], squares / squares.sum(), atol=1e-8)
+
+
+def test_reduced_rank_equals_that_of_mass(fit, predict):
+    fit("lda", TRAINING, "--set", "dimensions=2")
+    expected = in_r('predict(MASS::lda(x, g, method = "mle"), x, dimen = 2)$posterior')
+    assert_allclose(predict(csv(NUMBERS), CLASSES), expected, atol=1e-4)
 
 
 def posteriors_of_fda(arguments):

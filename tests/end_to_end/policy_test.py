@@ -39,6 +39,15 @@ def decisions(rows):
     return [int(row["predicted"]) for row in rows]
 
 
+def assert_same(rows, expected):
+    """Up to the rounding of float32."""
+    assert decisions(rows) == decisions(expected)
+    for row, other in zip(rows, expected, strict=True):
+        assert row.keys() == other.keys()
+        for field in row.keys() & {"posterior", "scores"}:
+            assert row[field] == pytest.approx(other[field], abs=1e-6)
+
+
 def priors(daemon):
     return [entry["prior"] for entry in sorted(daemon.show()["classes"], key=lambda e: e["name"])]
 
@@ -67,15 +76,16 @@ def test_a_setting_is_live_durable_and_can_be_taken_back(daemon, efda):
     plain = predict(efda)
     assignments = ["priors=0:0.9", "top=2", "costs=1>0:9", "outputs=scores"]
     expected = predict(efda, *assignments)
-    assert predict(efda) == plain != expected
+    assert decisions(plain) != decisions(expected)
+    assert_same(predict(efda), plain)
 
     efda("set", *assignments)
     assert decisions(stream(efda)) == decisions(expected)
     daemon.restart(signal.SIGKILL)
-    assert predict(efda) == expected
+    assert_same(predict(efda), expected)
 
     efda("set", "priors=", "top=", "costs=", "outputs=")
-    assert predict(efda) == plain
+    assert_same(predict(efda), plain)
 
 
 def test_ten_priors_of_a_tenth(daemon, efda):

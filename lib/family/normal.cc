@@ -2,6 +2,7 @@
 // links are the mean and the log variance.
 #include <numbers>
 
+#include "base/error.h"
 #include "family/catalogue.h"
 
 namespace efda {
@@ -13,7 +14,11 @@ struct Spread {
 
   explicit Spread(Options& options) {
     pooled = options.Is("variance", "pooled");
-    if (!pooled) known = options.Number("variance", 1e-100, 1e100);
+    try {
+      if (!pooled) known = options.Number("variance", 1e-100, 1e100);
+    } catch (const Error& error) {
+      throw Error(error.cause(), "{}; or variance=pooled", error.what());
+    }
   }
 };
 

@@ -145,7 +145,12 @@ class Bench:
                 start = time.perf_counter()
                 Daemon(daemon.state_dir).kill()
                 seconds = time.perf_counter() - start
-            yield {"events": events, "MB": megabytes, "stored MB": stored / 1e6, "restart s": seconds}
+            yield {
+                "events": events,
+                "MB": megabytes,
+                "stored MB": stored / 1e6,
+                "restart s": seconds,
+            }
 
 
 def cell(value: object) -> str:
@@ -162,7 +167,10 @@ def print_table(title: str, records: list[Record]) -> None:
     widths = [max(len(text) for text in column) for column in zip(*rows, strict=True)]
     print(f"\n{title}")
     for row in rows:
-        print("  ".join(text.rjust(width) for text, width in zip(row, widths, strict=True)), flush=True)
+        print(
+            "  ".join(text.rjust(width) for text, width in zip(row, widths, strict=True)),
+            flush=True,
+        )
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 #include "learn/gaussian/discriminants.h"
 
 #include <cmath>
-#include <utility>
 #include <numeric>
+#include <utility>
 
 namespace efda {
 namespace {
@@ -58,14 +58,18 @@ Projection Discriminants::Project() const {
     if (largest < 0) kernels::AddScaled(-2, direction, direction);
 
     projection.origin.push_back(kernels::Dot(direction, mean));
-    projection.shares[i] = total > 0 ? projection.shares[i] / total : 0;
+    projection.shares[i] = total > 0 ? kept_share * projection.shares[i] / total : 0;
   }
   return projection;
 }
 
 void Discriminants::Reduce(std::size_t count) {
+  Projection projection = Project();
+  count = std::min(count, projection.shares.size());
+  projection.directions.Grow(count, offsets.columns());
   dimensions = count;
-  const Projection projection = Project();
+  kept_share = kernels::AbsoluteSum(std::span(projection.shares).first(count));
+
   const std::vector<double> mean = Average(offsets, class_weights);
   MoveCentre(mean, *this);
   for (std::size_t k = 0; k < offsets.rows(); ++k) Contract(offsets[k], mean, 1);

@@ -28,6 +28,8 @@ struct Discriminants {
   std::vector<double> class_weights;
   std::optional<std::size_t> dimensions;  // That the means were reduced to.
 
+  double kept_share = 1;  // Of the separation, after that.
+
   // -offsets[k] . weights[k] / 2.
   [[nodiscard]] std::vector<double> Biases() const;
 

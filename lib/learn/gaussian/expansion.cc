@@ -19,6 +19,11 @@ void ZeroGaps(std::span<double> values) {
   std::ranges::replace_if(values, [](double value) { return std::isnan(value); }, 0);
 }
 
+std::size_t CountGaps(std::span<const double> values) {
+  return static_cast<std::size_t>(
+      std::ranges::count_if(values, [](double x) { return std::isnan(x); }));
+}
+
 }  // namespace
 
 Expansion::Expansion(Options& options) {
@@ -169,6 +174,9 @@ Matrix Expansion::Expand(ConstView rows) const {
     const std::span<double> result = expanded[row];
     std::ranges::copy(rows[row].first(features()), result.begin());
     ExpandRow(standard[row], result.subspan(features(), count_));
+    if (has_centres() && 4 * CountGaps(rows[row].first(features())) > features()) {
+      std::ranges::fill(result.subspan(features(), count_), NAN);
+    }
     std::ranges::copy(rows[row].subspan(features()), result.subspan(features() + count_).begin());
   }
   return expanded;

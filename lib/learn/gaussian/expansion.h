@@ -27,7 +27,8 @@ class Expansion {
   // Every row of the sample is labelled, with one of `classes` classes.
   void Place(ConstView sample, Labels labels, std::size_t classes);
 
-  // A function of a missing value is missing, except that a radial one takes the feature's mean.
+  // A function of a missing value is missing. A radial one takes the mean in its place, unless over
+  // a quarter of the values are missing.
   [[nodiscard]] Matrix Expand(ConstView rows) const;
 
   [[nodiscard]] std::vector<std::string> Names(std::vector<std::string> features) const;

@@ -2,6 +2,8 @@
 // all share one covariance. It keeps the classes' exact moments, and clusters of each class's rows.
 // A fit merges the clusters into subclasses, and takes the scatter between those out of the pooled
 // scatter.
+#include <array>
+
 #include <fmt/core.h>
 
 #include "base/error.h"
@@ -15,6 +17,19 @@ namespace efda {
 namespace {
 
 constexpr std::size_t kUsualSubclasses = 6;
+
+// Clusters have hard edges, and real subclasses overlap. So only a share of the scatter between the
+// subclasses stays between them, and the rest widens each.
+struct Variant {
+  std::size_t subclasses;
+  double apart;
+};
+
+constexpr auto kVariants = std::to_array<Variant>({{kUsualSubclasses, 0.8},
+                                                   {kUsualSubclasses, 0.97},
+                                                   {kUsualSubclasses, 0.5},
+                                                   {3, 0.95},
+                                                   {3, 0.7}});
 
 // In standard deviations. It keeps squared distances within a double.
 constexpr double kFarthest = 1e100;
@@ -90,6 +105,11 @@ class Mda final : public Tunable {
   [[nodiscard]] std::unique_ptr<Tunable> Clone() const override {
     return std::make_unique<Mda>(*this);
   }
+
+  [[nodiscard]] std::size_t variants() const override {
+    return is_textbook() ? 1 : kVariants.size();
+  }
+  void Select(std::size_t variant) override { variant_ = kVariants.at(variant); }
 
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
     const auto d = static_cast<double>(shape.numbers);
@@ -185,6 +205,11 @@ class Mda final : public Tunable {
   }
 
  private:
+  [[nodiscard]] bool is_textbook() const {
+    return recipe_.estimator == Estimator::kMaximumLikelihood;
+  }
+  [[nodiscard]] double apart() const { return is_textbook() ? 1 - 1e-9 : variant_.apart; }
+
   void AddToClusters(ConstView rows, Labels labels) {
     std::vector<double> standard(rows.columns);
     for (std::size_t row = 0; row < rows.rows; ++row) {
@@ -205,16 +230,21 @@ class Mda final : public Tunable {
       units[1][j] = columns[j].total > 1e-280 ? std::sqrt(WithinVariance(columns[j])) : 0;
     }
 
-    for (Clusters& clusters : clusters_) {
-      Matrix centroids(clusters.weights().size(), columns.size());
-      for (std::size_t i = 0; i < centroids.rows(); ++i) {
-        for (std::size_t j = 0; j < units_.columns(); ++j) {
-          const double offset =
-              units_[0][j] - units[0][j] + clusters.centroids()[i][j] * units_[1][j];
-          if (units_[1][j] > 0) centroids[i][j] = InUnits(offset, units[1][j]);
+    for (std::size_t k = 0; k < clusters_.size(); ++k) {
+      const Clusters& old = clusters_[k];
+      Matrix centroids(old.weights().size(), columns.size());
+      for (std::size_t j = 0; j < columns.size(); ++j) {
+        // A feature that has played no part starts with every centroid at the class's mean.
+        const bool had_part = j < units_.columns() && units_[1][j] > 0;
+        if (!had_part && moments_.observed(k, j) == 0) continue;
+        const double shift = (had_part ? units_[0][j] : moments_.means()[k][j]) - units[0][j];
+
+        for (std::size_t i = 0; i < centroids.rows(); ++i) {
+          const double offset = had_part ? old.centroids()[i][j] * units_[1][j] : 0;
+          centroids[i][j] = InUnits(shift + offset, units[1][j]);
         }
       }
-      clusters = {std::move(centroids), clusters.weights()};
+      clusters_[k] = {std::move(centroids), old.weights()};
     }
     units_ = std::move(units);
   }
@@ -223,7 +253,7 @@ class Mda final : public Tunable {
   // usual.
   [[nodiscard]] std::size_t CountFor(double weight, double features) const {
     const double affordable =
-        std::min(1 + weight / std::max(features, 8.0), 1.0 * kUsualSubclasses);
+        std::min(1 + weight / std::max(features, 8.0), static_cast<double>(variant_.subclasses));
     return subclasses_.value_or(static_cast<std::size_t>(affordable));
   }
 
@@ -240,18 +270,16 @@ class Mda final : public Tunable {
       AddSubclasses(k, merged, columns, result, between);
     }
 
-    // A feature that is missing at times has less scatter for that. A little of the scatter between
-    // subclasses is left in, or a flag that splits them would seem to have no noise at all.
+    // A feature that is missing at times has less scatter for that.
     const double total = kernels::AbsoluteSum(moments_.weights());
-    const double taken = recipe_.estimator == Estimator::kShrunk ? 0.95 : 1 - 1e-9;
     Matrix scatter = moments_.scatter();
     for (std::size_t i = 0; i < columns.size(); ++i) {
       for (std::size_t j = 0; j <= i && columns[i].weight > 0; ++j) {
         if (columns[j].weight == 0) continue;
         const double whole =
             scatter[i][j] * total / std::sqrt(columns[i].weight * columns[j].weight);
-        scatter[i][j] = whole - taken * between[i][j];
-        if (i == j) scatter[i][j] = std::max(scatter[i][j], (1 - taken) * whole);
+        scatter[i][j] = whole - between[i][j];
+        if (i == j) scatter[i][j] = std::max(scatter[i][j], (1 - apart()) * whole);
       }
     }
     result.moments.SetScatter(std::move(scatter));
@@ -270,7 +298,8 @@ class Mda final : public Tunable {
 
     for (std::size_t i = 0; i < weights.size(); ++i) {
       for (std::size_t j = 0; j < columns.size(); ++j) {
-        const double deviation = columns[j].within > 0 ? (means[i][j] - mean[j]) * units_[1][j] : 0;
+        const double deviation =
+            columns[j].within > 0 ? (means[i][j] - mean[j]) * units_[1][j] * std::sqrt(apart()) : 0;
         means[i][j] =
             deviation + (moments_.observed(k, j) > 0 ? moments_.means()[k][j] : columns[j].mean);
         deviations[i][j] = deviation * std::sqrt(weights[i]);
@@ -287,6 +316,7 @@ class Mda final : public Tunable {
 
   Lda::Recipe recipe_;
   std::optional<std::size_t> subclasses_;
+  Variant variant_ = kVariants[0];
   Moments moments_{Scatter::kPooled};
   std::vector<Clusters> clusters_;
   Matrix units_{2, 0};  // Each feature's centre, and its unit.

@@ -121,8 +121,11 @@ Metric Penalty::Estimate(const Moments& moments, Estimator estimator) const {
     InvertSurely(metric);
 
     const Flattery flattery = MeasureFlattery(metric, sample.covariance, shrinkage);
+
+    // Where the features use up most of the rows, the estimate of separation cannot be trusted.
+    if (flattery.distance > sample.freedom / 2 && candidate + 1 < candidates()) continue;
     const Separation separation = Separate(metric, sample.covariance, flattery, moments);
-    if (candidate > 0 &&
+    if (!best.live.empty() &&
         (separation.distance <= best_separation || std::isnan(separation.distance)))
       continue;
 
@@ -132,7 +135,7 @@ Metric Penalty::Estimate(const Moments& moments, Estimator estimator) const {
       // finds some separation even in noise.
       Calibrate(flattery, metric);
       const double evidence = std::pow(std::clamp(separation.significance, 0.0, 1e6), 2);
-      metric.confidence *= std::pow(flattery.optimism, 0.25) * (evidence + 1) / (evidence + 5);
+      metric.confidence *= std::sqrt(flattery.optimism) * (evidence + 1) / (evidence + 5);
     }
     best = std::move(metric);
     best_separation = separation.distance;

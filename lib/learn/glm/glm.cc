@@ -21,6 +21,7 @@ namespace efda {
 namespace {
 
 constexpr double kStep = 0.3;
+constexpr double kLongest = 8;     // A row's squared length, over the usual.
 constexpr double kRecency = 4;     // The nth row has a share of about this / n in the average.
 constexpr double kFarthest = 1e4;  // In standard deviations, for a row that is learned.
 
@@ -246,18 +247,19 @@ class Glm final : public Tunable {
     const double curvature = response_.Residuals(label, scores, residuals);
     for (double& residual : residuals) residual = std::clamp(residual, -1e20, 1e20);
 
-    // A weight counts relative to the others, so that a heavy row's step is no wilder than theirs.
+    // A row that lies far out moves its scores no more than one a few deviations out would.
     const double squares = kernels::Dot(residuals, residuals) / static_cast<double>(scores.size());
     const double length = std::max(kernels::Dot(event.standard, event.direction), 1.0);
-    totals[kSquares] +=
-        weight * squares * std::min(length / (std::abs(totals[kDimension]) + 1), 4.0);
-    const double step = StepFor(weight, totals[kSquares]);
+    const double relative = length / (std::abs(totals[kDimension]) + 1);
+    totals[kSquares] += weight * squares * std::min(relative, kLongest);
+    const double step =
+        Say() * StepFor(weight, totals[kSquares]) / std::max(relative / kLongest, 1.0);
 
     double reach = step * length;
     ForEachLevel(event, [&](std::size_t j, std::size_t level) {
       reach += StepFor(weight, level_squares_[j][level][0] += weight * squares);
     });
-    const double damping = Say() / (1 + reach * curvature);
+    const double damping = 1 / (1 + reach * curvature);
 
     for (std::size_t k = 0; k < scores.size(); ++k) {
       kernels::AddScaled(damping * step * residuals[k], event.direction, current_[k]);
@@ -365,9 +367,9 @@ void MakeGlm(const Setup& setup, Learners& learners) {
   Response response(setup.options);
   if (response.is_numeric()) setup.schema.numeric_label = response.support();
 
-  const Estimator estimator =
-      response.is_numeric() ? Estimator::kMaximumLikelihood : setup.estimator;
-  learners.push_back(Tuned(std::make_unique<Glm>(std::move(response)), estimator));
+  // It minimises the log loss itself, so its log-odds need no trials.
+  learners.push_back(
+      Tuned(std::make_unique<Glm>(std::move(response)), Estimator::kMaximumLikelihood));
 }
 
 }  // namespace efda

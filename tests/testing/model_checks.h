@@ -44,9 +44,8 @@ double Confidence(const Posteriors& posteriors);
 // Over the rows whose class was known.
 double LogLoss(const Posteriors& posteriors, const Batch& batch);
 
-// The same names in the same order, and statistics within `tolerance` x (1 + their size). Vector
-// sums round differently at different addresses, so even two equal runs may not agree to the bit.
-testing::AssertionResult SameState(const Model& left, const Model& right, double tolerance = 1e-11);
+// The same names in the same order, and statistics within `tolerance` x (1 + their size).
+testing::AssertionResult SameState(const Model& left, const Model& right, double tolerance = 0);
 
 // For a suite with one of kKinds as its parameter.
 class KindTest : public testing::TestWithParam<const char*> {

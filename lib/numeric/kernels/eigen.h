@@ -25,6 +25,25 @@ auto AsArray(std::span<T> values) {
   return Eigen::Map<ConstLike<T, Plain>>(values.data(), static_cast<Index>(values.size()));
 }
 
+// values = function(values), a few vectors at a time. Left to itself, Eigen takes the first and
+// last values one by one, with other roundings, and how many those are depends on the address.
+template <typename T, typename Function>
+void InPlace(std::span<T> values, Function function) {
+  constexpr std::size_t kChunk = 64 / sizeof(T);
+  using Chunk = Eigen::Array<T, kChunk, 1>;
+
+  for (; values.size() >= kChunk; values = values.subspan(kChunk)) {
+    const Chunk chunk = function(Chunk(Eigen::Map<Chunk>(values.data())));
+    Eigen::Map<Chunk>(values.data()) = chunk;
+  }
+  if (values.empty()) return;
+
+  Chunk chunk = Chunk::Ones();
+  std::ranges::copy(values, chunk.data());
+  chunk = function(chunk);
+  std::copy_n(chunk.data(), values.size(), values.data());
+}
+
 template <typename T>
 auto AsMatrix(View<T> view) {
   using Plain = RowMatrix<std::remove_const_t<T>>;

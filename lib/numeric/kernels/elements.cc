@@ -19,9 +19,13 @@ void Widen(std::span<const float> values, std::span<double> wide) {
   AsArray(wide) = AsArray(values).cast<double>();
 }
 
-void Log(std::span<double> values) { AsArray(values) = AsArray(values).log(); }
+void Log(std::span<double> values) {
+  InPlace(values, [](const auto& chunk) { return chunk.log(); });
+}
 
-void Exp(std::span<double> values) { AsArray(values) = AsArray(values).exp(); }
+void Exp(std::span<double> values) {
+  InPlace(values, [](const auto& chunk) { return chunk.exp(); });
+}
 
 double AbsoluteSum(std::span<const double> values) { return AsArray(values).abs().sum(); }
 

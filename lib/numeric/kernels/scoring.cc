@@ -13,7 +13,13 @@ constexpr std::size_t kFewClasses = 32;
 // A long sum is made in parts of this many terms, so that its roundings stay small.
 constexpr std::size_t kTermsAtOnce = 128;
 
-constexpr auto kLowestSingle = static_cast<float>(kLowestLogRatio);
+// exp(score - top), down to the lowest ratio.
+template <typename T>
+void Ratios(std::span<T> scores, T top) {
+  InPlace(scores, [top](const auto& chunk) {
+    return (chunk - top).max(static_cast<T>(kLowestLogRatio)).min(T{0}).exp();
+  });
+}
 
 // Beyond float32's range a value becomes infinite, and its row unsure.
 void Standardise(ConstView rows, const SingleForm& form, View<float> standard) {
@@ -53,11 +59,11 @@ void SoftmaxOfFew(View<const float> standard, const SingleForm& form, View<float
   auto total = AsArray(largest);
   total = 0;
   for (std::size_t k = 0; k < classes; ++k) {
-    auto score = AsArray(scores[k]);
-    score = ((score + form.biases[k]) - top).max(kLowestSingle).exp();
-    total += score;
+    AsArray(scores[k]) = (AsArray(scores[k]) + form.biases[k]) - top;
+    Ratios(scores[k], 0.0F);
+    total += AsArray(scores[k]);
   }
-  total = total.inverse();
+  total = 1 / total;
 
   for (std::size_t k = 0; k < classes; ++k) {
     const std::span<const float> ratios = scores[k];
@@ -74,8 +80,8 @@ void SoftmaxOfMany(View<const float> standard, const SingleForm& form, View<floa
   for (std::size_t row = 0; row < standard.rows; ++row) {
     auto score = AsArray(probabilities[row]);
     score += AsArray(form.biases);
-    score = (score - score.maxCoeff()).max(kLowestSingle).exp();
-    largest[row] = 1 / score.sum();
+    Ratios(probabilities[row], score.maxCoeff());
+    largest[row] = 1 / score.abs().sum();
     score *= largest[row];
   }
 }
@@ -87,13 +93,11 @@ void Softmax(View<double> scores, View<float> probabilities) {
 
   for (std::size_t row = 0; row < scores.rows; ++row) {
     auto score = AsArray(scores[row]);
-    const double top = score.maxCoeff();
-    if (std::isinf(score.minCoeff())) {
-      score = score.isInf().select(0, (score - top).max(kLowestLogRatio).exp());
-    } else {
-      score = (score - top).max(kLowestLogRatio).exp();
-    }
-    AsArray(probabilities[row]) = (score * (1 / score.sum())).cast<float>();
+    auto probability = AsArray(probabilities[row]);
+    probability = score.isInf().select(0, Eigen::ArrayXf::Ones(score.size()));
+
+    Ratios(scores[row], score.maxCoeff());
+    probability *= (score * (1 / score.abs().sum())).cast<float>();
   }
 }
 

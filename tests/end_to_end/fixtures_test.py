@@ -1,0 +1,98 @@
+"""What each format version stored still opens, whole.
+
+A version's folder holds a state as a crash left it, with batches after its checkpoints; a backup of the
+same models; and what they said then. To add the folder of a new version, run this file with
+EFDA_NEW_FIXTURE set to its name.
+"""
+
+import gzip
+import json
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support.data import blobs, csv
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+VERSIONS = sorted(FIXTURES.glob("version_*"))
+KINDS = ["lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"]
+
+
+def events(rows, seed, labelled=True):
+    numbers, labels = blobs(rows, features=3, classes=3, seed=seed)
+    numbers[::7, 1] = np.nan
+    wear = np.exp(numbers[:, 0] / 3)
+    colour = np.array(["red", "green"])[(numbers[:, 2] > 1).astype(int)]
+    return csv(numbers, labels if labelled else None, wear=wear, colour=colour)
+
+
+def what_it_says(daemon, queries):
+    return {
+        kind: {
+            "classes": daemon.show(kind)["classes"],
+            "posteriors": [
+                row["posterior"]
+                for row in daemon.efda(
+                    "predict", "-", "--model", kind, "--json", stdin=queries
+                ).json_lines
+            ],
+        }
+        for kind in KINDS
+    }
+
+
+def assert_as_expected(daemon, version):
+    expected = json.loads((version / "expected.json").read_text())
+    for kind, said in what_it_says(daemon, (version / "queries.csv").read_text()).items():
+        assert said["classes"] == expected[kind]["classes"]
+        for now, then in zip(said["posteriors"], expected[kind]["posteriors"], strict=True):
+            assert now == pytest.approx(then, abs=1e-4), kind
+
+
+@pytest.mark.skipif("EFDA_NEW_FIXTURE" not in os.environ, reason="only writes a new fixture")
+def test_writing_a_new_version(daemon):
+    for kind in KINDS:
+        daemon.efda("create", kind, "--kind", kind, "--set", "priors=c0:0.5")
+        daemon.efda("learn", "-", "--model", kind, "--resume", kind, stdin=events(70, seed=1))
+    daemon.restart()
+    for kind in KINDS:
+        daemon.efda("learn", "-", "--model", kind, stdin=events(3, seed=2))
+
+    version = FIXTURES / os.environ["EFDA_NEW_FIXTURE"]
+    version.mkdir()
+    queries = events(5, seed=3, labelled=False)
+    (version / "queries.csv").write_text(queries)
+    (version / "expected.json").write_text(json.dumps(what_it_says(daemon, queries), indent=1))
+    daemon.efda("backup", version / "backup.efda")
+    daemon.stop(signal.SIGKILL)
+    for file in daemon.state_dir.glob("state.db*"):
+        (version / f"{file.name}.gz").write_bytes(gzip.compress(file.read_bytes(), mtime=0))
+
+    daemon.start()
+    assert_as_expected(daemon, version)
+
+
+def test_there_is_a_fixture():
+    assert VERSIONS
+
+
+@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+def test_a_stored_state_opens(make_daemon, version):
+    daemon = make_daemon(start=False)
+    daemon.state_dir.mkdir()
+    for file in version.glob("state.db*.gz"):
+        (daemon.state_dir / file.stem).write_bytes(gzip.decompress(file.read_bytes()))
+    daemon.start()
+    assert_as_expected(daemon, version)
+
+    again = daemon.efda.json("learn", "-", "--model=lda", "--resume=lda", stdin=events(70, seed=1))
+    assert again["skipped"] == 70
+
+
+@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+def test_a_model_file_opens(daemon, version):
+    daemon.efda("import", version / "backup.efda")
+    assert_as_expected(daemon, version)

@@ -236,7 +236,11 @@ void Commands::Learn() {
 
   if (part.producer == nullptr) return;
   producer.set_sequence(producer.sequence() + part.rows);
-  if (part.rows > 0) state_.clients.Update(producer.name()) = producer;
+  if (part.rows > 0) {
+    producer.set_mark(request_.learn().mark());
+    producer.mutable_model()->assign(model);
+    state_.clients.Update(producer.name()) = producer;
+  }
   *outcome.mutable_producer() = std::move(producer);
 }
 
@@ -289,6 +293,9 @@ void Commands::Administer(const Call& call) {
   } else if (request_.has_set()) {
     name = ModelName(request_.set().model());
     state_.Set(name, wire::Decode(request_.set().settings()));
+    for (const std::string& unknown : state_.engine().Get(name).UnknownClasses()) {
+      reply_.mutable_done()->add_unknown_classes(unknown);
+    }
     spdlog::info("changed the settings of the model {}", name);
   } else if (request_.has_reset()) {
     name = ModelName(request_.reset().model());

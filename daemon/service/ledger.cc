@@ -51,6 +51,14 @@ v1::Producer& Ledger::Update(const std::string& name) {
   return producers_.front();
 }
 
+void Ledger::Detach(std::string_view model) {
+  for (v1::Producer& producer : producers_) {
+    if (producer.model() != model) continue;
+    producer.clear_model();
+    changed_.insert(producer.name());
+  }
+}
+
 void Ledger::TakeChanges(std::vector<store::Change>& changes) {
   for (const std::string& name : changed_) {
     store::Change change{.key = prefix_ + name, .clears = true};

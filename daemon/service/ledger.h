@@ -30,6 +30,9 @@ class Ledger {
   // For the caller to change. Valid until the ledger's limit of other producers has been updated.
   v1::Producer& Update(const std::string& name);
 
+  // The model no longer has what any producer sent it.
+  void Detach(std::string_view model);
+
   // The most recent first.
   [[nodiscard]] const std::list<v1::Producer>& producers() const { return producers_; }
 

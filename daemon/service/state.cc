@@ -32,6 +32,11 @@ void State::NeedCheckpoint(std::string_view name) {
   unstored_.insert_or_assign(std::string(name), Unstored{.needs_checkpoint = true});
 }
 
+void State::StartAnew(std::string_view name) {
+  NeedCheckpoint(name);
+  clients.Detach(name);
+}
+
 void State::Log(const std::string& name, const Batch& batch) {
   Unstored& unstored = unstored_[name];
   if (unstored.needs_checkpoint) return;
@@ -67,7 +72,7 @@ void State::Insert(Engine::Models models, bool replace) {
   std::vector<std::string> names;
   for (const auto& [name, model] : models) names.push_back(name);
   engine_.Insert(std::move(models), replace);
-  for (const std::string& name : names) NeedCheckpoint(name);
+  for (const std::string& name : names) StartAnew(name);
 }
 
 void State::Set(std::string_view name, const Settings& changes) {
@@ -77,12 +82,12 @@ void State::Set(std::string_view name, const Settings& changes) {
 
 void State::Reset(std::string_view name) {
   engine_.Reset(name);
-  NeedCheckpoint(name);
+  StartAnew(name);
 }
 
 void State::Delete(std::string_view name) {
   engine_.Delete(name);
-  NeedCheckpoint(name);
+  StartAnew(name);
 }
 
 void State::Load(std::string_view key, std::string_view record) {
@@ -92,7 +97,9 @@ void State::Load(std::string_view key, std::string_view record) {
   const std::string name(key.substr(kModelPrefix.size()));
   if (!engine_.models().contains(name)) {
     Engine::Models models;
-    models.emplace(name, wire::DecodeState(record).state);
+    ModelState state = wire::DecodeState(record).state;
+    state.statistics.Trust();
+    models.emplace(name, std::move(state));
     return engine_.Insert(std::move(models), /*replace=*/false);
   }
 

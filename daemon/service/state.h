@@ -64,6 +64,7 @@ class State {
   };
 
   void NeedCheckpoint(std::string_view name);
+  void StartAnew(std::string_view name);
   void Log(const std::string& name, const Batch& batch);
 
   Engine engine_;

@@ -58,6 +58,14 @@ Model& Engine::Existing(std::string_view name) {
   return entry->second;
 }
 
+void Engine::Set(std::string_view name, const Settings& changes) {
+  if (name != kDefaultModel || models_.contains(name)) return Existing(name).Set(changes);
+
+  Model model{Spec()};
+  model.Set(changes);
+  Create(name, model.spec());
+}
+
 void Engine::Reset(std::string_view name) {
   Model& model = Existing(name);
   model = Model(model.spec());

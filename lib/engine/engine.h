@@ -34,7 +34,7 @@ class Engine {
   Applied Apply(std::string_view name, const Batch& batch, Time now, const Sink& sink);
   Applied Predict(std::string_view name, const Batch& batch, const Sink& sink,
                   const Query& query = {});
-  void Set(std::string_view name, const Settings& changes) { Existing(name).Set(changes); }
+  void Set(std::string_view name, const Settings& changes);
 
   // Before its first use, the default model is an empty one.
   [[nodiscard]] const Model& Get(std::string_view name) const;

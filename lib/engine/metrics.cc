@@ -16,6 +16,11 @@ void RegressionMetrics::Add(double predicted, double truth, double weight) {
 void Metrics::Add(std::span<const float> probabilities, std::int32_t truth, double weight,
                   std::optional<std::size_t> decided) {
   ++events_;
+  AddShare(probabilities, truth, weight, decided);
+}
+
+void Metrics::AddShare(std::span<const float> probabilities, std::int32_t truth, double weight,
+                       std::optional<std::size_t> decided) {
   weight_ += weight;
   if (truth < 0) return;
 

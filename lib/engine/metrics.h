@@ -18,6 +18,10 @@ class Metrics {
   void Add(std::span<const float> probabilities, std::int32_t truth, double weight,
            std::optional<std::size_t> decided = std::nullopt);
 
+  // The same for a further class of an event with a soft label, which is not counted again.
+  void AddShare(std::span<const float> probabilities, std::int32_t truth, double weight,
+                std::optional<std::size_t> decided);
+
   [[nodiscard]] std::uint64_t events() const { return events_; }
 
   // Each is NaN while it has no events. An event without a prediction is an error.

@@ -268,6 +268,15 @@ Applied Model::Apply(const Batch& batch, Time now, const Sink& sink) {
 
 Applied Model::Predict(const Batch& batch, const Sink& sink, const Query& query) {
   const Policy policy = query.settings.empty() ? policy_ : Changed(query.settings).second;
+  if (!query.settings.empty()) {
+    // A class that the model's own policy names may yet arrive, but not for this request.
+    const std::set<std::string> awaited = UnknownClasses();
+    for (const std::string& name : policy.UnknownClasses(schema_.classes())) {
+      if (!awaited.contains(name))
+        throw Error(Cause::kInvalid, "the model has no class {}", Quoted(name));
+    }
+  }
+
   Encoder encoder(batch, schema_, nullptr);
   if (!IsExact()) Refresh(Effort::kExact);
 

@@ -55,6 +55,10 @@ class Model {
     return policy_.Priors(schema_.classes(), classifier_.Priors());
   }
 
+  [[nodiscard]] std::set<std::string> UnknownClasses() const {
+    return policy_.UnknownClasses(schema_.classes());
+  }
+
   // The settings that a kind has.
   static std::vector<std::string> KeysOf(std::string_view kind);
 

@@ -98,6 +98,14 @@ void Policy::ReadOutputs(const std::string& text) {
   }
 }
 
+std::set<std::string> Policy::UnknownClasses(const Vocabulary& classes) const {
+  std::set<std::string> names;
+  for (const auto& [name, prior] : fixed_) names.insert(name);
+  for (const Cost& entry : costs) names.insert({entry.truth, entry.decided});
+  std::erase_if(names, [&](const std::string& name) { return classes.Find(name) != kNone; });
+  return names;
+}
+
 // Classes without a fixed prior share what is left, as they were learned.
 std::vector<double> Policy::Priors(const Vocabulary& classes,
                                    std::span<const double> learned) const {

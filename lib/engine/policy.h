@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,6 +36,9 @@ class Policy {
   // For the first `learned.size()` classes, whose learned priors those are.
   [[nodiscard]] std::vector<double> Priors(const Vocabulary& classes,
                                            std::span<const double> learned) const;
+
+  // Those that the priors or the costs name, and that are not among `classes`.
+  [[nodiscard]] std::set<std::string> UnknownClasses(const Vocabulary& classes) const;
 
   [[nodiscard]] bool needs_scores() const { return scores || log_posteriors; }
 

@@ -123,7 +123,7 @@ void Classifier::Load(const Schema& schema, Arrays arrays) {
   }
 
   for (std::size_t k = 0; k < classes(); ++k) {
-    if (weight(k) == 0 || totals_[k][kEvents] > 1e15) {
+    if (weight(k) == 0 || (totals_[k][kEvents] > 1e15 && !arrays.trusted())) {
       throw Error(Cause::kInvalid, "a class has an impossible count of events");
     }
     learned_ += events(k);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 #include "feature/rows.h"
@@ -22,6 +23,16 @@ inline std::size_t NextMilestone(std::size_t count) {
 
 inline bool IsMilestone(std::size_t count) {
   return count > 0 && NextMilestone(count - 1) == count;
+}
+
+// Notices a run of one class that chance cannot explain, as in a sorted file. `state` is two
+// numbers that start at 0, and `weights` are the classes', with this row of class k counted.
+inline bool IsInALongRun(std::span<double> state, std::span<const double> weights, std::int32_t k) {
+  constexpr double kSurpriseNats = 15;
+  const double share = weights[static_cast<std::size_t>(k)] / kernels::AbsoluteSum(weights);
+  state[1] = state[0] == k ? state[1] - std::log(share) : 0;
+  state[0] = k;
+  return state[1] > kSurpriseNats;
 }
 
 // Cuts the rows into runs that end where `count`, which it advances, reaches `next(count)`. Calls

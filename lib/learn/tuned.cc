@@ -103,6 +103,7 @@ class TunedLearner final : public Learner {
     learner_->Save(arrays);
     arrays.PutCounts("tuning/counts", {rows_, trial_end_, trial_.weights.rows()});
     arrays.Put("tuning/weights", weights_);
+    arrays.Put("tuning/run", run_);
     arrays.Put("tuning/losses", losses_);
     if (!trial_.learner) return;
 
@@ -125,6 +126,7 @@ class TunedLearner final : public Learner {
     shape_ = schema.shape();
     learner_->Load(schema, classes, arrays);
     weights_ = arrays.TakeNonNegative("tuning/weights", classes, 1);
+    run_ = arrays.Take("tuning/run", 1, 2);
     losses_ = arrays.TakeNonNegative("tuning/losses", losses_.rows(), losses_.columns());
   }
 
@@ -134,16 +136,24 @@ class TunedLearner final : public Learner {
       return std::min(NextMilestone(count), count < trial_end_ ? trial_end_ : kMostRows);
     };
     ForEachRun(rows, labels, rows_, next, [this](const Rows& run, Labels run_labels) {
-      if (trial_.learner) Judge(run, run_labels);
+      const std::vector<std::int32_t> fair = CountAndKeepFair(run_labels);
+      if (trial_.learner) Judge(run, {fair, run_labels.weights});
       learner_->Learn(run, run_labels);
-      for (std::size_t row = 0; row < run.size(); ++row) {
-        const std::int32_t k = run_labels.classes[row];
-        if (k >= 0) weights_[static_cast<std::size_t>(k)][0] += run_labels.weight(row);
-      }
 
       if (rows_ == trial_end_) trial_ = {};
       if (IsMilestone(rows_)) StartTrial();
     });
+  }
+
+  // The labels, without those in a long run of one class: they would reward any bias towards it.
+  std::vector<std::int32_t> CountAndKeepFair(Labels labels) {
+    std::vector<std::int32_t> fair(labels.classes.begin(), labels.classes.end());
+    for (std::size_t row = 0; row < fair.size(); ++row) {
+      if (fair[row] < 0) continue;
+      weights_[static_cast<std::size_t>(fair[row])][0] += labels.weight(row);
+      if (IsInALongRun(run_[0], weights_.values(), fair[row])) fair[row] = kNone;
+    }
+    return fair;
   }
 
   void StartTrial() {
@@ -231,6 +241,7 @@ class TunedLearner final : public Learner {
   std::vector<double> factors_;
   Matrix losses_;   // Variants x factors.
   Matrix weights_;  // Classes x 1.
+  Matrix run_{1, 2};
   Shape shape_;
 
   std::size_t rows_ = 0;

@@ -16,6 +16,7 @@ void Arrays::PutAll(const std::string& prefix, Arrays others) {
 
 Arrays Arrays::TakeAll(const std::string& prefix) {
   Arrays taken;
+  taken.trusted_ = trusted_;
   for (auto entry = matrices_.lower_bound(prefix);
        entry != matrices_.end() && entry->first.starts_with(prefix);
        entry = matrices_.erase(entry)) {
@@ -28,10 +29,11 @@ Indices Arrays::TakeCounts(const std::string& name, const Indices& highest) {
   const Matrix values = TakeNonNegative(name, 1, highest.size());
   Indices counts;
   for (const double value : values[0]) {
-    if (value > static_cast<double>(highest[counts.size()])) {
+    const auto most = static_cast<double>(highest[counts.size()]);
+    if (value > most && !trusted_) {
       throw Error(Cause::kInvalid, "the statistics' {} are too large", name);
     }
-    counts.push_back(static_cast<std::size_t>(value));
+    counts.push_back(static_cast<std::size_t>(std::min(value, most)));
   }
   return counts;
 }
@@ -41,7 +43,8 @@ Matrix Arrays::Take(const std::string& name, std::size_t rows, std::size_t colum
   if (entry.empty() || entry.mapped().rows() != rows || entry.mapped().columns() != columns) {
     throw Error(Cause::kInvalid, "the statistics lack {} of {} x {}", name, rows, columns);
   }
-  if (!std::ranges::all_of(entry.mapped().values(), [](double x) { return std::isfinite(x); })) {
+  if (!trusted_ &&
+      !std::ranges::all_of(entry.mapped().values(), [](double x) { return std::isfinite(x); })) {
     throw Error(Cause::kInvalid, "the statistics' {} are not finite", name);
   }
   return std::move(entry.mapped());
@@ -49,7 +52,7 @@ Matrix Arrays::Take(const std::string& name, std::size_t rows, std::size_t colum
 
 Matrix Arrays::TakeNonNegative(const std::string& name, std::size_t rows, std::size_t columns) {
   Matrix matrix = Take(name, rows, columns);
-  if (std::ranges::any_of(matrix.values(), [](double x) { return x < 0; })) {
+  if (!trusted_ && std::ranges::any_of(matrix.values(), [](double x) { return x < 0; })) {
     throw Error(Cause::kInvalid, "the statistics' {} are negative", name);
   }
   return matrix;

@@ -18,6 +18,11 @@ class Arrays {
   void PutAll(const std::string& prefix, Arrays others);
   Arrays TakeAll(const std::string& prefix);
 
+  // For arrays that this program has stored itself: only their shapes are checked, so that no value
+  // that learning has led to can keep them from loading.
+  void Trust() { trusted_ = true; }
+  [[nodiscard]] bool trusted() const { return trusted_; }
+
   [[nodiscard]] bool Has(const std::string& name) const { return matrices_.contains(name); }
 
   // Removes a matrix. Throws unless it is there, has this shape and is finite.
@@ -33,6 +38,7 @@ class Arrays {
 
  private:
   std::map<std::string, Matrix> matrices_;
+  bool trusted_ = false;
 };
 
 }  // namespace efda

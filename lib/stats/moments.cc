@@ -130,6 +130,8 @@ void Moments::Load(const std::string& prefix, Arrays& arrays) {
     observed_ = arrays.TakeNonNegative(prefix + "observed", classes(), columns());
   }
 
+  if (arrays.trusted()) return;
+
   // Past these, further rows could overflow.
   const auto within = [](const Matrix& matrix, double limit) {
     return std::ranges::all_of(matrix.values(), [limit](double x) { return std::abs(x) <= limit; });

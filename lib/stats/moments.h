@@ -77,8 +77,8 @@ class Moments {
   void AddToClassScatters(ConstView deviations, Labels labels);
 
   Scatter kind_;
-  Matrix weights_;   // Classes x 1.
-  Matrix observed_;  // Classes x columns, once a value has been missing.
+  Matrix weights_{0, 1};  // Classes x 1.
+  Matrix observed_;       // Classes x columns, once a value has been missing.
   Matrix means_;
   Matrix scatter_;
   std::vector<Matrix> class_scatters_;

@@ -101,7 +101,7 @@ class Bench:
 
     def files(self) -> Iterator[Record]:
         """Whole processes, on the same rows as text. Predictions are written as text too."""
-        rows = 100_000 if self.quick else 1_000_000
+        rows = 100_000 if self.quick else 400_000
         with scratch() as folder, efdad() as daemon:
             csv, text, model = (f"{folder}/{name}" for name in ("rows.csv", "rows.vw", "model"))
             for task, path in (("csv", csv), ("wabbit-text", text)):

@@ -287,3 +287,22 @@ def test_learn_waits_out_a_full_disk(daemon, folder):
 
     daemon.restart(signal.SIGKILL)
     assert_learned_once(daemon, numbers)
+
+
+@pytest.mark.parametrize("change", ["model", "reset", "row"])
+def test_a_named_learn_is_refused_unless_it_is_the_same_run(daemon, change):
+    rows = ["x,label", "1,a", "oops,b", "3,a", "4,b"]
+    for model in ("first", "second"):
+        daemon.efda("create", model)
+    command = ["learn", "-", "--resume", "nightly", "--model"]
+    daemon.efda(*command, "first", stdin="\n".join(rows), status=1)
+
+    if change == "reset":
+        daemon.efda("reset", "first")
+    if change == "row":
+        rows[2] = "2,b"
+    model = "second" if change == "model" else "first"
+    before = daemon.show(model)["learned"]
+
+    assert "cannot resume" in daemon.efda(*command, model, stdin="\n".join(rows), status=1).err
+    assert daemon.show(model)["learned"] == before

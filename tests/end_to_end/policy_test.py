@@ -195,3 +195,10 @@ def test_a_refused_setting_changes_nothing(daemon, efda, sockets):
     reply = sockets.control(daemon).call(set={"model": "absent", "settings": {"top": "1"}})
     assert raw.cause(reply.error) == "not_found"
     assert daemon.show() == before
+
+
+def test_a_class_that_the_model_has_not_seen_is_pointed_out(efda):
+    efda("learn", "-", stdin="x,label\n0,ok\n1,ok\n5,fraud\n6,fraud\n")
+    refused = efda("predict", "-", "--set", "costs=frod>ok:20", stdin="x\n3\n", status=1)
+    assert 'no class "frod"' in refused.err
+    assert '"okk"' in efda("set", "priors=okk:0.9,fraud:0.1").err

@@ -141,6 +141,36 @@ TEST_P(Streams, ASortedFileCostsAFewPointsAtMost) {
   EXPECT_GT(accuracy(), shuffled - 0.05) << "sorted by a feature";
 }
 
+TEST_P(Streams, ALateFeatureIsUsedSoon) {
+  const auto telling = [](const Batch& batch) {
+    return WithColumn(batch, "late", [&batch](std::size_t row) {
+      return 5.0 * (batch.labels[row].back() - '0') + std::sin(static_cast<double>(row));
+    });
+  };
+  Model model = Trained(With(), population_.Draw(8200));
+  Stream(model, telling(population_.Draw(500)));
+
+  const Batch fresh = telling(population_.Draw(300));
+  EXPECT_GT(Accuracy(Predict(model, fresh), fresh), Is("pda") ? 0.9 : 0.97);
+}
+
+TEST(Regression, ASortedFileGivesTheLineThatItLiesOn) {
+  std::vector<std::vector<double>> rows;
+  std::vector<std::string> labels;
+  for (int i = 0; i < 3000; ++i) {
+    rows.push_back({i / 1000.0});
+    labels.push_back(std::to_string(3 * rows.back()[0] + 5 + 0.1 * std::sin(i)));
+  }
+
+  Model model(Spec{.kind = "glm", .settings = {{"response", "gaussian"}}});
+  model.Apply(BatchOf(rows, labels), {}, nullptr);
+  std::vector<double> means;
+  model.Predict(BatchOf({{0}, {3}}), [&](const Scored& scored) {
+    means = {scored.extras[0].values[0][0], scored.extras[0].values[1][0]};
+  });
+  EXPECT_THAT(means, ElementsAre(testing::DoubleNear(5, 0.1), testing::DoubleNear(14, 0.1)));
+}
+
 class OrderFree : public Streams {};
 INSTANTIATE_TEST_SUITE_P(, OrderFree, testing::ValuesIn(kOrderFreeKinds), KindTest::Name);
 

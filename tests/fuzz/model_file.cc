@@ -41,7 +41,9 @@ void Use(Model& model) {
   model.Apply(batch, {}, CheckPosteriors);
 
   // Otherwise an import could keep the daemon from starting again.
-  const Model stored(model.Save());
+  ModelState state = model.Save();
+  state.statistics.Trust();
+  Model(std::move(state)).Predict(batch, CheckPosteriors);
 }
 
 void Run(const std::string& file) {

@@ -100,6 +100,21 @@ class Candidate {
   }
 
  private:
+  [[nodiscard]] std::int32_t ClassOf(std::string_view label, const Scored& scored) const {
+    const std::int32_t k = model_.schema().classes().Find(label);
+    return std::cmp_less(k, scored.classes.size()) ? k : kNone;
+  }
+
+  void JudgeSoft(const Batch& batch, const Scored& scored, std::size_t i, double weight) {
+    auto add = &Metrics::Add;
+    for (std::size_t j = 0; const double share : batch.Shares(scored.rows[i])) {
+      const std::int32_t k = ClassOf(batch.soft_classes[j++], scored);
+      if (std::isnan(share) || share == 0) continue;
+      (metrics_.*std::exchange(add, &Metrics::AddShare))(scored.probabilities[i], k, weight * share,
+                                                         scored.Decided(i));
+    }
+  }
+
   void Judge(const Chunk& chunk, const Scored& scored) {
     const Batch& batch = chunk.batch;
     for (std::size_t i = 0; i < scored.rows.size(); ++i) {
@@ -107,15 +122,14 @@ class Candidate {
       const std::string_view label = batch.labels[row];
       const double weight = batch.weights.empty() ? 1 : batch.weights[row];
       if (printer_) lines_.push_back(chunk.lines[row]);
-      if (label.empty()) continue;
 
-      if (model_.schema().numeric_label) {
+      if (label.empty()) {
+        JudgeSoft(batch, scored, i, weight);
+      } else if (model_.schema().numeric_label) {
         errors_.Add(scored.extras[0].values[i][0], ParseNumber(label).value(), weight);
-        continue;
+      } else {
+        metrics_.Add(scored.probabilities[i], ClassOf(label, scored), weight, scored.Decided(i));
       }
-      const std::int32_t k = model_.schema().classes().Find(label);
-      metrics_.Add(scored.probabilities[i], std::cmp_less(k, scored.classes.size()) ? k : kNone,
-                   weight, scored.Decided(i));
     }
     if (printer_) writer_.Add("", batch.ids, scored);
   }

@@ -53,7 +53,10 @@ int Create(const Arguments& arguments) {
 }
 
 int Set(const Arguments& arguments) {
-  client::Control(arguments.Target()).Set(NamedModel(arguments), arguments.Spec().settings);
+  client::Control control(arguments.Target());
+  for (const std::string& name : control.Set(NamedModel(arguments), arguments.Spec().settings)) {
+    Say("the model has not seen the class {} yet; check its spelling", Quoted(name));
+  }
   return Done(arguments, "changed", {NamedModel(arguments)});
 }
 

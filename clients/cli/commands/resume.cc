@@ -35,60 +35,56 @@ std::uint64_t MixRow(std::uint64_t digest, const Batch& batch, std::size_t row,
 }  // namespace
 
 Resume::Resume(const std::optional<std::string>& token, const std::string& model)
-    : producer_(token.value_or(RandomName())), points_{{.digest = Mix(0, ModelName(model))}} {
-  const std::vector<std::string> parts = absl::StrSplit(producer_, ':');
-  if (parts.size() == 1 && !producer_.empty() && !TextFault(producer_)) return;
-
-  if (parts.size() != 3 || TextFault(parts[0]) || !absl::SimpleAtoi(parts[1], &given_.rows) ||
-      !absl::SimpleHexAtoi(parts[2], &given_.digest)) {
-    throw Error(Cause::kInvalid,
-                "--resume takes a name without a colon, or the token that efda "
-                "learn printed; got {}",
-                Quoted(producer_));
-  }
+    : digest_(Mix(0, ModelName(model))) {
+  const std::vector<std::string> parts = absl::StrSplit(token.value_or(RandomName()), ':');
   producer_ = parts[0];
+  if (producer_.empty() || TextFault(producer_) || parts.size() > 2 ||
+      (parts.size() == 2 && !absl::SimpleAtoi(parts[1], &acknowledged_))) {
+    throw Error(
+        Cause::kInvalid,
+        "--resume takes a name without a colon, or the token that efda learn printed; got {}",
+        Quoted(token.value_or("")));
+  }
 }
 
-void Resume::CheckDaemon(std::uint64_t daemon_rows) const {
-  if (daemon_rows >= given_.rows) return;
-  throw Error(
-      Cause::kInvalid,
-      "cannot resume: {} rows were acknowledged, and this daemon knows of {}. It is another "
-      "daemon, or it has forgotten that run",
-      given_.rows, daemon_rows);
+void Resume::Start(const v1::Producer& at_daemon) {
+  at_daemon_ = at_daemon;
+  if (at_daemon.sequence() < acknowledged_) {
+    throw Error(
+        Cause::kInvalid,
+        "cannot resume: {} rows were acknowledged, and this daemon knows of {}. It is another "
+        "daemon, or it has forgotten that run",
+        acknowledged_, at_daemon.sequence());
+  }
+  if (at_daemon.sequence() > 0 && at_daemon.model().empty()) {
+    throw Error(Cause::kInvalid,
+                "cannot resume: that run's model has been reset, replaced or deleted");
+  }
 }
 
-void Resume::Add(const Batch& batch, std::uint64_t confirmed) {
-  Point point = points_.back();
+std::uint64_t Resume::Add(const Batch& batch) {
   std::vector<double> values;
   for (std::size_t row = 0; row < batch.rows; ++row) {
-    point = {point.rows + 1, MixRow(point.digest, batch, row, values)};
-    if (point.rows != given_.rows || point.digest == given_.digest) continue;
-
-    has_other_rows_ = true;
-    throw Error(Cause::kInvalid,
-                "cannot resume: the model, or the first {} rows, are not the same "
-                "as before",
-                given_.rows);
+    digest_ = MixRow(digest_, batch, row, values);
+    if (rows_ + 1 == at_daemon_.sequence() && digest_ != at_daemon_.mark()) {
+      throw Error(Cause::kInvalid,
+                  "cannot resume: the model, or the first {} rows, are not the same as before",
+                  at_daemon_.sequence());
+    }
+    ++rows_;
   }
-
-  points_.push_back(point);
-  while (points_.size() > 1 && points_[1].rows <= confirmed) points_.pop_front();
+  return digest_;
 }
 
-void Resume::CheckEnd(std::uint64_t daemon_rows) const {
-  if (points_.back().rows >= daemon_rows) return;
+void Resume::End() const {
+  if (is_verified()) return;
   throw Error(Cause::kInvalid,
               "cannot resume: the daemon has {} rows of that run, and the file only {}",
-              daemon_rows, points_.back().rows);
+              at_daemon_.sequence(), rows_);
 }
 
 std::string Resume::Token(std::uint64_t confirmed) const {
-  Point latest = given_;
-  for (const Point& point : points_) {
-    if (point.rows <= confirmed && point.rows > latest.rows) latest = point;
-  }
-  return fmt::format("{}:{}:{:x}", producer_, latest.rows, latest.digest);
+  return fmt::format("{}:{}", producer_, confirmed);
 }
 
 }  // namespace efda::cli

@@ -1,13 +1,13 @@
-// What lets an interrupted `efda learn` go on. Its token is PRODUCER:ROWS:DIGEST: the daemon knows
-// how many of the producer's rows it has, and the digest of the first ROWS shows that the file is
-// the same. A bare name will do as a token, and is then not checked.
+// What lets an interrupted `efda learn` go on. The daemon keeps, for the run's name, how many rows
+// it has and a digest of them, which shows that the file and the model are still the same. A token
+// is that name, with the rows that were acknowledged after a colon.
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <optional>
 #include <string>
 
+#include "efda/v1/control.pb.h"
 #include "feature/batch.h"
 
 namespace efda::cli {
@@ -18,26 +18,24 @@ class Resume {
 
   [[nodiscard]] const std::string& producer() const { return producer_; }
 
-  // Each of these throws if going on would lose rows, or count some twice.
-  void CheckDaemon(std::uint64_t daemon_rows) const;
-  void Add(const Batch& batch, std::uint64_t confirmed);
-  void CheckEnd(std::uint64_t daemon_rows) const;
+  // Each of these throws if going on would lose rows, or count some twice. Add() returns the digest
+  // of all rows so far.
+  void Start(const v1::Producer& at_daemon);
+  std::uint64_t Add(const Batch& batch);
+  void End() const;
 
-  // Add() has found that the file is not the token's.
-  [[nodiscard]] bool has_other_rows() const { return has_other_rows_; }
+  // The rows that the daemon has are the file's first.
+  [[nodiscard]] bool is_verified() const { return rows_ >= at_daemon_.sequence(); }
 
   [[nodiscard]] std::string Token(std::uint64_t confirmed) const;
 
  private:
-  struct Point {
-    std::uint64_t rows = 0;
-    std::uint64_t digest = 0;
-  };
-
   std::string producer_;
-  Point given_;
-  std::deque<Point> points_;  // At the ends of batches; the last is where the file has come to.
-  bool has_other_rows_ = false;
+  std::uint64_t acknowledged_ = 0;
+  v1::Producer at_daemon_;
+
+  std::uint64_t rows_ = 0;
+  std::uint64_t digest_;
 };
 
 }  // namespace efda::cli

@@ -38,13 +38,12 @@ class Upload {
   }
 
   // Until the end of the file, or an interrupt. False if it was interrupted.
-  bool Run(client::Sender& sender, const std::function<void(const Batch&)>& before_sending) {
+  bool Run(client::Sender& sender, const std::function<void(const Batch&)>& send) {
     CatchInterrupts();
     Chunk chunk;
     while (WaitForRows(sender) && source_.Read(chunk)) {
-      before_sending(chunk.batch);
       lines_.insert(lines_.end(), chunk.lines.begin(), chunk.lines.end());
-      sender.Send(chunk.batch);
+      send(chunk.batch);
 
       const client::Delivery& delivery = sender.delivery();
       const std::uint64_t known = std::min(delivery.confirmed, delivery.sent);
@@ -108,7 +107,7 @@ std::function<void()> StopSoonAfterInterrupt() {
 int Publish(const Arguments& arguments) {
   Upload upload(arguments);
   client::Publisher publisher(arguments.Target(), arguments.model, upload.OnRefusal());
-  const bool is_whole = upload.Run(publisher, [](const Batch& /*batch*/) {});
+  const bool is_whole = upload.Run(publisher, [&](const Batch& batch) { publisher.Send(batch); });
 
   const client::Delivery& delivery = publisher.delivery();
   if (!is_whole) Say("interrupted");
@@ -130,22 +129,24 @@ int Learn(const Arguments& arguments) {
                                                .on_refusal = upload.OnRefusal(),
                                                .while_waiting = StopSoonAfterInterrupt()});
   const client::Delivery& delivery = trainer.delivery();
-  resume.CheckDaemon(trainer.resumed());
-  if (trainer.resumed() > 0) Say("skipping the {} rows that the daemon has", trainer.resumed());
+  resume.Start(trainer.resumed());
+  const std::uint64_t skipped = trainer.resumed().sequence();
+  if (skipped > 0) Say("skipping the {} rows that the daemon has", skipped);
 
-  Json json{{"skipped", trainer.resumed()}};
+  Json json{{"skipped", skipped}};
   bool is_whole = false;
   try {
     is_whole =
-        upload.Run(trainer, [&](const Batch& batch) { resume.Add(batch, delivery.confirmed); });
+        upload.Run(trainer, [&](const Batch& batch) { trainer.Send(batch, resume.Add(batch)); });
     if (!is_whole) Say("interrupted");
   } catch (const Error& error) {
-    if (delivery.sent == 0 || resume.has_other_rows()) throw;
+    const bool may_help = error.cause() == Cause::kUnavailable || delivery.confirmed > 0;
+    if (delivery.sent == 0 || !resume.is_verified() || !may_help) throw;
     Say("{}", Printable(error.what()));
   }
 
   if (is_whole) {
-    resume.CheckEnd(trainer.resumed());
+    resume.End();
   } else {
     json["resume"] = resume.Token(delivery.confirmed);
     Say("{} rows were acknowledged. To go on without counting a row twice, run the same command "

@@ -59,17 +59,22 @@ void Source::CheckLabels(const Batch* batch) {
   if (!requires_labels_) return;
 
   if (batch != nullptr) {
-    requires_labels_ =
-        !HasText(batch->labels) && !HasText(batch->ids) && batch->soft_classes.empty();
-    if (!requires_labels_) return;
-    if (!batch->labels.absent() || !batch->ids.absent() || options_.label_column) return;
+    requires_labels_ = !HasText(batch->labels) && batch->soft_classes.empty();
+    has_ids_ = has_ids_ || HasText(batch->ids);
+    const bool may_have_later =
+        !batch->labels.absent() || !batch->ids.absent() || options_.label_column;
+    if (!requires_labels_ || may_have_later) return;
   } else if (refused_ > 0) {
     return;
   }
-  throw Error(Cause::kInvalid,
-              "{} has no labels. The class goes in the column \"label\", or in the one that "
-              "--label-column names",
-              name_);
+
+  const Error error(Cause::kInvalid,
+                    "{} has no labels. The class goes in the column \"label\", or in the one that "
+                    "--label-column names",
+                    name_);
+  if (!has_ids_) throw error;
+  Say("{}", error.what());
+  requires_labels_ = false;
 }
 
 bool Source::Read(Chunk& chunk) {

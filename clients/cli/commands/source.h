@@ -41,6 +41,7 @@ class Source {
   std::uint64_t refused_ = 0;
 
   bool requires_labels_ = false;
+  bool has_ids_ = false;
   std::set<std::string> noted_;
 };
 

@@ -82,11 +82,12 @@ void Control::Create(const std::string& model, const Spec& spec) {
   Command(request);
 }
 
-void Control::Set(const std::string& model, const Settings& changes) {
+std::vector<std::string> Control::Set(const std::string& model, const Settings& changes) {
   v1::Request request;
   request.mutable_set()->set_model(model);
   request.mutable_set()->mutable_settings()->insert(changes.begin(), changes.end());
-  Command(request);
+  const v1::Reply::Done done = Command(request);
+  return {done.unknown_classes().begin(), done.unknown_classes().end()};
 }
 
 void Control::Reset(const std::string& model) {

@@ -24,9 +24,11 @@ class Control {
   v1::Outcome Refusals(std::uint32_t count);
 
   void Create(const std::string& model, const Spec& spec);
-  void Set(const std::string& model, const Settings& changes);
   void Reset(const std::string& model);
   void Delete(const std::string& model);
+
+  // Returns the classes that the priors and costs name, and that the model has not seen yet.
+  std::vector<std::string> Set(const std::string& model, const Settings& changes);
 
   // The attachments are the bytes of a model file: with the one model, or with all.
   Response Export(const std::optional<std::string>& model);

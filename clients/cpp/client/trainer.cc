@@ -21,7 +21,7 @@ Trainer::Trainer(const Target& target, Options options)
   if (options_.producer.empty()) options_.producer = RandomName();
 
   const v1::Outcome outcome = control_.Progress(options_.producer, /*on_feed=*/false, UINT64_MAX);
-  resumed_ = outcome.producer().sequence();
+  resumed_ = outcome.producer();
   credit_bytes_ = outcome.credit_bytes();
 
   v1::Request::Learn& learn = *request_.mutable_learn();
@@ -30,8 +30,8 @@ Trainer::Trainer(const Target& target, Options options)
   learn.mutable_events()->mutable_origin()->set_producer(options_.producer);
 
   // What the daemon has applied may not be on disk yet. An empty request is answered once it is.
-  if (resumed_ > 0) {
-    Transmit(Batch(), resumed_);
+  if (resumed_.sequence() > 0) {
+    Transmit(Batch(), resumed_.sequence());
     Flush();
   }
 }
@@ -76,12 +76,13 @@ void Trainer::TransmitGathered() {
   gathered_.rows = 0;
 }
 
-void Trainer::Send(const Batch& batch) {
+void Trainer::Send(const Batch& batch, std::uint64_t mark) {
   batch.Check();
-  if (delivery_.sent < resumed_) {
-    const std::size_t skipped = std::min<std::uint64_t>(resumed_ - delivery_.sent, batch.rows);
+  if (delivery_.sent < resumed_.sequence()) {
+    const std::size_t skipped =
+        std::min<std::uint64_t>(resumed_.sequence() - delivery_.sent, batch.rows);
     delivery_.sent += skipped;
-    if (skipped < batch.rows) Send(batch.Slice(skipped, batch.rows - skipped));
+    if (skipped < batch.rows) Send(batch.Slice(skipped, batch.rows - skipped), mark);
     return;
   }
   if (batch.rows == 0) return;
@@ -89,6 +90,7 @@ void Trainer::Send(const Batch& batch) {
   const bool is_small = batch.rows < kGatheredRows && batch.numbers.bytes.size() < kGatheredBytes;
   if (gathered_.rows > 0 && !(is_small && gathered_.Matches(batch))) TransmitGathered();
 
+  request_.mutable_learn()->set_mark(mark);
   if (gathered_.rows > 0) {
     gathered_.Append(batch);
   } else if (is_small && ends_.size() >= kBusyPending) {

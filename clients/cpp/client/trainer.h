@@ -30,13 +30,16 @@ class Trainer final : public Sender {
   Trainer(const Target& target, Options options);
 
   // Small batches are gathered while the daemon is busy.
-  void Send(const Batch& batch) override;
+  void Send(const Batch& batch) override { Send(batch, 0); }
+
+  // The daemon stores `mark` with the batch, such as a digest of all rows so far, for resumed().
+  void Send(const Batch& batch, std::uint64_t mark);
   void Flush() override;
 
   [[nodiscard]] const std::string& producer() const { return options_.producer; }
 
-  // How many rows the daemon had from this producer at the start.
-  [[nodiscard]] std::uint64_t resumed() const { return resumed_; }
+  // What the daemon had from this producer at the start.
+  [[nodiscard]] const v1::Producer& resumed() const { return resumed_; }
 
  private:
   void Transmit(const Batch& batch, std::uint64_t sequence);
@@ -48,7 +51,7 @@ class Trainer final : public Sender {
   v1::Request request_;
   Batch gathered_;
   std::deque<std::uint64_t> ends_;  // For each pending request, the number after its last row.
-  std::uint64_t resumed_ = 0;
+  v1::Producer resumed_;
   std::size_t credit_bytes_ = 0;
 };
 

@@ -3,8 +3,9 @@
 // with the residuals so far (AdaGrad), and is damped so that it cannot overshoot; and the
 // coefficients that are served are a running average (Polyak and Ruppert).
 //
-// One pass of such steps is slow to find classes that have few rows. So a classifier's coefficients
-// are those of LDA at the last milestone, plus what the steps have added.
+// One pass of such steps is slow on few rows, and forgets the start of a sorted file. So the
+// coefficients are those of LDA, or of least squares, at the last milestone, plus what the steps
+// have added.
 #include <cmath>
 #include <utility>
 
@@ -97,7 +98,9 @@ class Glm final : public Tunable {
   void Grow(const Schema& schema, std::size_t classes) override {
     const std::size_t before = units_.columns();
     const std::size_t numbers = schema.shape().numbers;
+    if (numbers > before) rows_ = 0;  // So that the next milestones come soon.
     moments_.Grow(classes, numbers);
+    if (response_.is_numeric()) with_label_.Grow(1, 1 + numbers);
     units_.Grow(2, numbers);
     precision_.Grow(numbers, numbers);
     response_.Grow(classes);
@@ -117,10 +120,17 @@ class Glm final : public Tunable {
   }
 
   void Learn(const Rows& rows, Labels labels) override {
-    ForEachRun(rows, labels, rows_, NextMilestone, [this](const Rows& run, Labels run_labels) {
+    // Milestones grow far apart, and a feature that starts to vary must not wait for one.
+    const std::size_t period = 4096 + 128 * units_.columns();
+    const auto next = [period](std::size_t count) {
+      return std::min(NextMilestone(count), (count / period + 1) * period);
+    };
+
+    ForEachRun(rows, labels, rows_, next, [&](const Rows& run, Labels run_labels) {
       moments_.Add(run.numbers, run_labels, run.may_have_gaps);
+      if (response_.is_numeric()) AddWithLabel(run, run_labels);
       Descend(run, run_labels);
-      if (IsMilestone(rows_)) ChangeUnits();
+      if (next(rows_ - 1) == rows_) ChangeUnits();
     });
   }
 
@@ -159,6 +169,7 @@ class Glm final : public Tunable {
     ForEachArray(*this,
                  [&](const std::string& name, const Matrix& array) { arrays.Put(name, array); });
     moments_.Save("glm/", arrays);
+    with_label_.Save("glm/with_label/", arrays);
     response_.Save(arrays);
   }
 
@@ -169,6 +180,7 @@ class Glm final : public Tunable {
       array = arrays.Take(name, array.rows(), array.columns());
     });
     moments_.Load("glm/", arrays);
+    with_label_.Load("glm/with_label/", arrays);
     response_.Load(arrays);
   }
 
@@ -196,6 +208,15 @@ class Glm final : public Tunable {
       visit(fmt::format("glm/levels/{}", j), self.served_.of_levels[j]);
       visit(fmt::format("glm/level_squares/{}", j), self.level_squares_[j]);
     }
+  }
+
+  void AddWithLabel(const Rows& rows, Labels labels) {
+    Matrix joined(rows.size(), 1 + rows.numbers.columns);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      joined[row][0] = labels.targets[row];
+      std::ranges::copy(rows.numbers[row], joined[row].begin() + 1);
+    }
+    with_label_.Add(joined, labels, rows.may_have_gaps);
   }
 
   void Descend(const Rows& rows, Labels labels) {
@@ -242,7 +263,12 @@ class Glm final : public Tunable {
     }
 
     if (response_.Count(label)) Start(static_cast<std::size_t>(label.classes[0]), event);
-    if (IsInALongRun(label)) return;
+
+    // Steps through a sorted file would undo all classes but the last.
+    const bool is_sorted =
+        IsInALongRun(totals.subspan(kRunClass, 2), response_.class_weights(), label.classes[0]);
+    if (is_sorted && response_.starts_from_lda()) return;
+
     Score(current_, event, scores);
     const double curvature = response_.Residuals(label, scores, residuals);
     for (double& residual : residuals) residual = std::clamp(residual, -1e20, 1e20);
@@ -271,23 +297,10 @@ class Glm final : public Tunable {
     kernels::MoveTowards(current_.values(), recency, served_.of_numbers.values());
   }
 
-  // How much the steps count beside LDA, which knows better while rows are few.
+  // How much the steps count beside the start, which knows better while rows are few.
   [[nodiscard]] double Say() const {
     const double rows = totals_[0][kWeight];
-    return response_.starts_from_lda() ? rows / (rows + 100) : 1;
-  }
-
-  // A run of one class that chance cannot explain, as in a sorted file, would undo all the others.
-  bool IsInALongRun(Labels label) {
-    const std::span<double> totals = totals_[0];
-    const std::span<const double> weights = response_.class_weights();
-    const auto k = static_cast<std::size_t>(label.classes[0]);
-    if (std::exchange(totals[kRunClass], label.classes[0]) != label.classes[0]) {
-      totals[kRunSurprise] = 0;
-    } else {
-      totals[kRunSurprise] -= std::log(weights[k] / kernels::AbsoluteSum(weights));
-    }
-    return response_.starts_from_lda() && totals[kRunSurprise] > 15;
+    return response_.is_numeric() || response_.starts_from_lda() ? rows / (rows + 100) : 1;
   }
 
   // A new class starts with the linear discriminant of its first row.
@@ -311,15 +324,39 @@ class Glm final : public Tunable {
     }
   }
 
-  // Whitens anew, and renews the start. What the steps have added is carried over to the new units.
-  void ChangeUnits() {
-    const Discriminants lda = Lda::Recipe().Fit(moments_);
+  [[nodiscard]] Matrix FromDiscriminants(const Discriminants& lda) const {
     Matrix start(start_.rows(), start_.columns());
     const std::vector<double> biases = lda.Biases();
     for (std::size_t k = 0; response_.starts_from_lda() && k < start.rows(); ++k) {
       std::ranges::copy(lda.weights[k], start[k].begin());
       start[k].back() = biases[k];
     }
+    return start;
+  }
+
+  // For a Poisson label too, if the features are normal (Stein's lemma).
+  [[nodiscard]] Matrix LeastSquares(const Discriminants& lda) const {
+    const Metric& metric = *lda.metric;
+    Matrix covariances(1, metric.scale.size());
+    for (const std::size_t j : metric.live) {
+      covariances[0][j] = with_label_.scatter()[1 + j][0] / with_label_.observed(0, 1 + j) *
+                          metric.scale[j] * response_.ScorePerLabel();
+    }
+
+    Matrix start = Product(covariances, metric.precision);
+    for (double& slope : start[0])
+      slope = std::clamp(slope * metric.confidence, -kFarthest, kFarthest);
+    const double variance = kernels::Dot(start[0], covariances[0]);
+    start.Grow(1, start_.columns());
+    start[0].back() = response_.InterceptFor(std::min(variance, kFarthest));
+    return start;
+  }
+
+  // Whitens anew, and renews the start. What the steps have added is carried over to the new units.
+  void ChangeUnits() {
+    const Discriminants lda = Lda::Recipe().Fit(moments_);
+    response_.Rebase();
+    Matrix start = response_.is_numeric() ? LeastSquares(lda) : FromDiscriminants(lda);
 
     for (Matrix* weights : {&current_, &served_.of_numbers}) {
       kernels::AddScaled(-1, start_.values(), weights->values());
@@ -350,10 +387,11 @@ class Glm final : public Tunable {
 
   Response response_;
   Moments moments_{Scatter::kPooled};
-  Matrix units_{2, 0};  // Each number's centre, and its scale.
+  Moments with_label_{Scatter::kPooled};  // A numeric label, then the numbers.
+  Matrix units_{2, 0};                    // Each number's centre, and its scale.
   Matrix precision_;
 
-  Matrix start_;    // The part of the coefficients that is LDA's.
+  Matrix start_;    // The part of the coefficients that comes from the moments.
   Matrix current_;  // As `served_.of_numbers`, before averaging.
   Coefficients served_;
   std::vector<Matrix> level_squares_;

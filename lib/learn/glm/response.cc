@@ -1,5 +1,6 @@
 #include "learn/glm/response.h"
 
+#include <array>
 #include <cmath>
 
 #include "base/error.h"
@@ -29,18 +30,34 @@ bool Response::Count(Labels labels) {
   const bool is_first = labels_.weights()[static_cast<std::size_t>(labels.classes[0])] == 0;
   const double target = is_numeric() ? labels.targets[0] : 0;
   labels_.Add({&target, 1, 1}, labels, /*may_have_gaps=*/false);
+  if (is_first && is_numeric()) Rebase();
   return is_first;
 }
 
-double Response::Offset() const {
+void Response::Rebase() {
+  const double weight = labels_.weights()[0];
   const double mean = labels_.means()[0][0];
-  if (family_ == Family::kGaussian) return mean;
-  return std::log(std::max(mean, 0.5 / (labels_.weights()[0] + 1)));
+  const double deviation = std::sqrt(labels_.scatter()[0][0] / weight);
+  if (family_ == Family::kGaussian)
+    base_ = RowOf(std::array{mean, deviation > 1e-140 ? deviation : 0});
+  if (family_ == Family::kPoisson) {
+    base_ = RowOf(std::array{std::log(std::max(mean, 0.5 / (weight + 1))), 1.0});
+  }
 }
 
-double Response::Unit() const {
-  if (family_ != Family::kGaussian) return 1;
-  return std::max(std::sqrt(labels_.scatter()[0][0] / labels_.weights()[0]), 1e-140);
+double Response::ScorePerLabel() const {
+  if (family_ == Family::kPoisson) return std::exp(-Offset());
+  return Unit() > 0 ? 1 / Unit() : 0;
+}
+
+void Response::Save(Arrays& arrays) const {
+  labels_.Save("glm/labels/", arrays);
+  arrays.Put("glm/base", base_);
+}
+
+void Response::Load(Arrays& arrays) {
+  labels_.Load("glm/labels/", arrays);
+  base_ = arrays.Take("glm/base", 1, 2);
 }
 
 double Response::Mean(double score) const {
@@ -53,8 +70,10 @@ double Response::Residuals(Labels labels, std::span<const double> scores,
                            std::span<double> residuals) const {
   if (is_numeric()) {
     const double mean = Mean(scores[0]);
-    residuals[0] = (labels.targets[0] - mean) / Unit();
-    return family_ == Family::kPoisson ? std::max(mean, labels.targets[0]) : 1;
+    const double error = labels.targets[0] - mean;
+    const bool is_count = family_ == Family::kPoisson;
+    residuals[0] = is_count ? error : std::clamp(error * ScorePerLabel(), -100.0, 100.0);
+    return is_count ? std::max(mean, labels.targets[0]) : 1;
   }
 
   const double top = std::ranges::max(scores);

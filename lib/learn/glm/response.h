@@ -1,6 +1,6 @@
 // The distribution of a generalised linear model's label. Its natural parameter is
 // eta = offset + unit * score, and the prediction is the gradient of A(eta). The offset is the eta
-// of the labels so far, so that a score of 0 predicts their mean.
+// of the labels at the last milestone, so that a score of 0 predicts their mean.
 #pragma once
 
 #include <cstdint>
@@ -35,24 +35,34 @@ class Response {
   double Residuals(Labels labels, std::span<const double> scores,
                    std::span<double> residuals) const;
 
-  // For a numeric label.
-  [[nodiscard]] double Offset() const;
-  [[nodiscard]] double Unit() const;
+  // For a numeric label. Rebase() sets the offset and the unit from the labels so far.
+  void Rebase();
+  [[nodiscard]] double Offset() const { return base_[0][0]; }
+  [[nodiscard]] double Unit() const { return base_[0][1]; }
   [[nodiscard]] double Mean(double score) const;
+
+  // How the score moves with the label's mean, at a score of 0.
+  [[nodiscard]] double ScorePerLabel() const;
+
+  // What keeps the mean of the predictions as it is, for scores of this variance.
+  [[nodiscard]] double InterceptFor(double variance) const {
+    return family_ == Family::kPoisson ? -variance / 2 : 0;
+  }
 
   // `squared_error` is that of recent predictions.
   [[nodiscard]] double Variance(double mean, double squared_error) const {
     return family_ == Family::kPoisson ? mean : squared_error;
   }
 
-  void Save(Arrays& arrays) const { labels_.Save("glm/labels/", arrays); }
-  void Load(Arrays& arrays) { labels_.Load("glm/labels/", arrays); }
+  void Save(Arrays& arrays) const;
+  void Load(Arrays& arrays);
 
  private:
   enum class Family : std::uint8_t { kClass, kGaussian, kPoisson };
 
   Family family_ = Family::kClass;
   double smoothing_ = 0;
+  Matrix base_{1, 2};  // The offset, and the unit: 0 while all labels have been the same.
   Moments labels_{Scatter::kDiagonal};  // Each class's weight, and the moments of a numeric label.
 };
 

@@ -15,7 +15,7 @@ constexpr double kTinyLagFactor = 0.25;
 
 // A very large model would spend most of its time on refreshes, so it may lag by this much.
 constexpr double kHugeFitNs = 20e6;
-constexpr double kHugeLag = 1.0 / 16;
+constexpr double kHugeLag = 1.0 / 10;
 
 // Intervals stop growing once refreshes take this share of the time.
 constexpr double kSteadyShare = 0.03;
@@ -35,7 +35,7 @@ void Schedule::Restart(const Classifier& classifier, const Cost& cost) {
   const double factor = cost.exact_fit_ns < kTinyFitNs ? kTinyLagFactor : 1;
   double interval = std::min(learned * kLag * factor, longest);
   if (cost.exact_fit_ns > kHugeFitNs) {
-    interval = std::clamp(2 * cost.exact_fit_ns / cost.event_ns, interval, learned * kHugeLag);
+    interval = std::clamp(4 * cost.exact_fit_ns / cost.event_ns, interval, learned * kHugeLag);
   }
 
   counted_ = 0;

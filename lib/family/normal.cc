@@ -22,6 +22,21 @@ struct Spread {
   }
 };
 
+// The variance within classes. Where it is below the total variance by no more than chance
+// explains, the spread of the class means counts towards it too: with many classes of one row, that
+// is most of the evidence.
+double CommonVariance(const ColumnSummary& all) {
+  const double within = WithinVariance(all);
+  const double total = all.total / all.weight;
+  if (within >= total) return within;
+
+  const double ratio = within / total;
+  const double chance =
+      std::pow(ratio * std::exp(1 - ratio), all.freedom / 2);  // Chernoff's bound.
+  const double rows = std::max(all.weight - all.freedom - 2, 0.0) * std::min(30 * chance, 1.0);
+  return within + (total - within) * rows / (all.freedom + rows + 1);
+}
+
 class Normal final : public Family {
  public:
   Normal(bool of_log, Spread spread)
@@ -37,7 +52,7 @@ class Normal final : public Family {
     const bool shared = spread_.known || spread_.pooled;
 
     // A variance that came out small by chance must not make its mean look precise.
-    const double pooled = shared ? variance : WithinVariance(sample.all[0]);
+    const double pooled = shared ? variance : CommonVariance(sample.all[0]);
     const double of_mean = std::max(variance, std::sqrt(variance) * std::sqrt(pooled));
     return {{sample.means[0], of_mean / sample.weight},
             {2 * FiniteLog(std::sqrt(variance)), shared ? HUGE_VAL : LogSpreadVariance(sample)}};
@@ -66,8 +81,8 @@ class Normal final : public Family {
 
     // Widened as Student's predictive distribution is, for the errors of the mean and the variance.
     const double freedom = spread_.pooled ? all.freedom : sample.freedom();
-    const double own = spread_.pooled ? WithinVariance(all)
-                                      : Steadied(sample.scatters[0], freedom, WithinVariance(all));
+    const double own = spread_.pooled ? CommonVariance(all)
+                                      : Steadied(sample.scatters[0], freedom, CommonVariance(all));
     return std::max(own * (1 + 2 / (freedom + 2)), 1e-24 * total);
   }
 

@@ -57,6 +57,13 @@ class Connection {
     return line_;
   }
 
+  // A reader that waits on the socket is woken for every line, which slows the server's writes.
+  void LetAnswersGather() {
+    if (buffer_.size() > 0) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    buffer_.commit(socket_.read_some(buffer_.prepare(std::size_t{1} << 22)));
+  }
+
   void End() { socket_.shutdown(tcp::socket::shutdown_both); }
 
  private:
@@ -88,6 +95,7 @@ Json Wabbit(const Options& options) {
     const std::size_t before = answered;
     const Clock::time_point start = Clock::now();
     for (; SecondsSince(start) < seconds; ++answered) {
+      connection.LetAnswersGather();
       const std::string& answer = connection.ReadLine();
       if (answered < rows) loss.Add(ProbabilityOf(loss.next_label(), answer, options));
     }

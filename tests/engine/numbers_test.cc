@@ -117,6 +117,16 @@ TEST_P(HardNumbers, WithFewRowsOfManyClassesConfidenceIsCloseToAccuracy) {
   }
 }
 
+TEST_P(HardNumbers, ManyClassesOfOneRowAreNoWorseThanAGuess) {
+  if (Is("qda") || Is("rda")) GTEST_SKIP() << "a covariance for each class takes long";
+  for (const std::size_t repeats : {0, 2, 4, 8}) {
+    Population population({.classes = 40, .features = 300, .spread = 0.05});
+    const Batch training = population.DrawBalanced(40 + repeats);
+    const Batch fresh = population.Draw(200);
+    EXPECT_LT(LogLoss(PredictAfter(With(), training, fresh), fresh), std::log(40) + 0.5) << repeats;
+  }
+}
+
 TEST_P(HardNumbers, AFeaturesOriginAndUnitDoNotMatter) {
   for (const auto& [scale, shift] : {std::pair(1.0, 1.7e9), {1e-6, 0}, {1e6, 0}}) {
     if (Is("pda") && scale != 1) continue;  // Its penalty has units.

@@ -120,6 +120,7 @@ void Solution::Shrink(Discriminants& discriminants) const {
     kept.push_back(weight / (weight + noise_rows));
     mean_error += 1 / (weight + noise_rows) / classes;
   }
+  discriminants.noise_rows = noise_rows;
   discriminants.confidence = metric_->confidence / (1 + mean_error);
 
   const std::vector<double> offset = Average(offsets_, kept);

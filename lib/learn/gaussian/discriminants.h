@@ -26,6 +26,8 @@ struct Discriminants {
   Matrix weights;
   double confidence = 1;
   std::vector<double> class_weights;
+  double noise_rows =
+      0;  // A class of this weight keeps half of its mean's distance from the others.
   std::optional<std::size_t> dimensions;  // That the means were reduced to.
 
   double kept_share = 1;  // Of the separation, after that.

@@ -110,9 +110,9 @@ Flattery MeasureFlattery(const Metric& metric, const Matrix& sample, double shri
 }
 
 void Calibrate(const Flattery& flattery, Metric& metric) {
-  // The last factor allows for the error of the variances.
-  metric.inflation = flattery.optimism * flattery.distance / metric.dimension *
-                     (metric.freedom + 3) / (metric.freedom + 1);
+  // The mean of variance / its estimate. On few rows, steadying keeps it from growing any further.
+  const double of_variances = metric.freedom > 3.75 ? metric.freedom / (metric.freedom - 2) : 2.15;
+  metric.inflation = flattery.optimism * flattery.distance / metric.dimension * of_variances;
 
   // Unshrunk, log-odds are too large by optimism squared. Shrinkage takes a part of that away.
   metric.confidence = 1 / (metric.inflation * std::sqrt(flattery.optimism));

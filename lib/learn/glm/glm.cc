@@ -12,7 +12,7 @@
 #include <fmt/core.h>
 
 #include "learn/gaussian/lda.h"
-#include "learn/glm/response.h"
+#include "learn/glm/glm_scorer.h"
 #include "learn/milestones.h"
 #include "learn/setup.h"
 #include "learn/tuned.h"
@@ -25,57 +25,6 @@ constexpr double kStep = 0.3;
 constexpr double kLongest = 8;     // A row's squared length, over the usual.
 constexpr double kRecency = 4;     // The nth row has a share of about this / n in the average.
 constexpr double kFarthest = 1e4;  // In standard deviations, for a row that is learned.
-
-// For the standardised numbers, and last for 1; then for each categorical feature's levels.
-struct Coefficients {
-  Matrix of_numbers;              // Scores x (numbers + 1).
-  std::vector<Matrix> of_levels;  // Levels x scores.
-
-  void AddLevels(std::span<const std::int32_t> levels, std::span<double> scores) const {
-    for (std::size_t j = 0; j < of_levels.size(); ++j) {
-      const auto level = static_cast<std::size_t>(levels[j]);  // None is huge.
-      if (level < of_levels[j].rows()) kernels::AddScaled(1, of_levels[j][level], scores);
-    }
-  }
-};
-
-class GlmScorer final : public Scorer {
- public:
-  GlmScorer(Matrix units, Coefficients coefficients, Response response, double squared_error)
-      : units_(std::move(units)),
-        coefficients_(std::move(coefficients)),
-        response_(std::move(response)),
-        squared_error_(squared_error) {}
-
-  void AddLogDensities(const Rows& rows, View<double> scores) const override {
-    const ConstView weights = coefficients_.of_numbers;
-    kernels::AddProduct(Standardise(rows.numbers, units_[0], units_[1]),
-                        weights.Left(units_.columns()), scores);
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      for (std::size_t k = 0; k < weights.rows; ++k) scores[row][k] += weights[k].back();
-      coefficients_.AddLevels(rows.levels[row], scores[row]);
-    }
-  }
-
-  [[nodiscard]] std::optional<Matrix> Compute(Output output, const Rows& rows) const override {
-    if (output != Output::kPrediction || !response_.is_numeric()) return std::nullopt;
-
-    Matrix predictions(rows.size(), 2);
-    AddLogDensities(rows, predictions.view().Left(1));
-    MakeFinite(predictions.view());
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      const double mean = predictions[row][0] = response_.Mean(predictions[row][0]);
-      predictions[row][1] = response_.Variance(mean, squared_error_);
-    }
-    return predictions;
-  }
-
- private:
-  Matrix units_;
-  Coefficients coefficients_;
-  Response response_;
-  double squared_error_;
-};
 
 class Glm final : public Tunable {
  public:
@@ -135,7 +84,7 @@ class Glm final : public Tunable {
   }
 
   std::unique_ptr<Scorer> Fit(Effort /*effort*/) override {
-    return std::make_unique<GlmScorer>(units_, served_, response_, totals_[0][kSquaredError]);
+    return MakeGlmScorer(units_, served_, response_, totals_[0][kSquaredError]);
   }
 
   void Describe(const Schema& schema, std::span<const double> log_priors,
@@ -191,6 +140,7 @@ class Glm final : public Tunable {
     kSquaredError,
     kDimension,
     kConfidence,
+    kNoiseRows,
     kRunClass,
     kRunSurprise,
     kTotals
@@ -306,9 +256,10 @@ class Glm final : public Tunable {
   // A new class starts with the linear discriminant of its first row.
   void Start(std::size_t k, const Event& event) {
     if (!response_.starts_from_lda()) return;
-    kernels::AddScaled(totals_[0][kConfidence], event.direction, start_[k]);
-    start_[k].back() =
-        totals_[0][kConfidence] * (1 - kernels::Dot(event.standard, event.direction)) / 2;
+    const double kept = 1 / (1 + std::abs(totals_[0][kNoiseRows]));
+    const double factor = kept * totals_[0][kConfidence];
+    kernels::AddScaled(factor, event.direction, start_[k]);
+    start_[k].back() = kept * factor * (1 - kernels::Dot(event.standard, event.direction)) / 2;
     std::ranges::copy(start_[k], current_[k].begin());
     std::ranges::copy(start_[k], served_.of_numbers[k].begin());
   }
@@ -371,6 +322,7 @@ class Glm final : public Tunable {
     precision_ = lda.metric->precision;
     totals_[0][kDimension] = lda.metric->dimension;
     totals_[0][kConfidence] = lda.confidence;
+    totals_[0][kNoiseRows] = lda.noise_rows;
   }
 
   // Keeps the scores as they are, unless a feature has grown wider by far: its old range has taught

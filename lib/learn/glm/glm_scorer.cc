@@ -1,0 +1,54 @@
+#include "learn/glm/glm_scorer.h"
+
+#include "numeric/linear_form.h"
+
+namespace efda {
+namespace {
+
+class GlmScorer final : public Scorer {
+ public:
+  GlmScorer(Matrix units, Coefficients coefficients, Response response, double squared_error)
+      : units_(std::move(units)),
+        coefficients_(std::move(coefficients)),
+        response_(std::move(response)),
+        squared_error_(squared_error) {}
+
+  void AddLogDensities(const Rows& rows, View<double> scores) const override {
+    const ConstView weights = coefficients_.of_numbers;
+    kernels::AddProduct(Standardise(rows.numbers, units_[0], units_[1]),
+                        weights.Left(units_.columns()), scores);
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      for (std::size_t k = 0; k < weights.rows; ++k) scores[row][k] += weights[k].back();
+      coefficients_.AddLevels(rows.levels[row], scores[row]);
+    }
+  }
+
+  [[nodiscard]] std::optional<Matrix> Compute(Output output, const Rows& rows) const override {
+    if (output != Output::kPrediction || !response_.is_numeric()) return std::nullopt;
+
+    Matrix predictions(rows.size(), 2);
+    AddLogDensities(rows, predictions.view().Left(1));
+    MakeFinite(predictions.view());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const double mean = predictions[row][0] = response_.Mean(predictions[row][0]);
+      predictions[row][1] = response_.Variance(mean, squared_error_);
+    }
+    return predictions;
+  }
+
+ private:
+  Matrix units_;
+  Coefficients coefficients_;
+  Response response_;
+  double squared_error_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scorer> MakeGlmScorer(Matrix units, Coefficients coefficients, Response response,
+                                      double squared_error) {
+  return std::make_unique<GlmScorer>(std::move(units), std::move(coefficients), std::move(response),
+                                     squared_error);
+}
+
+}  // namespace efda

@@ -10,7 +10,6 @@ BUILD_PACKAGES=(
   libgmock-dev libgtest-dev libprotobuf-dev libsimdjson-dev libspdlog-dev libsqlite3-dev
   libtomlplusplus-dev libxxhash-dev libzmq3-dev nlohmann-json3-dev zlib1g-dev
 )
-TEST_PACKAGES=(python3 python3-numpy python3-protobuf python3-pytest python3-scipy python3-sklearn python3-zmq)
 
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi

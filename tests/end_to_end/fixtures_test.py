@@ -1,7 +1,7 @@
 """What each format version stored still opens, whole.
 
-A version's folder holds a state as a crash left it, with batches after its checkpoints; a backup of the
-same models; and what they said then. To add the folder of a new version, run this file with
+A version's folder holds a state as a crash left it, with batches after its checkpoints; a backup
+of the same models; and what they said then. To add the folder of a new version, run this file with
 EFDA_NEW_FIXTURE set to its name.
 """
 

@@ -28,7 +28,8 @@ void Metrics::AddShare(std::span<const float> probabilities, std::int32_t truth,
   const std::size_t top = Prediction(probabilities).value_or(0);
   const double confidence = probabilities[top];
   const double correctness = top == k ? 1 : 0;
-  const auto bin = static_cast<std::size_t>(confidence * overconfidence_.size());
+  const auto bin =
+      static_cast<std::size_t>(confidence * static_cast<double>(overconfidence_.size()));
 
   known_weight_ += weight;
   if (probabilities.size() > 1 && decided.value_or(top) == k) correct_ += weight;

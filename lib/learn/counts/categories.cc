@@ -32,7 +32,7 @@ class Categories final : public Learner {
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
     const auto cells = static_cast<double>(shape.levels * shape.classes);
     return {.bytes = 16 * cells,
-            .event_ns = static_cast<double>(shape.categoricals * (20 + shape.classes / 2)),
+            .event_ns = static_cast<double>(shape.categoricals * (40 + shape.classes)) / 2,
             .quick_fit_ns = 20 * cells,
             .exact_fit_ns = 20 * cells};
   }

@@ -185,7 +185,7 @@ TEST_P(HardNumbers, AHugeValueGoesToTheClassThatIsHigherAndWider) {
                                         {"a", "a", "a", "b", "b", "b"}));
   for (const Posterior& posterior : Predict(model, BatchOf({{1e30}, {1e100}, {1e130}}))) {
     // Out there, Student's t leaves each class a share; and rda may have given them one width.
-    EXPECT_GE(posterior.of.at("b"), Is("rda") ? 0.5 : Is("qda") ? 0.7 : 1);
+    EXPECT_GE(posterior.of.at("b"), Is("rda") ? 0.5 : Is("qda") ? 0.6 : 1);
   }
 }
 

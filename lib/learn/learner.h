@@ -27,16 +27,45 @@ struct Cost {
   double exact_fit_ns = 0;
 };
 
+struct Traits {
+  bool exact = true;        // It depends on which rows it has, and not on their order or history.
+  bool merges = true;       // Merge() is supported.
+  bool holds_rows = false;  // Its statistics include events as they came.
+};
+
+// Where another model's classes and features are in this one.
+struct Alignment {
+  Places classes;
+  Places numbers;
+  Places categoricals;
+  std::vector<Places> levels;  // For each of the other's categorical features.
+};
+
 class Learner {
  public:
   virtual ~Learner() = default;
 
+  [[nodiscard]] virtual Traits traits() const { return {}; }
   [[nodiscard]] virtual Cost CostAt(const Shape& shape) const = 0;
 
   // Makes room for the schema's features and levels, and for its first `classes` classes.
   virtual void Grow(const Schema& schema, std::size_t classes) = 0;
 
   virtual void Learn(const Rows& rows, Labels labels) = 0;
+
+  // Takes back rows that were learned, at the weights that they have now, as well as it can. If too
+  // much has eroded, the model learns its remaining rows anew.
+  virtual Erosion Unlearn(const Rows& rows, Labels labels) = 0;
+
+  // Forgets: multiplies the weight of every row so far by a factor up to 1.
+  virtual void Scale(double factor) = 0;
+
+  // Reorders, joins and drops classes. At least one is left, and no place is skipped.
+  virtual void Regroup(const Places& classes) = 0;
+
+  // Adds the rows of a learner of the same part of another model, for which it has room. It ignores
+  // a learner of any other part.
+  virtual void Merge(const Learner& /*other*/, const Alignment& /*alignment*/) {}
 
   // Every class has had a row. Null if none of its features tells the classes apart.
   virtual std::unique_ptr<Scorer> Fit(Effort effort) = 0;
@@ -48,9 +77,6 @@ class Learner {
 
   // In place of all Grow() and Learn(). Throws if the arrays do not fit.
   virtual void Load(const Schema& schema, std::size_t classes, Arrays& arrays) = 0;
-
-  // Whether its statistics include events as they came.
-  [[nodiscard]] virtual bool HoldsRows() const { return false; }
 };
 
 }  // namespace efda

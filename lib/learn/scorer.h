@@ -17,6 +17,31 @@ enum class Output : std::uint8_t {
   kPrediction,   // The mean and variance of a numeric label.
 };
 
+// The two classes whose log-odds are to be explained.
+struct Contest {
+  std::size_t winner = 0;
+  std::size_t rival = 0;
+};
+
+// What one row's features add to a contest's log-odds.
+struct Evidence {
+  std::span<double> of_numbers;
+  std::span<double> of_levels;
+  double variance = 0;  // Of their sum, as an estimate. NaN if it is not known.
+};
+
+// How far one row lies from a class: about chi-squared on `freedom` degrees, for a row of that class.
+struct Deviance {
+  double value = 0;
+  double freedom = 0;
+
+  Deviance& operator+=(const Deviance& other) {
+    value += other.value;
+    freedom += other.freedom;
+    return *this;
+  }
+};
+
 // Features and levels that arrived after the fit count as missing.
 class Scorer {
  public:
@@ -38,6 +63,18 @@ class Scorer {
                                                       const Rows& /*rows*/) const {
     return std::nullopt;
   }
+
+  // Adds the evidence of one row, if its scores are a sum over features. If not it returns false,
+  // and is explained by scoring other rows, which start from the classes' means.
+  virtual bool Explain(const Rows& /*row*/, Contest /*contest*/, Evidence& /*evidence*/) const {
+    return false;
+  }
+
+  // Writes class k's mean of each numeric feature that it knows.
+  virtual void Locate(std::size_t /*k*/, std::span<double> /*numbers*/) const {}
+
+  // Over those of its features that the one row has.
+  [[nodiscard]] virtual Deviance Deviate(const Rows& row, std::size_t k) const = 0;
 };
 
 }  // namespace efda

@@ -12,6 +12,7 @@
 #include "numeric/arrays.h"
 #include "numeric/kernels.h"
 #include "numeric/matrix.h"
+#include "stats/algebra.h"
 
 namespace efda {
 

@@ -49,7 +49,9 @@ Daemon::Daemon(const Config& config)
       journal_(io_, config.state_dir / "state.db", state_),
       gate_(io_, context_, config.security),
       posteriors_(io_, context_, gate_, Chosen(config.posteriors, config, "posteriors")),
-      intake_(state_, accounts_, [this](v1::Posteriors& scored) { posteriors_.Publish(scored); }),
+      intake_(
+          state_, accounts_, [this](v1::Posteriors& scored) { posteriors_.Publish(scored); },
+          [this](const v1::Alarm& alarm) { posteriors_.Publish(alarm); }),
       feed_(state_.publishers, accounts_, intake_, journal_),
       commands_(state_, accounts_, intake_, journal_,
                 {.add_to_status = [this](v1::Status& status) { AddToStatus(status); },
@@ -106,6 +108,8 @@ void Daemon::AddToStatus(v1::Status& status) const {
 void Daemon::EverySecond() {
   posteriors_.SendHeartbeats();
   control_.ForgetIdleClients();
+  state_.Expire(Now());
+  journal_.StoreSoon();
   for (FeedSocket& upstream : upstreams_) upstream.Tend();
 
   timer_.expires_after(std::chrono::seconds(1));

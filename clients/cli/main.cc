@@ -18,6 +18,8 @@ class CommandLine {
     AddEventCommands();
     AddQueries();
     AddAdministration();
+    AddChanges();
+    AddFileCommands();
   }
 
   int Run(int argc, char** argv) {
@@ -73,13 +75,22 @@ class CommandLine {
     app.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
   }
 
-  CLI::App& WithEvents(CLI::App& app) {
+  CLI::App& WithLabels(CLI::App& app) {
     WithFile(app, "CSV, TSV or JSON Lines; - is standard input");
     ReaderOptions& reader = arguments_.reader;
     app.add_option("--label-column", reader.label_column, "The class [label]")->type_name("NAME");
     app.add_option("--id-column", reader.id_column, "The event's name, or none [id]")
         ->type_name("NAME");
     app.add_option("--weight-column", reader.weight_column, "The event's weight")
+        ->type_name("NAME");
+    return app;
+  }
+
+  CLI::App& WithEvents(CLI::App& app) {
+    ReaderOptions& reader = arguments_.reader;
+    WithLabels(app)
+        .add_option("--time-column", reader.time_column,
+                    "When it happened: Unix seconds, or ISO 8601")
         ->type_name("NAME");
     app.add_option("--soft-label-prefix", arguments_.soft_label_prefix,
                    "Columns named PREFIX + a class hold each row's share of that class")
@@ -97,6 +108,18 @@ class CommandLine {
     return app;
   }
 
+  CLI::App& WithWords(CLI::App& app, const char* name, const char* help) {
+    app.add_option(name, arguments_.words, help)->required()->type_name("");
+    return app;
+  }
+
+  void AddResume(CLI::App& app) {
+    app.add_option("--resume", arguments_.resume,
+                   "Go on from an interrupted run; or give this run a name of your own, so that "
+                   "running it again skips the rows that the daemon has")
+        ->type_name("TOKEN");
+  }
+
   void AddCount(CLI::App& app, const char* help) {
     app.add_option("--count", arguments_.count, help)
         ->type_name("N")
@@ -106,12 +129,13 @@ class CommandLine {
   void AddEventCommands() {
     WithEvents(WithModel(Add("publish", Publish, "Send rows to the feed", "events.csv")));
 
-    WithEvents(WithModel(Add("learn", Learn, "Send rows, and wait until they are on disk",
-                             "train.csv --model wear")))
-        .add_option("--resume", arguments_.resume,
-                    "Go on from an interrupted run; or give this run a name of your own, so that "
-                    "running it again skips the rows that the daemon has")
-        ->type_name("TOKEN");
+    AddResume(WithEvents(WithModel(Add("learn", Learn, "Send rows, and wait until they are on disk",
+                                       "train.csv --model wear"))));
+    AddResume(WithLabels(
+        WithModel(Add("label", Label, "Give or correct the labels of earlier events, by id",
+                      "chargebacks.csv"))));
+    WithWords(WithModel(Add("retract", Retract, "Unlearn and forget events", "e7 e12")), "ID",
+              "The events' ids");
 
     CLI::App& predict = WithEvents(WithModel(Add(
         "predict", Predict, "Print each row's posterior, and learn nothing", "new.csv --json")));
@@ -119,11 +143,15 @@ class CommandLine {
         predict, "--set", arguments_.settings, "KEY=VALUE",
         "As efda set, but for these rows alone, such as top=3 or outputs=scores; repeatable");
 
+    predict.add_flag("--explain", arguments_.explain,
+                     "Add each feature's contribution, an interval and a novelty score");
     WithEvents(
         WithModel(Add("project", Project, "Print each row's Fisher coordinates", "new.csv")));
 
-    AddCount(WithModel(Add("subscribe", Subscribe, "Print posteriors as they come", "--count 10")),
-             "Stop after this many, missed ones included");
+    CLI::App& subscribe =
+        WithModel(Add("subscribe", Subscribe, "Print posteriors as they come", "--count 10"));
+    AddCount(subscribe, "Stop after this many, missed ones included");
+    subscribe.add_flag("--alarms", arguments_.alarms, "Print drift alarms in their place");
 
     CLI::App& evaluate =
         WithSpec(WithEvents(Add("evaluate", Evaluate, "Measure a model on a file, without a daemon",
@@ -132,6 +160,11 @@ class CommandLine {
                 "As for create; to compare kinds, several with commas, or all");
     evaluate.add_option("--test", arguments_.test_file, "Learn FILE, then score only these rows")
         ->type_name("FILE");
+    evaluate
+        .add_option("--label-delay", arguments_.label_delay,
+                    "Give each label this many events late")
+        ->type_name("N")
+        ->check(CLI::Range(0, 1'000'000).description(""));
     evaluate
         .add_option("--predictions", arguments_.predictions_file, "Write posteriors as JSON Lines")
         ->type_name("FILE");
@@ -146,6 +179,9 @@ class CommandLine {
     WithModel(Add("show", Show, "Show a model's statistics and parameters", "--model wear"))
         .add_flag("--all", arguments_.all, "Do not shorten large tables");
 
+    WithModel(Add("quality", Quality, "Show how good the served posteriors were, and drift alarms",
+                  "--model cards"))
+        .add_flag("--all", arguments_.all, "Do not shorten large tables");
     Add("list", List, "List the models", "--json");
     AddCount(Add("refusals", Refusals, "List the latest refusals", "--count 5"), "How many [20]");
   }
@@ -155,14 +191,42 @@ class CommandLine {
                           "wear --kind efda --feature 'hours=weibull(shape=3)'")))
         .add_option("--kind", arguments_.kind, "lda, qda, rda, pda, fda, mda, efda or glm [lda]")
         ->type_name("KIND");
-    WithModel(Add("set", Set, "Change a model's priors, decision, costs, seed, top or outputs",
+    WithModel(Add("set", Set, "Change a live model's priors, decisions, outputs or memory",
                   "priors=ok:0.99,fraud:0.01 --model cards"))
         .add_option("KEY=VALUE", arguments_.settings, "An empty value takes a setting back")
         ->required()
         ->type_name("");
     WithName(Add("reset", Reset, "Make a model forget all that it has learned", "wear"));
     WithName(Add("delete", Delete, "Delete a model", "wear"));
+  }
 
+  void AddChanges() {
+    WithModel(Add("add-feature", AddFeature, "Declare more features in a live model",
+                  "'calls=poisson' --model wear"))
+        .add_option("NAME=TYPE", arguments_.features, "As for create")
+        ->required()
+        ->type_name("");
+
+    CLI::App& rename =
+        WithModel(Add("rename-class", RenameClass, "Give a class another name", "frad fraud"));
+    rename
+        .add_option_function<std::string>(
+            "CLASS", [this](const std::string& name) { arguments_.words = {name}; }, "Its name now")
+        ->required()
+        ->type_name("");
+    rename.add_option("NAME", arguments_.new_name, "Its new name")->required()->type_name("");
+
+    WithWords(WithModel(Add("merge-classes", MergeClasses, "Make several classes one",
+                            "stolen phished --into fraud")),
+              "CLASS", "The classes")
+        .add_option("--into", arguments_.new_name, "The class that they become, new or not")
+        ->required()
+        ->type_name("CLASS");
+    WithWords(WithModel(Add("drop-class", DropClass, "Unlearn classes and their events", "test")),
+              "CLASS", "The classes");
+  }
+
+  void AddFileCommands() {
     const char* written = "Where to write; - is standard output";
     WithFile(WithModel(Add("export", Export, "Write a model to a file", "wear.efda --model wear")),
              written);
@@ -173,6 +237,9 @@ class CommandLine {
         "What to read; - is standard input")
         .add_flag("--replace", arguments_.replace, "Replace models of the same name");
 
+    WithWords(WithModel(Add("merge", Merge, "Add exported models' statistics to a model",
+                            "east.efda west.efda --model all")),
+              "FILE", "Each is merged whole, or not at all");
     WithFile(Add("keygen", Keygen, "Make a pair of keys", "server"),
              "Writes FILE.key and FILE.pub");
   }

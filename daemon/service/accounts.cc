@@ -16,10 +16,16 @@ v1::Refusal WholeRefusal(const Error& error, std::size_t rows) {
   return refusal;
 }
 
-void Accounts::Applied(std::size_t learned, std::size_t scored) {
-  Received(learned + scored);
-  counters_.set_learned(counters_.learned() + learned);
+void Accounts::Applied(const efda::Applied& applied, std::size_t rows) {
+  const std::size_t scored = rows - applied.refusals.size() - applied.duplicates - applied.learned -
+                             applied.corrected - applied.retracted - applied.waiting.size();
+  Duplicates(applied.duplicates);
+  Received(rows - applied.refusals.size() - applied.duplicates);
+  counters_.set_learned(counters_.learned() + applied.learned);
   counters_.set_scored(counters_.scored() + scored);
+  counters_.set_corrected(counters_.corrected() + applied.corrected);
+  counters_.set_retracted(counters_.retracted() + applied.retracted);
+  counters_.set_waiting(counters_.waiting() + applied.waiting.size());
 }
 
 void Accounts::Duplicates(std::size_t rows) {

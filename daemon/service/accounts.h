@@ -8,18 +8,23 @@
 
 #include "base/error.h"
 #include "efda/v1/control.pb.h"
+#include "engine/applied.h"
 
 namespace efda::daemon {
 
 class Accounts {
  public:
   // Each of these also counts the rows as received.
-  void Applied(std::size_t learned, std::size_t scored);
+  // The first takes a batch of so many rows, but for those that it refused.
+  void Applied(const efda::Applied& applied, std::size_t rows);
   void Duplicates(std::size_t rows);
   void Shed(std::size_t rows);
   void Refused(v1::Refusal refusal, bool on_feed);
 
   void Unreadable(const Error& error, bool on_feed);
+  // A shadow's rows are counted for the model that it follows, so its refusal is only listed.
+  void RefusedByShadow(v1::Refusal refusal) { Remember(std::move(refusal), /*on_feed=*/false); }
+
   void Missed(std::uint64_t rows) { counters_.set_missed(counters_.missed() + rows); }
 
   [[nodiscard]] const v1::Counters& counters() const { return counters_; }

@@ -2,15 +2,14 @@
 
 #include <set>
 
-#include <fmt/format.h>
-#include <spdlog/spdlog.h>
-
 #include "base/limits.h"
 #include "base/text.h"
+#include "daemon/service/administration.h"
 #include "wire/events.h"
 #include "wire/model_file.h"
 #include "wire/models.h"
 #include "wire/parse.h"
+#include "wire/quality.h"
 
 namespace efda::daemon {
 namespace {
@@ -31,6 +30,7 @@ Needs NeedsOf(v1::Request::CommandCase command) {
     case v1::Request::kPredict:
     case v1::Request::kProgress:
     case v1::Request::kRefusals:
+    case v1::Request::kQuality:
       return {Access::kRead, false};
     case v1::Request::kLearn:
       return {Access::kWrite, true};
@@ -41,6 +41,9 @@ Needs NeedsOf(v1::Request::CommandCase command) {
     case v1::Request::kReset:
     case v1::Request::kDelete:
     case v1::Request::kImport:
+    case v1::Request::kMerge:
+    case v1::Request::kAddFeatures:
+    case v1::Request::kChangeClasses:
     case v1::Request::COMMAND_NOT_SET:
       break;
   }
@@ -95,7 +98,7 @@ void Commands::Admit(const Call& call) const {
     throw Error(Cause::kForbidden, "this key may not {}",
                 needs.access == Access::kAdmin ? "administer" : "write");
   }
-  if (!call.attachments.empty() && !request_.has_import()) {
+  if (!call.attachments.empty() && !request_.has_import() && !request_.has_merge()) {
     throw Error(Cause::kMalformed, "a request with extra frames");
   }
   if (call.is_behind) throw Error(Cause::kUnavailable, "the earlier replies have not been read");
@@ -117,12 +120,17 @@ void Commands::Dispatch(const Call& call, Answer& answer) {
     case v1::Request::kRefusals:
       return accounts_.Latest(request_.refusals().count(),
                               *reply_.mutable_outcome()->mutable_refusals());
+    case v1::Request::kQuality:
+      return Quality();
     case v1::Request::kLearn:
       return Learn();
     case v1::Request::kExport:
       return Export(answer);
     default:
-      return Once([&] { Administer(call); });
+      return Once([&] {
+        *reply_.mutable_done() = Administer(request_, call.attachments, state_);
+        if (request_.has_delete_()) hooks_.on_delete(reply_.done().models(0));
+      });
   }
 }
 
@@ -153,6 +161,17 @@ void Commands::Show() {
   }
 }
 
+void Commands::Quality() {
+  const std::string_view name = ModelName(request_.quality().model());
+  const Engine& engine = state_.engine();
+  v1::Reply::Qualities qualities;
+  *qualities.add_models() = wire::QualityOf(name, engine.Get(name));
+  for (const std::string& shadow : engine.ShadowsOf(name)) {
+    *qualities.add_models() = wire::QualityOf(shadow, engine.Get(shadow));
+  }
+  *reply_.mutable_qualities() = std::move(qualities);
+}
+
 void Commands::CheckReplySize(std::string_view model, bool learns) const {
   const std::size_t known = state_.engine().Get(model).classifier().classes();
   const std::set<std::string_view> labels(batch_.labels.values.begin(), batch_.labels.values.end());
@@ -168,6 +187,7 @@ void Commands::Predict() {
   const std::string_view model = ModelName(events.model());
   events.clear_labels();
   events.clear_weights();
+  events.clear_times();
   events.clear_soft_classes();
   events.clear_soft_labels();
   wire::Decode(events, batch_);
@@ -263,12 +283,17 @@ void Commands::Export(Answer& answer) {
     names.emplace_back(ModelName(request_.export_().model()));
   }
 
-  std::ranges::move(wire::EncodeModelFile(state_.engine(), names),
+  const bool is_backup = request_.export_().all_models();
+  const auto extent = is_backup ? Model::Extent::kWithMemory : Model::Extent::kWithoutMemory;
+  std::ranges::move(wire::EncodeModelFile(state_.engine(), names, extent),
                     std::back_inserter(answer.frames));
   v1::Reply::Done& done = *reply_.mutable_done();
   for (const std::string& name : names) {
     done.add_models(name);
-    if (state_.engine().Get(name).classifier().HoldsRows()) done.add_holding_rows(name);
+    const Model& model = state_.engine().Get(name);
+    if (model.classifier().traits().holds_rows || (is_backup && model.memory().size() > 0)) {
+      done.add_holding_rows(name);
+    }
   }
 }
 
@@ -280,52 +305,6 @@ void Commands::Once(const std::function<void()>& command) {
   if (AppliedBefore(origin) > 0) return;
   command();
   state_.clients.Update(origin.producer()).set_sequence(origin.sequence() + 1);
-}
-
-void Commands::Administer(const Call& call) {
-  if (request_.has_import()) return Import(call);
-
-  std::string name;
-  if (request_.has_create()) {
-    name = ModelName(request_.create().model());
-    state_.Create(name, wire::Decode(request_.create().spec()));
-    spdlog::info("created the model {}", name);
-  } else if (request_.has_set()) {
-    name = ModelName(request_.set().model());
-    state_.Set(name, wire::Decode(request_.set().settings()));
-    for (const std::string& unknown : state_.engine().Get(name).UnknownClasses()) {
-      reply_.mutable_done()->add_unknown_classes(unknown);
-    }
-    spdlog::info("changed the settings of the model {}", name);
-  } else if (request_.has_reset()) {
-    name = ModelName(request_.reset().model());
-    state_.Reset(name);
-    spdlog::info("reset the model {}", name);
-  } else {
-    name = ModelName(request_.delete_().model());
-    state_.Delete(name);
-    hooks_.on_delete(name);
-    spdlog::info("deleted the model {}", name);
-  }
-  reply_.mutable_done()->add_models(name);
-}
-
-void Commands::Import(const Call& call) {
-  Engine::Models models = wire::DecodeModelFile(fmt::to_string(fmt::join(call.attachments, "")));
-
-  if (const std::string& name = request_.import().model(); !name.empty()) {
-    if (models.size() != 1) {
-      throw Error(Cause::kInvalid, "the file has {} models, so one name will not do",
-                  models.size());
-    }
-    auto only = models.extract(models.begin());
-    only.key() = ModelName(name);
-    models.insert(std::move(only));
-  }
-
-  for (const auto& [name, model] : models) reply_.mutable_done()->add_models(name);
-  state_.Insert(std::move(models), request_.import().replace());
-  spdlog::info("imported {} models", reply_.done().models_size());
 }
 
 }  // namespace efda::daemon

@@ -1,5 +1,5 @@
 // Carries out control requests. To add a command: a message in control.proto, then a case in
-// NeedsOf() and in Dispatch().
+// NeedsOf(), and in Dispatch() or Administer().
 #pragma once
 
 #include <functional>
@@ -49,13 +49,12 @@ class Commands {
   void Show();
   void Predict();
   void Progress();
+  void Quality();
   void Learn();
   void Export(Answer& answer);
 
   // Runs a command that changes models, unless it has been run before.
   void Once(const std::function<void()>& command);
-  void Administer(const Call& call);
-  void Import(const Call& call);
 
   [[nodiscard]] std::uint64_t AppliedBefore(const v1::Origin& origin) const;
   void CheckReplySize(std::string_view model, bool learns) const;

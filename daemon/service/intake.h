@@ -23,10 +23,15 @@ struct Part {
 
 class Intake {
  public:
-  Intake(State& state, Accounts& accounts, wire::PosteriorWriter::Output publish);
+  using OnAlarm = std::function<void(const v1::Alarm&)>;
 
-  // `parts` cover the batch. The refusals, and with `posteriors` those too, also go into `outcome`
-  // if there is one. Throws, having counted and changed nothing, if the batch is refused whole.
+  Intake(State& state, Accounts& accounts, wire::PosteriorWriter::Output publish, OnAlarm on_alarm);
+
+  // Gives the batch to the model's shadows too.
+  //
+  // `parts` cover the batch. What became of it, and with `posteriors` those too, also go into
+  // `outcome` if there is one. Throws, having counted and changed nothing, if the batch is refused
+  // whole.
   void Apply(std::string_view model, const Batch& batch, std::span<const Part> parts,
              v1::Outcome* outcome = nullptr, bool posteriors = false);
 
@@ -34,10 +39,13 @@ class Intake {
   void Refuse(const Error& error, std::string_view model, const Part& part);
 
  private:
+  Applied Take(std::string_view model, const Batch& batch, Time now);
+  void Shadow(const std::string& model, const Batch& batch, Time now);
   static void Attribute(v1::Refusal& refusal, std::string_view model, const Part& part);
 
   State& state_;
   Accounts& accounts_;
+  OnAlarm on_alarm_;
   v1::Outcome* copy_to_ = nullptr;
   wire::PosteriorWriter writer_;
 };

@@ -3,9 +3,11 @@
 #include <spdlog/spdlog.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "engine/engine.h"
 #include "net/frames.h"
 #include "wire/posteriors.h"
+#include "wire/quality.h"
 
 namespace efda::daemon {
 namespace {
@@ -39,6 +41,14 @@ void PosteriorSocket::Publish(v1::Posteriors& posteriors) {
 
   Send(posteriors, stream);
   stream.sequence += posteriors.rows();
+  watcher_.Check();
+}
+
+void PosteriorSocket::Publish(const v1::Alarm& alarm) {
+  spdlog::warn("drift in the model {}: {}{}", alarm.model(), alarm.change(),
+               alarm.feature().empty() ? "" : " of " + Quoted(alarm.feature()));
+  socket_.send(zmq::buffer(wire::AlarmTopic(alarm.model())), zmq::send_flags::sndmore);
+  socket_.send(net::Serialise(alarm), zmq::send_flags::none);
   watcher_.Check();
 }
 

@@ -9,6 +9,7 @@
 
 #include "daemon/sockets/gate.h"
 #include "efda/v1/posteriors.pb.h"
+#include "efda/v1/quality.pb.h"
 
 namespace efda::daemon {
 
@@ -21,6 +22,9 @@ class PosteriorSocket {
 
   // Gives the message its number.
   void Publish(v1::Posteriors& posteriors);
+
+  // Alarms are not numbered: a quality request lists the latest.
+  void Publish(const v1::Alarm& alarm);
 
   // Says how far each model's numbers have come, so that a missed last message shows too.
   void SendHeartbeats();

@@ -18,6 +18,7 @@ inline constexpr std::size_t kClasses = 16'384;
 inline constexpr std::size_t kCategories = 16'384;  // For each feature.
 inline constexpr std::size_t kModelBytes = 1'024 * kMebibyte;
 
+inline constexpr std::size_t kShards = 4'096;  // Merged into one model.
 inline constexpr std::size_t kModelNameBytes = 128;
 inline constexpr std::size_t kTextBytes = 1'024;  // A feature's name, class, category or id.
 inline constexpr std::size_t kProducerNameBytes = 128;

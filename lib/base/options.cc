@@ -65,6 +65,14 @@ std::optional<std::size_t> Options::Count(const std::string& key, std::size_t lo
   throw Error(Cause::kInvalid, "{} needs {} to be a whole number, got {}", owner_, key, *value);
 }
 
+std::optional<double> Options::Seconds(const std::string& key) {
+  const std::optional<std::string> text = Text(key);
+  const std::optional<double> seconds = text ? ParseSeconds(*text) : std::nullopt;
+  if (!text || seconds) return seconds;
+  throw Error(Cause::kInvalid, "{} needs a time such as 30s, 10min, 2h or 90d, got {}", key,
+              Quoted(*text));
+}
+
 bool Options::Is(const std::string& key, std::string_view value) {
   const auto entry = untaken_.find(key);
   return entry != untaken_.end() && entry->second == value && Text(key);
@@ -77,6 +85,21 @@ void Options::Finish() const {
   if (valid_keys_.empty()) throw Error(Cause::kInvalid, "{} has no settings, got {}", owner_, key);
   throw Error(Cause::kInvalid, "{} has no setting {}; it has: {}", owner_, key,
               fmt::join(valid_keys_, ", "));
+}
+
+std::optional<double> ParseSeconds(std::string_view text) {
+  static const std::map<std::string, double> kUnits{
+      {"ms", 1e-3}, {"s", 1},       {"sec", 1},   {"second", 1},  {"min", 60},   {"minute", 60},
+      {"h", 3600},  {"hour", 3600}, {"d", 86400}, {"day", 86400}, {"w", 604800}, {"week", 604800}};
+
+  const std::size_t digits = text.find_last_of("0123456789") + 1;
+  std::string unit = Trimmed(text.substr(digits));
+  if (unit.size() > 3 && unit.ends_with('s')) unit.pop_back();
+
+  const std::optional<double> count = ParseNumber(text.substr(0, digits));
+  if (!count || !kUnits.contains(unit)) return std::nullopt;
+  const double seconds = *count * kUnits.at(unit);
+  return seconds >= 1e-3 && seconds <= 1e12 ? std::optional(seconds) : std::nullopt;
 }
 
 std::pair<std::string, std::string> SplitAssignment(std::string_view text) {

@@ -26,6 +26,9 @@ class Options {
   // The same, for a whole number.
   std::optional<std::size_t> Count(const std::string& key, std::size_t lowest, std::size_t highest);
 
+  // A time such as 10min, in seconds, if the key was given.
+  std::optional<double> Seconds(const std::string& key);
+
   // Any text, if the key was given.
   std::optional<std::string> Text(const std::string& key);
 
@@ -47,6 +50,9 @@ class Options {
   Settings resolved_;
   std::vector<std::string> valid_keys_;
 };
+
+// The seconds in a time above 0, such as "500ms", "30s", "10min", "2h", "90d" or "1w".
+std::optional<double> ParseSeconds(std::string_view text);
 
 // Splits "key=value" at its last `=` outside brackets, and trims both.
 std::pair<std::string, std::string> SplitAssignment(std::string_view text);

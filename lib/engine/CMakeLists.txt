@@ -1,1 +1,2 @@
-efda_library(engine engine.cc metrics.cc model.cc policy.cc reporter.cc schedule.cc USES efda_learn)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+efda_library(engine ${sources} USES efda_learn absl::btree)

@@ -5,22 +5,20 @@
 #include <algorithm>
 #include <chrono>
 
+#include "engine/timeline.h"
 #include "learn/learner.h"
 
 namespace efda {
-
-// On any steady clock. The engine never reads one.
-using Time = std::chrono::nanoseconds;
 
 class Allowance {
  public:
   // For a batch of `events` that arrives at `now`.
   void Earn(Time now, std::size_t events, const Cost& cost) {
     const double most = std::max(kBurstNs, 2 * cost.exact_fit_ns);
-    const auto elapsed_ns = static_cast<double>((now - last_batch_).count());
+    const auto elapsed_ns = std::max(static_cast<double>((now - last_batch_).count()), 0.0);
     const double earned = kShare * (elapsed_ns + static_cast<double>(events) * cost.event_ns);
 
-    spent_ns_ = now - last_label_ >= kQuiet ? 0 : std::max(spent_ns_ - earned, 0.0);
+    spent_ns_ = abs(now - last_label_) >= kQuiet ? 0 : std::max(spent_ns_ - earned, 0.0);
     spendable_ns_ = most - cost.exact_fit_ns;
     last_batch_ = now;
   }

@@ -15,6 +15,13 @@ Error NotFound(std::string_view name) {
   return {Cause::kNotFound, "no model {}; create it first", Quoted(name)};
 }
 
+void CheckShadow(std::string_view name, const Settings& settings) {
+  const auto source = settings.find("shadow_of");
+  if (source != settings.end() && !source->second.empty() && ModelName(source->second) == name) {
+    throw Error(Cause::kInvalid, "a model cannot be its own shadow");
+  }
+}
+
 }  // namespace
 
 std::string_view ModelName(std::string_view given) {
@@ -43,10 +50,14 @@ void Engine::Insert(Models models, bool replace) {
     throw Error(Cause::kLimit, "a daemon can have {} models", limits::kModels);
   }
 
-  for (auto& [name, model] : models) models_.insert_or_assign(name, std::move(model));
+  for (auto& [name, model] : models) {
+    models_.insert_or_assign(name, std::move(model));
+    NoteShadow(name);
+  }
 }
 
 void Engine::Create(std::string_view name, const Spec& spec) {
+  CheckShadow(name, spec.settings);
   Models models;
   models.emplace(name, Model(spec));
   Insert(std::move(models), /*replace=*/false);
@@ -58,29 +69,65 @@ Model& Engine::Existing(std::string_view name) {
   return entry->second;
 }
 
+void Engine::Change(std::string_view name, const std::function<void(Model&)>& change) {
+  if (name != kDefaultModel || models_.contains(name)) return change(Existing(name));
+  Models models;
+  change(models.emplace(name, Model(Spec())).first->second);
+  Insert(std::move(models), /*replace=*/false);
+}
+
 void Engine::Set(std::string_view name, const Settings& changes) {
-  if (name != kDefaultModel || models_.contains(name)) return Existing(name).Set(changes);
-
-  Model model{Spec()};
-  model.Set(changes);
-  Create(name, model.spec());
+  CheckShadow(name, changes);
+  Change(name, [&changes](Model& model) { model.Set(changes); });
+  NoteShadow(std::string(name));
 }
 
-void Engine::Reset(std::string_view name) {
-  Model& model = Existing(name);
-  model = Model(model.spec());
+void Engine::AddFeatures(std::string_view name, const std::vector<Spec::Declaration>& features) {
+  Change(name, [&features](Model& model) { model.AddFeatures(features); });
 }
+
+Merged Engine::Merge(std::string_view name, Model other) {
+  if (models_.contains(name)) return Existing(name).Merge(std::move(other));
+
+  Spec spec = other.spec();
+  spec.settings.erase("shadow_of");
+  Models models;
+  const Merged merged = models.emplace(name, Model(spec)).first->second.Merge(std::move(other));
+  Insert(std::move(models), /*replace=*/false);
+  return merged;
+}
+
+void Engine::Reset(std::string_view name) { Existing(name).Reset(); }
 
 void Engine::Delete(std::string_view name) {
   if (models_.erase(std::string(name)) == 0) throw NotFound(name);
+  NoteShadow(std::string(name));
 }
 
-Applied Engine::Apply(std::string_view name, const Batch& batch, Time now, const Sink& sink) {
+void Engine::NoteShadow(const std::string& name) {
+  for (auto& [source, shadows] : shadows_) std::erase(shadows, name);
+  std::erase_if(shadows_, [](const auto& entry) { return entry.second.empty(); });
+
+  const auto entry = models_.find(name);
+  if (entry == models_.end()) return;
+  const std::string& source = entry->second.policy().shadow_of;
+  if (!source.empty() && source != name) shadows_[source].push_back(name);
+}
+
+std::span<const std::string> Engine::ShadowsOf(std::string_view name) const {
+  const auto entry = shadows_.find(name);
+  if (entry == shadows_.end()) return {};
+  return entry->second;
+}
+
+Applied Engine::Apply(std::string_view name, const Batch& batch, Time now, const Sink& sink,
+                      Tape* tape) {
   if (name == kDefaultModel && !models_.contains(name)) {
+    if (batch.retracts) return unused_default_.Apply(batch, now, sink);  // It refuses every id.
     unused_default_.Predict(batch, [](const Scored&) {});  // Throws for what Apply() would.
     Create(name, {});
   }
-  return Existing(name).Apply(batch, now, sink);
+  return Existing(name).Apply(batch, now, sink, tape);
 }
 
 Applied Engine::Predict(std::string_view name, const Batch& batch, const Sink& sink,

@@ -31,10 +31,21 @@ class Engine {
   void Delete(std::string_view name);
 
   // As Model's. The default model exists once it has been given a batch to apply.
-  Applied Apply(std::string_view name, const Batch& batch, Time now, const Sink& sink);
+  Applied Apply(std::string_view name, const Batch& batch, Time now, const Sink& sink,
+                Tape* tape = nullptr);
   Applied Predict(std::string_view name, const Batch& batch, const Sink& sink,
                   const Query& query = {});
   void Set(std::string_view name, const Settings& changes);
+  void AddFeatures(std::string_view name, const std::vector<Spec::Declaration>& features);
+
+  // A model that does not exist is created with the other's specification.
+  Merged Merge(std::string_view name, Model other);
+
+  // Throws if there is no such model. Its policy is changed with Set().
+  Model& Existing(std::string_view name);
+
+  // The models that are to get this one's events too.
+  [[nodiscard]] std::span<const std::string> ShadowsOf(std::string_view name) const;
 
   // Before its first use, the default model is an empty one.
   [[nodiscard]] const Model& Get(std::string_view name) const;
@@ -42,9 +53,12 @@ class Engine {
   [[nodiscard]] const Models& models() const { return models_; }
 
  private:
-  Model& Existing(std::string_view name);
+  // Changes the model. If that is the default one before its first use, it then exists.
+  void Change(std::string_view name, const std::function<void(Model&)>& change);
+  void NoteShadow(const std::string& name);
 
   Models models_;
+  std::map<std::string, std::vector<std::string>, std::less<>> shadows_;
   Model unused_default_{Spec()};
 };
 

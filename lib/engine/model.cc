@@ -1,6 +1,6 @@
 #include "engine/model.h"
 
-#include <numeric>
+#include <array>
 #include <utility>
 
 #include <fmt/format.h>
@@ -8,6 +8,9 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "engine/dispatcher.h"
+#include "engine/merging.h"
+#include "engine/regrouping.h"
 
 namespace efda {
 namespace {
@@ -20,6 +23,28 @@ void CheckNew(const Vocabulary& vocabulary, const std::string& text, std::size_t
   }
 }
 
+Classifier MakeClassifier(const Spec& spec, Options& options, Schema& schema) {
+  const Kind& kind = FindKind(spec.kind);
+  for (const auto& [name, type] : spec.features) kind.Declare(name, type, schema);
+  return kind.Make(options, schema);
+}
+
+// Recollected events are encoded where nothing may throw.
+void CheckLayouts(const MemoryState& memory, const Schema& schema) {
+  for (const auto& [number, layout] : memory.layouts) {
+    Batch batch{.rows = 1, .names = layout.columns.numbers};
+    batch.numbers.Resize(batch.names.size());
+    for (const std::string& name : layout.columns.categories) {
+      batch.categories.push_back(TextColumn::Of({""}, name));
+    }
+    batch.Check();
+    const Binding binding(batch, schema);
+    if (layout.classes && CountOf(*layout.classes) > schema.classes().size()) {
+      throw Error(Cause::kInvalid, "remembered events have a class that the model lacks");
+    }
+  }
+}
+
 }  // namespace
 
 Model::Model(const Spec& spec) {
@@ -28,23 +53,30 @@ Model::Model(const Spec& spec) {
 }
 
 void Model::Build(const Spec& spec, Options& options) {
-  const Kind& kind = FindKind(spec.kind);
-  for (const auto& [name, type] : spec.features) kind.Declare(name, type, schema_);
-  classifier_ = kind.Make(options, schema_);
-  refreshes_always_ = options.Choice("refresh", {"scheduled", "always"}) == "always";
-  policy_ = Policy(options);
+  MakeClassifier(spec, options, parts_.schema);
+  parts_.schema.may_close = !spec.features.empty();
+  parts_.forecaster.refreshes_always =
+      options.Choice("refresh", {"scheduled", "always"}) == "always";
+  parts_.policy = Policy(options);
   options.Finish();
 
-  spec_ = {.kind = std::string(kind.name), .settings = options.resolved()};
-  for (const Feature& feature : schema_.features()) {
-    spec_.features.push_back({feature.name, feature.type});
+  parts_.spec = {.kind = std::string(FindKind(spec.kind).name), .settings = options.resolved()};
+  for (const Feature& feature : schema().features()) {
+    parts_.spec.features.push_back({feature.name, feature.type});
   }
-  CheckPolicy(policy_);
-  if (!Fits(schema_.shape())) {
-    throw Error(Cause::kLimit,
-                "these features would pass the limit of {} basis functions or {} MiB",
-                limits::kFeatures, limits::kModelBytes / limits::kMebibyte);
-  }
+  parts_.statistics = Statistics([resolved = parts_.spec] {
+    Options settings("", resolved.settings);
+    Schema declared;
+    return MakeClassifier(resolved, settings, declared);
+  });
+  CheckPolicy(policy());
+  CheckFits(schema().shape());
+}
+
+void Model::CheckFits(const Shape& shape) const {
+  if (parts_.Fits(shape, statistics().shards().size())) return;
+  throw Error(Cause::kLimit, "these features would pass the limit of {} basis functions or {} MiB",
+              limits::kFeatures, limits::kModelBytes / limits::kMebibyte);
 }
 
 std::vector<std::string> Model::KeysOf(std::string_view kind) {
@@ -55,19 +87,19 @@ std::vector<std::string> Model::KeysOf(std::string_view kind) {
 }
 
 void Model::CheckPolicy(const Policy& policy) const {
-  if (schema_.numeric_label && !policy.is_plain()) {
+  if (schema().numeric_label && !policy.is_plain()) {
     throw Error(Cause::kInvalid,
-                "priors, decision, costs, top and outputs are for classes, and "
-                "this model's label is a number");
+                "priors, decisions, abstention, recalibration, top and outputs are for classes, "
+                "and this model's label is a number");
   }
-  if (policy.coordinates && !FindKind(spec_.kind).projects) {
+  if (policy.coordinates && !FindKind(spec().kind).projects) {
     throw Error(Cause::kInvalid, "{} has no Fisher coordinates; lda, pda, fda and mda have",
-                spec_.kind);
+                spec().kind);
   }
 }
 
 std::pair<Settings, Policy> Model::Changed(const Settings& changes) const {
-  Settings settings = spec_.settings;
+  Settings settings = spec().settings;
   for (const auto& [key, value] : changes) {
     if (!Policy::HasKey(key)) {
       throw Error(Cause::kInvalid, "{} cannot be changed in a model that exists; these can: {}",
@@ -77,221 +109,174 @@ std::pair<Settings, Policy> Model::Changed(const Settings& changes) const {
     if (value.empty()) settings.erase(key);
   }
 
-  Options options(spec_.kind, settings);
+  Options options(spec().kind, settings);
   Policy policy(options);
   CheckPolicy(policy);
   return {std::move(settings), std::move(policy)};
 }
 
 void Model::Set(const Settings& changes) {
-  std::tie(spec_.settings, policy_) = Changed(changes);
-  reporter_ = Reporter(policy_, schema_, predictor_);
-  if (changes.contains("seed")) draws_ = 0;
+  std::tie(parts_.spec.settings, parts_.policy) = Changed(changes);
+  parts_.forecaster.NotePolicy(parts_.subject());
+  if (changes.contains("seed")) parts_.forecaster.RestartDraws();
 }
 
-Model::Model(ModelState state) : Model(state.spec) {
-  const Kind& kind = FindKind(spec_.kind);
-  for (const auto& [name, type] : state.later_features) kind.Declare(name, type, schema_);
-  if (state.levels.size() != schema_.shape().categoricals) {
+void Model::AddFeatures(const std::vector<Spec::Declaration>& features) {
+  Schema wider = schema();
+  for (const auto& [name, type] : features) {
+    if (wider.Find(name) != nullptr) {
+      throw Error(Cause::kAlreadyExists, "the model has a feature {} already", Quoted(name));
+    }
+    FindKind(spec().kind).Declare(name, type, wider);
+    if (IsJoint(wider.features().back().type)) {
+      throw Error(Cause::kInvalid, "feature {}: a block or a group can only be declared at create",
+                  Quoted(name));
+    }
+  }
+  CheckFits(wider.shape());
+
+  parts_.schema = std::move(wider);
+  parts_.statistics.Widen(schema());
+  parts_.forecaster.Reset();
+}
+
+bool Model::ChangeClasses(const ClassChanges& changes) {
+  const bool is_exact = efda::ChangeClasses(parts_, changes);
+  parts_.statistics.NoteChange(0);
+  return is_exact;
+}
+
+Merged Model::Merge(Model other) { return efda::Merge(parts_, std::move(other.parts_)); }
+
+void Model::Reset() {
+  Model fresh(spec());
+  fresh.parts_.statistics.Succeed(statistics());
+  *this = std::move(fresh);
+}
+
+void Model::Fork() {
+  parts_.memory = {};
+  parts_.statistics.SettleAll();
+  parts_.statistics.Fork(schema());
+}
+
+void Model::LoadSchema(const ModelState& state) {
+  Schema& schema = parts_.schema;
+  for (const auto& [name, type] : state.later_features)
+    FindKind(spec().kind).Declare(name, type, schema);
+  if (state.levels.size() != schema.shape().categoricals) {
     throw Error(Cause::kInvalid, "the categories do not match the features");
   }
 
   for (std::size_t column = 0; column < state.levels.size(); ++column) {
     for (const std::string& level : state.levels[column]) {
-      CheckNew(schema_.levels(column), level, limits::kCategories);
-      schema_.AddLevel(column, level);
+      CheckNew(schema.levels(column), level, limits::kCategories);
+      schema.AddLevel(column, level);
     }
   }
   for (const std::string& name : state.classes) {
-    CheckNew(schema_.classes(), name, limits::kClasses);
-    schema_.AddClass(name);
+    CheckNew(schema.classes(), name, limits::kClasses);
+    schema.AddClass(name);
   }
 
   // The names themselves may take a model a little past the limit.
   if (cost().bytes > 2 * limits::kModelBytes) throw Error(Cause::kLimit, "the model is too large");
-  schema_.closed = state.closed;
-  schema_.dropped_categories = state.dropped_categories;
-  classifier_.Load(schema_, std::move(state.statistics));
-  due_ = true;
+  schema.closed = state.closed;
+  schema.dropped_categories = state.dropped_categories;
+  schema.may_close = state.may_close;
 }
 
-ModelState Model::Save() const {
-  ModelState state{.spec = spec_,
-                   .classes = schema_.classes().texts(),
-                   .closed = schema_.closed,
-                   .dropped_categories = schema_.dropped_categories,
-                   .statistics = classifier_.Save()};
-  for (const Feature& feature : std::span(schema_.features()).subspan(spec_.features.size())) {
+Model::Model(ModelState state, StoredEvents events) : Model(state.spec) {
+  LoadSchema(state);
+  if (state.memory) {
+    CheckLayouts(*state.memory, schema());
+    parts_.memory = Memory(std::move(*state.memory), std::move(events), schema().classes().size());
+  }
+
+  const bool has_settled = memory().count(Event::State::kLabelled) > 0;
+  parts_.statistics.Load(schema(), state.shards, has_settled, std::move(state.statistics));
+  parts_.monitor.Load(schema().shape(), state.monitor);
+  const Matrix timeline = state.monitor.Take("timeline", 1, 2);
+  parts_.timeline = {timeline[0][0], timeline[0][1]};
+  parts_.forecaster.Reset();
+}
+
+ModelState Model::Save(Extent extent) const {
+  const bool with_memory = extent == Extent::kWithMemory;
+  ModelState state{
+      .spec = spec(),
+      .classes = schema().classes().texts(),
+      .may_close = schema().may_close,
+      .closed = schema().closed,
+      .dropped_categories = schema().dropped_categories,
+      .shards = statistics().Names(),
+      .statistics = statistics().Save(with_memory && memory().count(Event::State::kLabelled) > 0)};
+  for (const Feature& feature : std::span(schema().features()).subspan(spec().features.size())) {
     state.later_features.push_back({feature.name, feature.type});
   }
-  for (std::size_t column = 0; column < schema_.shape().categoricals; ++column) {
-    state.levels.push_back(schema_.levels(column).texts());
+  for (std::size_t column = 0; column < schema().shape().categoricals; ++column) {
+    state.levels.push_back(schema().levels(column).texts());
   }
+
+  monitor().Save(state.monitor);
+  state.monitor.Put("timeline",
+                    RowOf(std::array{parts_.timeline.position, parts_.timeline.latest}));
+  if (with_memory) state.memory = memory().state();
   return state;
 }
 
-bool Model::Fits(const Shape& shape) const {
-  return classifier_.CostAt(shape).bytes <= limits::kModelBytes;
+bool Model::Expire(Time now) {
+  const std::size_t before = memory().size();
+  parts_.Trim(Seconds(now));
+  parts_.Settle();
+  if (memory().size() == 0) parts_.statistics.SettleAll();
+  return memory().size() < before;
 }
 
-// The schema may be a tile ahead of what was learned, which must not show in the schedule.
-Cost Model::CostSoFar() const {
-  Shape shape = schema_.shape();
-  shape.classes = classifier_.classes();
-  return classifier_.CostAt(shape);
-}
-
-void Model::Refresh(Effort effort) {
-  predictor_ = classifier_.Fit(schema_, effort);
-  reporter_ = Reporter(policy_, schema_, predictor_);
-  covered_ = classifier_.learned();
-  exact_ = effort == Effort::kExact;
-  due_ = false;
-}
-
-Scored Model::Heading(std::span<const std::size_t> sources) const {
-  const std::size_t classes = schema_.numeric_label ? 0 : classifier_.classes();
-  return {.rows = sources,
-          .classes = std::span(schema_.classes().texts()).first(classes),
-          .probabilities = {nullptr, sources.size(), 0},
-          .learned = covered_};
-}
-
-void Model::ScorePlainly(const Rows& rows, Scored scored, const Sink& sink) const {
-  if (schema_.numeric_label) {
-    Extra prediction{"prediction", Extra::Columns::kPrediction,
-                     predictor_.Compute(Output::kPrediction, rows)};
-    if (prediction.values.columns() == 0) prediction.values = Matrix(rows.size(), 2, NAN);
-    scored.extras = {&prediction, 1};
-    return sink(scored);
+Applied Model::Apply(const Batch& batch, Time now, const Sink& sink, Tape* tape) {
+  const bool remembers = policy().retention.events > 0;
+  if (!remembers && !batch.ids.absent() && !batch.has_features() && !batch.retracts) {
+    throw Error(Cause::kInvalid, "labels by id, for a model with memory_events=0");
   }
-
-  thread_local Grid<float> scratch;
-  const View<float> probabilities = scratch.Reuse(rows.size(), classifier_.classes());
-  const std::size_t fitted = predictor_.classes();
-  predictor_.Posteriors(rows, reporter_.log_priors(), probabilities.Left(fitted));
-
-  // A class that still waits for a costly refresh has its prior.
-  if (fitted < probabilities.columns) {
-    const std::vector<double> priors = classifier_.Priors();
-    const double share = std::reduce(priors.data(), priors.data() + fitted);
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      for (std::size_t k = 0; k < priors.size(); ++k) {
-        float& probability = probabilities[row][k];
-        probability = static_cast<float>(k < fitted ? probability * share : priors[k]);
-      }
-    }
-  }
-  scored.probabilities = probabilities;
-  sink(scored);
-}
-
-void Model::Score(const Tile& tile, const Sink& sink) {
-  if (tile.may_be_soft) {
-    Indices firsts;
-    Indices sources;
-    for (std::size_t row = 0; row < tile.rows.size(); ++row) {
-      if (tile.Continues(row)) continue;
-      firsts.push_back(row);
-      sources.push_back(tile.sources[row]);
-    }
-    return Score({.rows = PickedRows(tile.rows, firsts).rows(), .sources = sources}, sink);
-  }
-
-  const bool plain = policy_.is_plain();
-  if (due_ || (!plain && predictor_.classes() < classifier_.classes())) {
-    Refresh(refreshes_always_ ? Effort::kExact : Effort::kQuick);
-  }
-  if (plain) return ScorePlainly(tile.rows, Heading(tile.sources), sink);
-  reporter_.Report(policy_, predictor_, tile.rows, Heading(tile.sources), draws_, sink);
-}
-
-// Where the run that starts at `first` ends: after an event that makes a refresh due or brings a
-// new class, or before an unlabelled one that is to get a refresh. Counts its events in the
-// schedule.
-Model::RunEnd Model::FindRunEnd(const Tile& tile, std::size_t first, bool stops_at_unlabelled) {
-  const std::span<const std::int32_t> classes = tile.labels.classes;
-  const auto known = static_cast<std::int32_t>(classifier_.classes());
-  bool stale = !IsExact();
-
-  for (std::size_t row = first; row < classes.size(); ++row) {
-    std::int32_t k = classes[row];
-    if (k == kNone) {
-      if (stale && stops_at_unlabelled) return {row, false};
-      continue;
-    }
-
-    for (; tile.Continues(row + 1); ++row) k = std::max(k, classes[row + 1]);
-    stale = true;
-    const bool due = schedule_.Count(static_cast<std::size_t>(k)) || refreshes_always_;
-    if (due || k >= known) return {row + 1, due};
-  }
-  return {classes.size(), false};
-}
-
-// Cuts the tile into runs that share their parameters. Each is scored, then learned.
-void Model::ApplyTile(const Tile& tile, const Sink& sink) {
-  for (std::size_t first = 0; first < tile.rows.size();) {
-    if (sink && tile.labels.classes[first] == kNone && !IsExact() && allowance_.Affords()) {
-      Refresh(Effort::kExact);
-      allowance_.Spend(CostSoFar());
-    }
-
-    const auto [end, due] = FindRunEnd(tile, first, sink && allowance_.Affords());
-    const Tile run = tile.Slice(first, end - first);
-    if (sink) Score(run, sink);
-    classifier_.Learn(schema_, run);
-    if (due) {
-      due_ = true;
-      schedule_.Restart(classifier_, CostSoFar());
-    }
-    first = end;
-  }
-}
-
-Applied Model::Apply(const Batch& batch, Time now, const Sink& sink) {
-  Encoder encoder(batch, schema_, [this](const Shape& shape) { return Fits(shape); });
-  allowance_.Earn(now, batch.rows, cost());
 
   Applied applied;
-  const std::uint64_t before = classifier_.learned();
-  for (std::size_t features = schema_.features().size();
-       const std::optional<Tile> tile = encoder.Next(applied.refusals);) {
-    if (std::exchange(features, schema_.features().size()) != features) schedule_ = {};
-    ApplyTile(*tile, sink);
+  Arrivals arrivals(parts_, now, sink, tape, applied);
+  const Shape shape = schema().shape();
+  parts_.forecaster.StartBatch(parts_.subject(), now, batch.rows);
+  if ((remembers && !batch.ids.absent()) || batch.retracts) {
+    Dispatcher dispatcher(parts_, batch, now, arrivals, applied);
+    applied.changed = Expire(now);
+    dispatcher.Run();
+  } else {
+    arrivals.Take(batch, 0, /*remembers=*/false);
   }
+  if (schema().shape() != shape) parts_.statistics.Widen(schema());
 
-  applied.learned = classifier_.learned() - before;
-  if (applied.learned > 0) allowance_.NoteLabels(now);
+  if (applied.learned + applied.corrected + applied.retracted > 0) {
+    applied.changed = true;
+    parts_.forecaster.NoteLabels(now);
+    parts_.statistics.NoteChange(Seconds(now));
+  }
   return applied;
 }
 
 Applied Model::Predict(const Batch& batch, const Sink& sink, const Query& query) {
-  const Policy policy = query.settings.empty() ? policy_ : Changed(query.settings).second;
+  const Policy policy = query.settings.empty() ? parts_.policy : Changed(query.settings).second;
   if (!query.settings.empty()) {
     // A class that the model's own policy names may yet arrive, but not for this request.
     const std::set<std::string> awaited = UnknownClasses();
-    for (const std::string& name : policy.UnknownClasses(schema_.classes())) {
+    for (const std::string& name : policy.UnknownClasses(schema().classes())) {
       if (!awaited.contains(name))
         throw Error(Cause::kInvalid, "the model has no class {}", Quoted(name));
     }
   }
 
-  Encoder encoder(batch, schema_, nullptr);
-  if (!IsExact()) Refresh(Effort::kExact);
-
-  const Reporter reporter(policy, schema_, predictor_);
-  std::uint64_t own_draws = query.first_draw.value_or(0);
-
+  Encoder encoder(batch, parts_.schema, nullptr);
+  std::optional<std::uint64_t> draws = query.first_draw;
   Applied applied;
   while (const std::optional<Tile> tile = encoder.Next(applied.refusals)) {
     if (tile->rows.size() == 0) continue;
-    if (policy.is_plain() && policy_.is_plain()) {
-      ScorePlainly(tile->rows, Heading(tile->sources), sink);
-    } else {
-      reporter.Report(policy, predictor_, tile->rows, Heading(tile->sources),
-                      query.first_draw ? own_draws : draws_, sink);
-    }
+    parts_.forecaster.Predict(parts_.subject(), policy, *tile, draws ? &*draws : nullptr, sink);
   }
   return applied;
 }

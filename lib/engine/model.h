@@ -1,111 +1,107 @@
-// One named model: it scores each event, then learns it if it has a label.
+// One named model: it scores each event, then learns it if it has a label, now or later.
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <span>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "engine/allowance.h"
-#include "engine/reporter.h"
-#include "engine/schedule.h"
+#include "engine/applied.h"
+#include "engine/parts.h"
 #include "engine/spec.h"
-#include "feature/encoder.h"
 #include "learn/kinds.h"
 
 namespace efda {
 
-// What became of a batch's rows.
-struct Applied {
-  std::size_t learned = 0;
-  std::vector<Refusal> refusals;  // In order of row.
-};
-
-// All that a model is, as a value.
+// All that a model is, as a value, but for the events that it remembers.
 struct ModelState {
   Spec spec;                                      // As created.
-  std::vector<Spec::Declaration> later_features;  // Those that came from events.
+  std::vector<Spec::Declaration> later_features;  // Those that came from events, or were added.
   std::vector<std::vector<std::string>> levels;   // For each categorical feature.
   std::vector<std::string> classes;
+  bool may_close = false;
   bool closed = false;
   std::uint64_t dropped_categories = 0;
+
+  std::vector<ShardName> shards;  // Its own first.
   Arrays statistics;
+  Arrays monitor;
+  std::optional<MemoryState> memory;  // Nothing in an export.
 };
 
+// Whatever throws here has changed nothing.
 class Model {
  public:
-  // Both throw if the argument makes no sense.
   explicit Model(const Spec& spec);
-  explicit Model(ModelState state);
+  explicit Model(ModelState state, StoredEvents events = {});
 
-  // Scores and learns a batch that has passed Check(). Without a sink it only learns. Throws,
-  // having changed nothing, if the batch's columns cannot be matched to the features.
-  Applied Apply(const Batch& batch, Time now, const Sink& sink);
+  // Takes a batch that has passed Check(). Without a sink it scores nothing. Throws if the batch's
+  // columns cannot be matched to the features.
+  Applied Apply(const Batch& batch, Time now, const Sink& sink, Tape* tape = nullptr);
 
-  // Scores a batch with all that was learned so far, and ignores its labels.
+  // Scores a batch with all that was learned so far, and ignores its labels and ids.
   Applied Predict(const Batch& batch, const Sink& sink, const Query& query = {});
 
-  // Changes settings of the policy, or with an empty value takes them back. Throws, having changed
-  // nothing, for any other.
+  // Forgets the events that are too old, or too many by now. True if there were any.
+  bool Expire(Time now);
+
+  // Changes settings of the policy, or with an empty value takes them back. Throws for any other.
   void Set(const Settings& changes);
+
+  void AddFeatures(const std::vector<Spec::Declaration>& features);
+
+  // Returns whether the model is now as if its events had always had these classes.
+  bool ChangeClasses(const ClassChanges& changes);
+
+  Merged Merge(Model other);
+
+  // Forgets all but its specification, and whose shard it is.
+  void Reset();
+
+  // For a copy that goes on beside the model that it came from: a merge of the two then counts once
+  // what they share. It forgets the events that it remembered.
+  void Fork();
 
   // In force for each class so far.
   [[nodiscard]] std::vector<double> Priors() const {
-    return policy_.Priors(schema_.classes(), classifier_.Priors());
+    return policy().Priors(schema().classes(), classifier().Priors());
   }
 
   [[nodiscard]] std::set<std::string> UnknownClasses() const {
-    return policy_.UnknownClasses(schema_.classes());
+    return policy().UnknownClasses(schema().classes());
   }
 
   // The settings that a kind has.
   static std::vector<std::string> KeysOf(std::string_view kind);
 
-  [[nodiscard]] ModelState Save() const;
+  // The state with the memory needs the memory's pages too.
+  enum class Extent : std::uint8_t { kWithMemory, kWithoutMemory };
+  [[nodiscard]] ModelState Save(Extent extent = Extent::kWithMemory) const;
+
+  // As Memory's.
+  std::vector<Page> TakePages() { return parts_.memory.TakePages(); }
+  void Rewrite(std::uint64_t page) { parts_.memory.Rewrite(page); }
 
   // As created, with the kind and every setting spelt out.
-  [[nodiscard]] const Spec& spec() const { return spec_; }
-  [[nodiscard]] const Schema& schema() const { return schema_; }
-  [[nodiscard]] const Classifier& classifier() const { return classifier_; }
-  [[nodiscard]] Cost cost() const { return classifier_.CostAt(schema_.shape()); }
+  [[nodiscard]] const Spec& spec() const { return parts_.spec; }
+  [[nodiscard]] const Schema& schema() const { return parts_.schema; }
+  [[nodiscard]] const Policy& policy() const { return parts_.policy; }
+  [[nodiscard]] const Statistics& statistics() const { return parts_.statistics; }
+  [[nodiscard]] const Classifier& classifier() const { return statistics().all(); }
+  [[nodiscard]] const Memory& memory() const { return parts_.memory; }
+  [[nodiscard]] const Monitor& monitor() const { return parts_.monitor; }
+  [[nodiscard]] Cost cost() const { return classifier().CostAt(schema().shape()); }
 
  private:
   void Build(const Spec& spec, Options& options);
+  void LoadSchema(const ModelState& state);
   void CheckPolicy(const Policy& policy) const;
+  void CheckFits(const Shape& shape) const;
 
   // The settings after these changes to the policy, and that policy.
   [[nodiscard]] std::pair<Settings, Policy> Changed(const Settings& changes) const;
 
-  [[nodiscard]] bool Fits(const Shape& shape) const;
-  [[nodiscard]] Cost CostSoFar() const;
-  [[nodiscard]] bool IsExact() const { return exact_ && covered_ == classifier_.learned(); }
-
-  struct RunEnd {
-    std::size_t row;
-    bool refresh_is_due;
-  };
-  RunEnd FindRunEnd(const Tile& tile, std::size_t first, bool stops_at_unlabelled);
-  void ApplyTile(const Tile& tile, const Sink& sink);
-  void Refresh(Effort effort);
-  void Score(const Tile& tile, const Sink& sink);
-  void ScorePlainly(const Rows& rows, Scored scored, const Sink& sink) const;
-  [[nodiscard]] Scored Heading(std::span<const std::size_t> sources) const;
-
-  Spec spec_;
-  Schema schema_;
-  Classifier classifier_;
-  bool refreshes_always_ = false;
-  Policy policy_;
-  std::uint64_t draws_ = 0;
-
-  Predictor predictor_;
-  Reporter reporter_;
-  std::uint64_t covered_ = 0;  // The labelled events behind `predictor_`.
-  bool exact_ = true;          // It was fitted with Effort::kExact.
-  bool due_ = false;           // It is to be refreshed before its next use.
-  Schedule schedule_;
-  Allowance allowance_;
+  Parts parts_;
 };
 
 }  // namespace efda

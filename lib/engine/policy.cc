@@ -38,7 +38,7 @@ std::pair<std::string, double> NameAndNumber(const std::string& item, const char
 
 }  // namespace
 
-Policy::Policy(Options& options) {
+Policy::Policy(Options& options) : retention(options) {
   if (const auto text = options.Text("priors")) ReadPriors(*text);
   if (const auto text = options.Text("outputs")) ReadOutputs(*text);
   if (const auto text = options.Text("costs")) ReadCosts(*text);
@@ -49,6 +49,13 @@ Policy::Policy(Options& options) {
   Options("", {{"decision", rule}}).Choice("decision", {"highest", "cost", "draw"});
   if (rule == "cost") decision = Decision::kCost;
   if (rule == "draw") decision = Decision::kDraw;
+
+  abstain_below = options.Number("abstain_below", 0, 1).value_or(0);
+  abstain_novelty = options.Number("abstain_novelty", 0, 1).value_or(0);
+  const std::string recalibrate = options.Text("recalibrate").value_or("off");
+  recalibrates =
+      Options("", {{"recalibrate", recalibrate}}).Choice("recalibrate", {"off", "on"}) == "on";
+  shadow_of = options.Text("shadow_of").value_or("");
 }
 
 std::vector<std::string> Policy::Keys() {
@@ -91,10 +98,13 @@ void Policy::ReadCosts(const std::string& text) {
 void Policy::ReadOutputs(const std::string& text) {
   for (const std::string& item : Items(text)) {
     Options("", {{"outputs", item}})
-        .Choice("outputs", {"none", "scores", "log_posteriors", "coordinates"});
+        .Choice("outputs",
+                {"none", "scores", "log_posteriors", "coordinates", "novelty", "explanation"});
     scores |= item == "scores";
     log_posteriors |= item == "log_posteriors";
     coordinates |= item == "coordinates";
+    novelty |= item == "novelty";
+    explanation |= item == "explanation";
   }
 }
 

@@ -1,5 +1,5 @@
 // The settings that do not touch what a model learns, and so can be changed at any time: its
-// priors, how it decides, and what it says of each event.
+// priors, how it decides, what it says of each event, and how many it remembers.
 #pragma once
 
 #include <algorithm>
@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/options.h"
+#include "engine/memory/retention.h"
 #include "feature/vocabulary.h"
 
 namespace efda {
@@ -40,12 +41,14 @@ class Policy {
   // Those that the priors or the costs name, and that are not among `classes`.
   [[nodiscard]] std::set<std::string> UnknownClasses(const Vocabulary& classes) const;
 
-  [[nodiscard]] bool needs_scores() const { return scores || log_posteriors; }
+  [[nodiscard]] bool has_learned_priors() const { return !uniform_ && fixed_.empty(); }
+  [[nodiscard]] bool may_abstain() const { return abstain_below > 0 || abstain_novelty > 0; }
 
   // It gives each class's probability under the learned priors, and nothing else.
   [[nodiscard]] bool is_plain() const {
-    return !uniform_ && fixed_.empty() && decision == Decision::kHighest && !top &&
-           !needs_scores() && !coordinates;
+    return has_learned_priors() && decision == Decision::kHighest && !top && !scores &&
+           !log_posteriors && !coordinates && !novelty && !explanation && !may_abstain() &&
+           !recalibrates;
   }
 
   Decision decision = Decision::kHighest;
@@ -56,6 +59,16 @@ class Policy {
   bool scores = false;
   bool log_posteriors = false;
   bool coordinates = false;
+  bool novelty = false;
+  bool explanation = false;
+
+  // No class is decided on if the highest probability, or the novelty score, is lower.
+  double abstain_below = 0;
+  double abstain_novelty = 0;
+
+  bool recalibrates = false;
+  Retention retention;
+  std::string shadow_of;  // The model whose events this one gets too.
 
  private:
   void ReadPriors(const std::string& text);

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "engine/explainer.h"
 #include "numeric/kernels.h"
 
 namespace efda {
@@ -42,10 +43,27 @@ Matrix LogPosteriors(Matrix scores) {
   return scores;
 }
 
+std::vector<Extra> OfScores(const Policy& policy, const Predictor& predictor, const Rows& rows,
+                            const Matrix& scores) {
+  std::vector<Extra> extras;
+  if (policy.scores) extras.push_back({.name = "scores", .values = scores, .by_class = true});
+  if (policy.log_posteriors) {
+    extras.push_back({.name = "log_posteriors", .values = LogPosteriors(scores), .by_class = true});
+  }
+  if (policy.coordinates) {
+    Extra& extra =
+        extras.emplace_back(Extra{"coordinates", predictor.Compute(Output::kCoordinates, rows)});
+    extra.columns = AxisNames(extra.values.columns());
+  }
+  return extras;
+}
+
 }  // namespace
 
-Reporter::Reporter(const Policy& policy, const Schema& schema, const Predictor& predictor)
-    : log_priors_(policy.Priors(schema.classes(), predictor.priors())) {
+Reporter::Reporter(const Subject& subject, const Policy& policy, const Predictor& predictor)
+    : log_priors_(policy.Priors(subject.schema.classes(), predictor.priors())) {
+  const Schema& schema = subject.schema;
+  if (policy.recalibrates) recalibrator_ = subject.monitor.recalibrator;
   for (double& prior : log_priors_) prior = std::log(prior);
 
   for (const Policy::Cost& entry : policy.costs) {
@@ -69,35 +87,56 @@ std::uint32_t Reporter::Cheapest(std::span<const float> probabilities) const {
   return static_cast<std::uint32_t>(std::ranges::min_element(costs) - costs.begin());
 }
 
-void Reporter::Report(const Policy& policy, const Predictor& predictor, const Rows& rows,
-                      Scored scored, std::uint64_t& draws, const Sink& sink) const {
-  Matrix scores(rows.size(), predictor.classes());
-  predictor.Scores(rows, log_priors_, scores.view());
+// Labels come at the learned priors, so it mends those posteriors, and other priors apply after it.
+Grid<float> Reporter::Recalibrate(const Predictor& predictor, const Rows& rows,
+                                  Matrix& scores) const {
+  std::vector<double> learned = predictor.priors();
+  kernels::Log(learned);
+  Grid<float> uncalibrated(rows.size(), predictor.classes());
+  predictor.Posteriors(rows, learned, uncalibrated.view());
 
-  std::vector<Extra> extras;
-  if (policy.scores) extras.push_back({"scores", Extra::Columns::kClasses, scores});
-  if (policy.log_posteriors) {
-    extras.push_back({"log_posteriors", Extra::Columns::kClasses, LogPosteriors(scores)});
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    recalibrator_.value().Scores(uncalibrated[row], scores[row]);
+    kernels::AddScaled(-1, learned, scores[row]);
+    kernels::AddScaled(1, log_priors_, scores[row]);
   }
-  if (policy.coordinates) {
-    extras.push_back(
-        {"coordinates", Extra::Columns::kAxes, predictor.Compute(Output::kCoordinates, rows)});
-  }
+  return uncalibrated;
+}
+
+void Reporter::Report(const Subject& subject, const Policy& policy, const Predictor& predictor,
+                      const Rows& rows, Scored scored, std::uint64_t& draws,
+                      const Sink& sink) const {
+  Matrix scores(rows.size(), predictor.classes());
+  const Grid<float> uncalibrated =
+      recalibrator_ ? Recalibrate(predictor, rows, scores) : Grid<float>();
+  if (!recalibrator_) predictor.Scores(rows, log_priors_, scores.view());
+
+  const Explainer explainer(subject, predictor, rows, scores);
+  const Extra novelty =
+      policy.novelty || policy.abstain_novelty > 0 ? explainer.Novelty() : Extra();
+  std::vector<Extra> extras = OfScores(policy, predictor, rows, scores);
+  if (policy.novelty) extras.push_back(novelty);
+  if (policy.explanation) explainer.Explain(policy, log_priors_, extras);
   const Grid<std::uint32_t> top = MostProbable(scores, policy.top.value_or(0));
 
   Grid<float> probabilities(rows.size(), predictor.classes());
   kernels::Softmax(scores.view(), probabilities.view());
 
   std::vector<std::uint32_t> decisions;
-  for (std::size_t row = 0; row < rows.size() && predictor.classes() > 1; ++row) {
-    if (policy.decision == Policy::Decision::kCost)
-      decisions.push_back(Cheapest(probabilities[row]));
-    if (policy.decision == Policy::Decision::kDraw) {
-      decisions.push_back(Draw(probabilities[row], policy.seed, draws++));
-    }
+  const bool decides = policy.decision != Policy::Decision::kHighest || policy.may_abstain();
+  for (std::size_t row = 0; decides && row < rows.size() && predictor.classes() > 1; ++row) {
+    const std::span<const float> own = probabilities[row];
+    std::size_t k = Prediction(own).value_or(0);
+    const bool abstains =
+        own[k] < policy.abstain_below ||
+        (policy.abstain_novelty > 0 && novelty.values[row][0] < policy.abstain_novelty);
+    if (policy.decision == Policy::Decision::kCost) k = Cheapest(own);
+    if (policy.decision == Policy::Decision::kDraw) k = Draw(own, policy.seed, draws++);
+    decisions.push_back(static_cast<std::uint32_t>(abstains ? own.size() : k));
   }
 
   scored.probabilities = probabilities;
+  scored.uncalibrated = uncalibrated;
   scored.decisions = decisions;
   scored.top = top;
   scored.extras = extras;

@@ -4,24 +4,22 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/policy.h"
 #include "engine/scored.h"
-#include "feature/schema.h"
-#include "learn/predictor.h"
+#include "engine/subject.h"
 
 namespace efda {
 
 class Reporter {
  public:
   Reporter() = default;
-  Reporter(const Policy& policy, const Schema& schema, const Predictor& predictor);
+  Reporter(const Subject& subject, const Policy& policy, const Predictor& predictor);
 
   [[nodiscard]] std::span<const double> log_priors() const { return log_priors_; }
 
-  // Completes `scored`, which has its rows, classes and count, and hands it on. The first two
+  // Completes `scored`, which has its rows, classes and count, and hands it on. The first three
   // arguments are the constructor's. A draw depends on the seed and on `draws`, which it advances.
-  void Report(const Policy& policy, const Predictor& predictor, const Rows& rows, Scored scored,
-              std::uint64_t& draws, const Sink& sink) const;
+  void Report(const Subject& subject, const Policy& policy, const Predictor& predictor,
+              const Rows& rows, Scored scored, std::uint64_t& draws, const Sink& sink) const;
 
  private:
   // What a decision costs beyond the usual 1, or 0 if it is right.
@@ -33,7 +31,11 @@ class Reporter {
 
   [[nodiscard]] std::uint32_t Cheapest(std::span<const float> probabilities) const;
 
+  [[nodiscard]] Grid<float> Recalibrate(const Predictor& predictor, const Rows& rows,
+                                        Matrix& scores) const;
+
   std::vector<double> log_priors_;
+  std::optional<Recalibrator> recalibrator_;  // As it was at the fit.
   std::vector<Surcharge> surcharges_;
 };
 

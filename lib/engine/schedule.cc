@@ -26,7 +26,10 @@ constexpr double kCheapFitNs = 1e6;
 }  // namespace
 
 void Schedule::Restart(const Classifier& classifier, const Cost& cost) {
-  const auto learned = static_cast<double>(classifier.learned());
+  // Under forgetting, a model stops growing and the lag stays short beside its half-life.
+  double learned = 0;
+  for (std::size_t k = 0; k < classifier.classes(); ++k) learned += classifier.recent_events(k);
+
   const double longest = cost.exact_fit_ns / cost.event_ns / kSteadyShare;
   const double shortest = cost.quick_fit_ns < kCheapFitNs
                               ? 1
@@ -44,8 +47,8 @@ void Schedule::Restart(const Classifier& classifier, const Cost& cost) {
 
   class_countdowns_.resize(classifier.classes());
   for (std::size_t k = 0; k < classifier.classes(); ++k) {
-    const auto events = static_cast<double>(classifier.events(k));
-    class_countdowns_[k] = static_cast<std::int64_t>(events * kClassLag * factor);
+    class_countdowns_[k] =
+        static_cast<std::int64_t>(classifier.recent_events(k) * kClassLag * factor);
   }
 }
 

@@ -6,6 +6,8 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "numeric/matrix.h"
 
@@ -19,16 +21,14 @@ inline std::optional<std::size_t> Prediction(std::span<const float> probabilitie
 
 // Further values for each row.
 struct Extra {
-  enum class Columns : std::uint8_t {
-    kClasses,     // scores and log_posteriors.
-    kAxes,        // coordinates.
-    kPrediction,  // prediction: a numeric label's mean and variance.
-  };
-
-  const char* name;
-  Columns columns;
+  std::string_view name;
   Matrix values;
+  std::vector<std::string> columns;
+  bool by_class = false;  // In place of named columns.
 };
+
+// The one extra of a numeric label: its mean and variance.
+inline constexpr std::string_view kPredictionExtra = "prediction";
 
 // Consecutive accepted rows that were scored with the same parameters. Valid during the call.
 struct Scored {
@@ -38,14 +38,11 @@ struct Scored {
   std::uint64_t learned = 0;             // The labelled events that the parameters cover.
 
   // The rest is empty unless the model's policy asks for it.
-  std::span<const std::uint32_t> decisions;  // In place of the most probable class.
-  View<const std::uint32_t> top;             // Each row's most probable classes, in order.
+  // A decision is in place of the most probable class. One past the last class abstains.
+  std::span<const std::uint32_t> decisions;
+  View<const std::uint32_t> top;  // Each row's most probable classes, in order.
   std::span<const Extra> extras;
-
-  // The class that is decided on. Nothing until two classes are known.
-  [[nodiscard]] std::optional<std::size_t> Decided(std::size_t row) const {
-    return decisions.empty() ? Prediction(probabilities[row]) : decisions[row];
-  }
+  View<const float> uncalibrated;  // The probabilities before recalibration.
 };
 
 using Sink = std::function<void(const Scored&)>;

@@ -91,7 +91,8 @@ void TextColumn::Clear() {
 }
 
 std::size_t Batch::bytes() const {
-  std::size_t total = numbers.bytes.size() + (weights.size() + soft_labels.size()) * sizeof(double);
+  std::size_t total =
+      numbers.bytes.size() + (weights.size() + times.size() + soft_labels.size()) * sizeof(double);
   for (const std::string& name : soft_classes) total += name.size() + 2;
   for (const std::string& name : names) total += name.size() + 2;
   for (const TextColumn& column : categories) total += ColumnBytes(column);
@@ -117,6 +118,13 @@ void Batch::Check() const {
     throw Error(Cause::kMalformed, "{} weights for {} rows", weights.size(), rows);
   }
 
+  if (!times.empty() && times.size() != rows) {
+    throw Error(Cause::kMalformed, "{} times for {} rows", times.size(), rows);
+  }
+  if (retracts && rows > 0 &&
+      (ids.absent() || has_features() || !labels.absent() || !soft_classes.empty())) {
+    throw Error(Cause::kMalformed, "a retraction has ids, and no features or labels");
+  }
   if (soft_labels.size() != rows * soft_classes.size()) {
     throw Error(Cause::kMalformed, "{} soft labels for {} rows of {} classes", soft_labels.size(),
                 rows, soft_classes.size());
@@ -131,13 +139,15 @@ bool Batch::Matches(const Batch& other) const {
   return numbers.single == other.numbers.single &&
          numbers.bytes.size() * other.rows == other.numbers.bytes.size() * rows &&
          names == other.names && soft_classes == other.soft_classes &&
-         weights.empty() == other.weights.empty() &&
+         weights.empty() == other.weights.empty() && times.empty() == other.times.empty() &&
+         retracts == other.retracts &&
          std::ranges::equal(categories, other.categories, {}, &TextColumn::name, &TextColumn::name);
 }
 
 void Batch::Append(const Batch& other) {
   numbers.bytes += other.numbers.bytes;
   weights.insert(weights.end(), other.weights.begin(), other.weights.end());
+  times.insert(times.end(), other.times.begin(), other.times.end());
   soft_labels.insert(soft_labels.end(), other.soft_labels.begin(), other.soft_labels.end());
   for (std::size_t column = 0; column < categories.size(); ++column) {
     AppendColumn(categories[column], rows, other.categories[column], other.rows);
@@ -151,7 +161,8 @@ Batch Batch::Slice(std::size_t first, std::size_t count) const {
   Batch slice{.rows = count,
               .names = names,
               .labels = SliceColumn(labels, first, count),
-              .ids = SliceColumn(ids, first, count)};
+              .ids = SliceColumn(ids, first, count),
+              .retracts = retracts};
 
   const std::size_t row_bytes = width() * numbers.value_bytes();
   slice.numbers.single = numbers.single;
@@ -163,6 +174,7 @@ Batch Batch::Slice(std::size_t first, std::size_t count) const {
   if (!weights.empty()) {
     slice.weights.assign(weights.data() + first, weights.data() + first + count);
   }
+  if (!times.empty()) slice.times.assign(times.data() + first, times.data() + first + count);
   slice.soft_classes = soft_classes;
   slice.soft_labels.assign(soft_labels.data() + first * soft_classes.size(),
                            soft_labels.data() + (first + count) * soft_classes.size());

@@ -65,6 +65,10 @@ struct Batch {
   TextColumn labels;
   TextColumn ids;
   std::vector<double> weights;  // One a row, or none for all 1.
+  std::vector<double> times;    // In Unix seconds: one a row, or none. NaN is the time of receipt.
+
+  // The rows are ids of events to take back, and have nothing else.
+  bool retracts = false;
 
   // For a row that is spread over classes: rows x soft_classes, each row summing to 1. Such a row's
   // label is not learned. NaN is 0, and a row of zeros is not spread.
@@ -77,6 +81,9 @@ struct Batch {
 
   // The number of numeric columns.
   [[nodiscard]] std::size_t width() const { return rows == 0 ? 0 : numbers.size() / rows; }
+
+  [[nodiscard]] bool has_features() const { return width() + categories.size() > 0; }
+  [[nodiscard]] double weight(std::size_t row) const { return weights.empty() ? 1 : weights[row]; }
 
   // About the size of its message.
   [[nodiscard]] std::size_t bytes() const;

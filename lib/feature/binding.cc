@@ -168,7 +168,11 @@ std::optional<Refusal> Binding::Check(std::size_t row, std::span<const double> n
       return Refusal{.row = row, .column = Name(column), .message = std::move(*fault)};
     }
   }
+  return CheckLabel(row);
+}
 
+std::optional<Refusal> Binding::CheckLabel(std::size_t row) const {
+  if (only_numbers_can_fail_) return std::nullopt;
   for (const auto& [what, text] :
        {std::pair("label", batch_->labels[row]), std::pair("id", batch_->ids[row])}) {
     if (const auto fault = TextFault(text)) {

@@ -43,6 +43,9 @@ class Binding {
   [[nodiscard]] std::optional<Refusal> Check(std::size_t row,
                                              std::span<const double> numbers) const;
 
+  // The same, for its label, id and weight alone.
+  [[nodiscard]] std::optional<Refusal> CheckLabel(std::size_t row) const;
+
   // The first column that the schema lacks and in which the row has a value.
   [[nodiscard]] const Column* FirstUnknown(std::size_t row, std::span<const double> numbers) const;
 

@@ -1,6 +1,7 @@
 #include "feature/encoder.h"
 
 #include <cmath>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -36,10 +37,11 @@ struct Encoder::Scratch {
   }
 };
 
-Encoder::Encoder(const Batch& batch, Schema& schema, Fits fits)
+Encoder::Encoder(const Batch& batch, Schema& schema, Fits fits, Screen screen)
     : batch_(batch),
       schema_(schema),
       fits_(std::move(fits)),
+      screen_(std::move(screen)),
       binding_(batch, schema),
       scratch_(Scratch::OfThisThread()) {
   scratch_.class_of_label.assign(batch.labels.values.size(), kNone);
@@ -119,7 +121,7 @@ std::optional<Refusal> Encoder::AdmitClasses(std::size_t row,
                        Quoted(name), limits::kClasses, limits::kModelBytes / limits::kMebibyte)};
   }
 
-  if (schema_.classes().size() == 0) schema_.closed = !schema_.features().empty() && !adds_columns;
+  if (std::exchange(schema_.may_close, false)) schema_.closed = !adds_columns;
   for (const std::string_view name : names) {
     if (is_new(name)) schema_.AddClass(name);
   }
@@ -139,7 +141,8 @@ void Encoder::AddUnknownColumns() {
 std::int32_t Encoder::Level(const Feature& feature, std::string_view text, bool learned) {
   const Vocabulary& levels = schema_.levels(feature.column);
   const std::int32_t level = levels.Find(text);
-  if (level != kNone || text.empty() || !learned) return level;
+  if (level != kNone || text.empty()) return level;
+  if (!learned) return kUnseen;
 
   Shape shape = schema_.shape();
   ++shape.levels;
@@ -176,6 +179,9 @@ std::optional<Refusal> Encoder::Admit(std::size_t row, std::span<const double> n
     if (auto refusal = AdmitColumns(row, numbers)) return refusal;
   }
 
+  if (screen_) {
+    if (auto fault = screen_(row)) return Refusal{.row = row, .message = std::move(*fault)};
+  }
   if (!IsToBeLearned(row)) {
     Put(row, numbers, kNone, 1);
     return std::nullopt;

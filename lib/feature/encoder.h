@@ -22,6 +22,7 @@ struct Tile {
   kernels::Labels labels;
   std::span<const std::size_t> sources;  // Each row's place in the batch.
   bool may_be_soft = false;
+  std::span<const Stamp> stamps;  // Given by a model that forgets.
 
   // Whether the row is a further part of the event before it.
   [[nodiscard]] bool Continues(std::size_t row) const {
@@ -30,7 +31,7 @@ struct Tile {
 
   [[nodiscard]] Tile Slice(std::size_t first, std::size_t count) const {
     return {rows.Slice(first, count), labels.Rows(first, count), sources.subspan(first, count),
-            may_be_soft};
+            may_be_soft, stamps.empty() ? stamps : stamps.subspan(first, count)};
   }
 };
 
@@ -39,9 +40,14 @@ class Encoder {
   // Whether the model could afford this shape.
   using Fits = std::function<bool(const Shape&)>;
 
+  // A last check of a row that is about to be accepted: what is wrong with it, if anything.
+  using Screen = std::function<std::optional<std::string>(std::size_t row)>;
+
   // Without `fits`, labels are ignored and the schema stays as it is. Throws if the batch's columns
   // cannot be matched. The first two arguments must outlive this.
-  Encoder(const Batch& batch, Schema& schema, Fits fits);
+  Encoder(const Batch& batch, Schema& schema, Fits fits, Screen screen = {});
+
+  [[nodiscard]] const Binding& binding() const { return binding_; }
 
   // Encodes the batch's next rows; nothing at its end.
   std::optional<Tile> Next(std::vector<Refusal>& refusals);
@@ -70,6 +76,7 @@ class Encoder {
   const Batch& batch_;
   Schema& schema_;
   Fits fits_;
+  Screen screen_;
   Binding binding_;
   Scratch& scratch_;
   std::size_t next_row_ = 0;

@@ -9,7 +9,7 @@ namespace efda {
 
 struct Rows {
   ConstView numbers;                // Each is NaN or within its feature's support.
-  View<const std::int32_t> levels;  // Negative where missing or unknown.
+  View<const std::int32_t> levels;  // Negative where missing or unseen.
   bool may_have_gaps = false;       // If not, no number is NaN.
 
   [[nodiscard]] std::size_t size() const { return numbers.rows; }
@@ -21,6 +21,12 @@ struct Rows {
   [[nodiscard]] Rows Slice(std::size_t first, std::size_t count) const {
     return {numbers.Rows(first, count), levels.Rows(first, count), may_have_gaps};
   }
+};
+
+// When an event happened.
+struct Stamp {
+  double position = 0;  // Among its model's events that have a label or an id.
+  double time = 0;      // In Unix seconds.
 };
 
 // Copies of some rows.

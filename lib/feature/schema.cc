@@ -31,6 +31,13 @@ std::int32_t Schema::AddClass(std::string_view name) {
   return classes_.Add(name);
 }
 
+void Schema::SetClasses(const std::vector<std::string>& names) {
+  for (const std::string& name : classes_.texts()) shape_.text_bytes -= name.size();
+  shape_.classes = 0;
+  classes_ = {};
+  for (const std::string& name : names) AddClass(name);
+}
+
 const Feature* Schema::Find(std::string_view name) const {
   const std::int32_t index = names_.Find(name);
   return index == kNone ? nullptr : &features_[static_cast<std::size_t>(index)];

@@ -1,4 +1,5 @@
-// The names that a model knows: its features, their categories, and its classes. They only grow.
+// The names that a model knows: its features, their categories, and its classes. Only classes
+// ever change their places.
 #pragma once
 
 #include <cstddef>
@@ -44,6 +45,9 @@ class Schema {
   std::int32_t AddLevel(std::size_t column, std::string_view level);
   std::int32_t AddClass(std::string_view name);
 
+  // Distinct names, in place of all classes.
+  void SetClasses(const std::vector<std::string>& names);
+
   // Null if there is no such feature. Valid until the next one is added.
   [[nodiscard]] const Feature* Find(std::string_view name) const;
 
@@ -63,6 +67,9 @@ class Schema {
 
   // If labels are numbers, the values that they can take. All rows are then of one class.
   std::optional<Support> numeric_label;
+
+  // Some features were declared, and no labelled event has come yet.
+  bool may_close = false;
 
   // Takes no new features: the first labelled event had only declared ones.
   bool closed = false;

@@ -10,8 +10,11 @@
 
 namespace efda {
 
-// In place of a class or a category's level: there is none, or it is not known.
+// In place of a class or a category's level: there is none.
 inline constexpr std::int32_t kNone = -1;
+
+// In place of a level: the row has a category that no labelled row has had.
+inline constexpr std::int32_t kUnseen = -2;
 
 class Vocabulary {
  public:

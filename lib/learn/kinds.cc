@@ -39,6 +39,10 @@ NumberType TypeOf(const std::string& feature, std::string_view type) {
 
 }  // namespace
 
+bool IsJoint(const std::string& type) {
+  return type != kCategorical && ParseType(type).joint != NumberType::Joint::kAlone;
+}
+
 std::span<const Kind> Kinds() { return kKinds; }
 
 Classifier Kind::Make(Options& options, Schema& schema) const {
@@ -49,7 +53,7 @@ Classifier Kind::Make(Options& options, Schema& schema) const {
   Learners learners;
   make({options, estimator, schema}, learners);
   if (!learns_categories) learners.push_back(MakeCategories(estimator));
-  return {std::move(learners), estimator};
+  return {std::move(learners), estimator, Forgetting(options)};
 }
 
 void Kind::Declare(const std::string& feature, std::string_view type, Schema& schema) const {

@@ -23,6 +23,9 @@ struct Kind {
   [[nodiscard]] Classifier Make(Options& options, Schema& schema) const;
 };
 
+// Whether features of this type form one distribution together. `type` is as a schema has it.
+bool IsJoint(const std::string& type);
+
 // The first is the default.
 std::span<const Kind> Kinds();
 

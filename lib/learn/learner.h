@@ -39,6 +39,16 @@ struct Alignment {
   Places numbers;
   Places categoricals;
   std::vector<Places> levels;  // For each of the other's categorical features.
+
+  // The places of the other's numeric features `theirs` among the features `ours`, which has them.
+  [[nodiscard]] Places Among(const Indices& theirs, const Indices& ours) const {
+    Places places;
+    for (const std::size_t column : theirs) {
+      const auto place = std::ranges::lower_bound(ours, static_cast<std::size_t>(numbers[column]));
+      places.push_back(static_cast<std::int32_t>(place - ours.begin()));
+    }
+    return places;
+  }
 };
 
 class Learner {

@@ -1,5 +1,6 @@
 #include "learn/predictor.h"
 
+#include "learn/attribution.h"
 #include "numeric/kernels.h"
 
 namespace efda {
@@ -35,6 +36,19 @@ void Predictor::Posteriors(const Rows& rows, std::span<const double> log_priors,
   for (std::size_t i = 0; i < left->size(); ++i) {
     std::ranges::copy(redone[i], probabilities[(*left)[i]].begin());
   }
+}
+
+void Predictor::Explain(const Rows& row, Contest contest, Evidence& evidence) const {
+  for (const std::unique_ptr<Scorer>& scorer : scorers_) {
+    if (scorer->Explain(row, contest, evidence)) continue;
+    ExplainByPaths(*scorer, classes(), row, contest, evidence);
+  }
+}
+
+Deviance Predictor::Deviate(const Rows& row, std::size_t k) const {
+  Deviance deviance;
+  for (const std::unique_ptr<Scorer>& scorer : scorers_) deviance += scorer->Deviate(row, k);
+  return deviance;
 }
 
 Matrix Predictor::Compute(Output output, const Rows& rows) const {

@@ -27,6 +27,11 @@ class Predictor {
   // No columns if it has no such output.
   [[nodiscard]] Matrix Compute(Output output, const Rows& rows) const;
 
+  // Adds each feature's part of one row's log-odds. The parts sum to all of it but the prior's.
+  void Explain(const Rows& row, Contest contest, Evidence& evidence) const;
+
+  [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t k) const;
+
  private:
   void PosteriorsInFloat64(const Rows& rows, std::span<const double> log_priors,
                            View<float> probabilities) const;

@@ -35,6 +35,14 @@ class ScaledScorer final : public Scorer {
     return inner_->Compute(output, rows);
   }
 
+  void Locate(std::size_t k, std::span<double> numbers) const override {
+    inner_->Locate(k, numbers);
+  }
+
+  [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t k) const override {
+    return inner_->Deviate(row, k);
+  }
+
  private:
   std::unique_ptr<Scorer> inner_;
   double factor_;
@@ -53,6 +61,12 @@ class TunedLearner final : public Learner {
       : learner_(std::move(learner)),
         factors_(std::move(factors)),
         losses_(learner_->variants(), factors_.size()) {}
+
+  [[nodiscard]] Traits traits() const override {
+    Traits traits = learner_->traits();
+    traits.exact = false;
+    return traits;
+  }
 
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
     Cost cost = learner_->CostAt(shape);
@@ -81,6 +95,38 @@ class TunedLearner final : public Learner {
     }
   }
 
+  // The trials' losses stay as they are.
+  Erosion Unlearn(const Rows& rows, Labels labels) override {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (labels.classes[row] < 0) continue;
+      double& weight = weights_[static_cast<std::size_t>(labels.classes[row])][0];
+      weight = std::max(weight - labels.weight(row), kLeastWeight);
+    }
+    return learner_->Unlearn(rows, labels);
+  }
+
+  void Scale(double factor) override {
+    learner_->Scale(factor);
+    ScaleWeights(factor, weights_.values());
+  }
+
+  void Regroup(const Places& classes) override {
+    trial_ = {};
+    learner_->Regroup(classes);
+    weights_ = RegroupRows(weights_, classes);
+  }
+
+  void Merge(const Learner& other, const Alignment& alignment) override {
+    const auto* same = dynamic_cast<const TunedLearner*>(&other);
+    if (same == nullptr) return;
+
+    trial_ = {};
+    learner_->Merge(*same->learner_, alignment);
+    AddAt(same->weights_, alignment.classes, {0}, weights_.view());
+    kernels::AddScaled(1, same->losses_.values(), losses_.values());
+    rows_ = std::min(rows_ + same->rows_, kMostRows);
+  }
+
   std::unique_ptr<Scorer> Fit(Effort effort) override {
     const std::size_t variant = BestVariant();
     learner_->Select(variant);
@@ -96,8 +142,6 @@ class TunedLearner final : public Learner {
     learner_->Describe(schema, log_priors, tables);
     tables.push_back(ValueTable("calibration", {"log_odds_factor"}, {Factor(variant)}));
   }
-
-  [[nodiscard]] bool HoldsRows() const override { return learner_->HoldsRows(); }
 
   void Save(Arrays& arrays) const override {
     learner_->Save(arrays);

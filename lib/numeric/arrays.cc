@@ -14,6 +14,12 @@ void Arrays::PutAll(const std::string& prefix, Arrays others) {
   for (auto& [name, matrix] : others.matrices_) Put(prefix + name, std::move(matrix));
 }
 
+std::size_t Arrays::bytes() const {
+  std::size_t total = 0;
+  for (const auto& [name, matrix] : matrices_) total += name.size() + matrix.values().size_bytes();
+  return total;
+}
+
 Arrays Arrays::TakeAll(const std::string& prefix) {
   Arrays taken;
   taken.trusted_ = trusted_;

@@ -34,6 +34,7 @@ class Arrays {
   // Whole numbers, each from 0 to its entry of `highest`.
   Indices TakeCounts(const std::string& name, const Indices& highest);
 
+  [[nodiscard]] std::size_t bytes() const;
   [[nodiscard]] const std::map<std::string, Matrix>& all() const { return matrices_; }
 
  private:

@@ -67,11 +67,17 @@ struct ClassMeans {
 // wrote.
 std::size_t UpdateMeans(ConstView rows, Labels labels, ClassMeans state, View<double> deviations);
 
-// Adds rows' rows to the lower triangle of `gram`. What is above the diagonal is unspecified.
-void AddGram(ConstView rows, View<double> gram);
+// Adds factor * rows' rows to the lower triangle of `gram`. What is above the diagonal is
+// unspecified.
+void AddGram(ConstView rows, View<double> gram, double factor = 1);
 
-// Adds each squared row to the row of `sums` for its class; `labels` is as for UpdateMeans.
-void AddSquares(ConstView deviations, Labels labels, View<double> sums);
+// Adds factor * each squared row to the row of `sums` for its class; `labels` is as for
+// UpdateMeans.
+void AddSquares(ConstView deviations, Labels labels, View<double> sums, double factor);
+
+// Over the values that are there, adds to the three rows of `sums`: their count, their deviations
+// from the centre, and the squares of those.
+void AddDeviations(ConstView rows, std::span<const double> centre, View<double> sums);
 
 // Linear algebra.
 
@@ -84,6 +90,10 @@ bool Invert(View<double> matrix);
 // Replaces a symmetric positive definite S by a W with W' W = inverse(S), and returns log det S.
 // NaN, and garbage, if it is not one.
 double Whiten(View<double> matrix);
+
+// Smoothly raises each eigenvalue of a symmetric matrix to above 0, and an eigenvalue of 0 to half
+// the root of the noise along its eigenvector. `noise` has a variance for each axis.
+void RaiseEigenvalues(View<double> matrix, std::span<const double> noise);
 
 // Solves spread' spread w = value inverse(precision) w for the largest values, as many as there is
 // room for: at most min(rows, columns) of `spread`. Each w has unit length under

@@ -1,1 +1,1 @@
-efda_library(stats moments.cc shrinkage.cc sketch.cc USES efda_numeric)
+efda_library(stats algebra.cc gaps.cc moments.cc pairs.cc shrinkage.cc sketch.cc USES efda_numeric)

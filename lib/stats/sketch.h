@@ -24,13 +24,18 @@ class Sketch {
 
   void Grow(std::size_t classes);
 
-  // Takes one column of the rows. After a negative value the sketch is empty for good.
+  // Both take one column of the rows. After a negative value the sketch is empty for good.
   void Add(ConstView rows, std::size_t column, Labels labels);
+  Erosion Remove(ConstView rows, std::size_t column, Labels labels);
 
-  [[nodiscard]] bool has_negative() const { return has_negative_; }
-  [[nodiscard]] bool has_fraction() const { return has_fraction_; }
-  [[nodiscard]] double lowest() const { return lowest_; }
-  [[nodiscard]] double highest() const { return highest_; }
+  void Merge(const Sketch& other, const Places& classes);
+  void Regroup(const Places& classes);
+  void Scale(double factor);
+
+  [[nodiscard]] bool has_negative() const { return negatives_ > 0; }
+  [[nodiscard]] bool has_fraction() const { return fractions_ > 0; }
+  [[nodiscard]] double lowest() const { return lowest_.value; }
+  [[nodiscard]] double highest() const { return highest_.value; }
 
   [[nodiscard]] std::vector<Points> ByClass() const;
 
@@ -46,7 +51,15 @@ class Sketch {
     void Add(const Cell& other);
   };
 
-  std::vector<Cell>& BinOf(double value);
+  struct Extreme {
+    double value = 0;
+    std::size_t rows = 0;  // That have it.
+
+    void Note(const Extreme& other, bool is_beyond);
+  };
+
+  void CountNegatives(std::size_t count);
+  std::vector<Cell>& BinOf(std::uint64_t bits);
   void Coarsen();
 
   std::size_t classes_ = 0;
@@ -54,10 +67,10 @@ class Sketch {
   std::vector<std::uint64_t> keys_;  // In order.
   std::vector<std::vector<Cell>> cells_;  // For each key, one a class.
 
-  bool has_negative_ = false;
-  bool has_fraction_ = false;
-  double lowest_ = 1e300;
-  double highest_ = 0;
+  std::size_t negatives_ = 0;  // Rows, at least. Counting stops once there are many.
+  std::size_t fractions_ = 0;
+  Extreme lowest_{1e300};
+  Extreme highest_;
 };
 
 }  // namespace efda

@@ -71,6 +71,8 @@ void Encode(const Batch& batch, v1::Events& events) {
   if (!batch.labels.absent()) EncodeColumn(batch.labels, *events.mutable_labels());
   if (!batch.ids.absent()) EncodeColumn(batch.ids, *events.mutable_ids());
   events.mutable_weights()->Assign(batch.weights.begin(), batch.weights.end());
+  events.mutable_times()->Assign(batch.times.begin(), batch.times.end());
+  events.set_retract(batch.retracts);
   Put(batch.soft_classes, *events.mutable_soft_classes());
   events.mutable_soft_labels()->Assign(batch.soft_labels.begin(), batch.soft_labels.end());
 }
@@ -95,6 +97,8 @@ void Decode(v1::Events& events, Batch& batch) {
   DecodeColumn(events.labels(), batch.labels);
   DecodeColumn(events.ids(), batch.ids);
   batch.weights.assign(events.weights().begin(), events.weights().end());
+  batch.times.assign(events.times().begin(), events.times().end());
+  batch.retracts = events.retract();
   Take(events.soft_classes(), batch.soft_classes);
   batch.soft_labels.assign(events.soft_labels().begin(), events.soft_labels().end());
   batch.Check();

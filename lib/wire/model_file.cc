@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "wire/models.h"
+#include "wire/stored.h"
 
 namespace efda::wire {
 namespace {
@@ -23,7 +23,7 @@ struct FileHeader {
   std::uint32_t models;
 };
 
-struct ModelHeader {
+struct RecordHeader {
   std::uint64_t size;
   std::uint64_t checksum;
 };
@@ -49,22 +49,45 @@ Header TakeHeader(std::string_view& bytes) {
 
 std::uint64_t Checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
+void PutRecord(std::string body, std::vector<std::string>& pieces) {
+  pieces.push_back(BytesOf(RecordHeader{body.size(), Checksum(body)}));
+  pieces.push_back(std::move(body));
+}
+
+std::string_view TakeRecord(std::string_view& bytes) {
+  const auto [size, checksum] = TakeHeader<RecordHeader>(bytes);
+  const std::string_view body = TakeBytes(bytes, size);
+  if (Checksum(body) == checksum) return body;
+  throw Error(Cause::kInvalid, "the model file is damaged: a checksum does not match");
+}
+
+std::vector<std::string> RecordsOf(const Memory& memory) {
+  Page all;
+  for (const std::uint64_t number : memory.PageNumbers()) {
+    for (const std::string& record : memory.WholePage(number).records) all.Append(record);
+  }
+  return std::move(all.records);
+}
+
 }  // namespace
 
 std::vector<std::string> EncodeModelFile(const Engine& engine,
-                                         const std::vector<std::string>& names) {
+                                         const std::vector<std::string>& names,
+                                         Model::Extent extent) {
   const FileHeader header{kVersion, static_cast<std::uint32_t>(names.size())};
   std::vector<std::string> pieces{std::string(kMagic) + BytesOf(header)};
-
   for (const std::string& name : names) {
-    std::string body = EncodeState(name, engine.Get(name).Save());
-    pieces.push_back(BytesOf(ModelHeader{body.size(), Checksum(body)}));
-    pieces.push_back(std::move(body));
+    const Model& model = engine.Get(name);
+    std::vector<std::string> records;
+    if (extent == Model::Extent::kWithMemory) records = RecordsOf(model.memory());
+
+    PutRecord(EncodeState({name, model.Save(extent), records.size()}), pieces);
+    for (std::string& record : records) PutRecord(std::move(record), pieces);
   }
   return pieces;
 }
 
-Engine::Models DecodeModelFile(std::string_view bytes) {
+ModelFile DecodeModelFile(std::string_view bytes) {
   if (!bytes.starts_with(kMagic)) throw Error(Cause::kInvalid, "not an efda model file");
   bytes.remove_prefix(kMagic.size());
 
@@ -76,22 +99,20 @@ Engine::Models DecodeModelFile(std::string_view bytes) {
                 header.version, kVersion);
   }
 
-  Engine::Models models;
+  ModelFile file;
   for (std::uint32_t count = 0; count < header.models; ++count) {
-    const auto [size, checksum] = TakeHeader<ModelHeader>(bytes);
-    const std::string_view body = TakeBytes(bytes, size);
-    if (Checksum(body) != checksum) {
-      throw Error(Cause::kInvalid, "the model file is damaged: a checksum does not match");
-    }
+    auto [name, state, records] = DecodeState(TakeRecord(bytes));
+    StoredEvents events;
+    for (; records > 0; --records) events.Add(TakeRecord(bytes));
 
-    auto [name, state] = DecodeState(body);
-    if (count == limits::kModels || !models.emplace(ModelName(name), std::move(state)).second) {
+    file.is_backup = state.memory.has_value();
+    if (count == limits::kModels ||
+        !file.models.emplace(ModelName(name), Model(std::move(state), std::move(events))).second) {
       throw Error(Cause::kInvalid, "the model {} is repeated, or one too many", Quoted(name));
     }
   }
-
   if (!bytes.empty()) throw Error(Cause::kInvalid, "the model file is damaged: it is too long");
-  return models;
+  return file;
 }
 
 }  // namespace efda::wire

@@ -11,9 +11,15 @@ namespace efda::wire {
 
 // The file's bytes, in pieces.
 std::vector<std::string> EncodeModelFile(const Engine& engine,
-                                         const std::vector<std::string>& names);
+                                         const std::vector<std::string>& names,
+                                         Model::Extent extent);
+
+struct ModelFile {
+  Engine::Models models;
+  bool is_backup = false;  // They come with their memories.
+};
 
 // Throws for a file that is damaged, or from a newer release.
-Engine::Models DecodeModelFile(std::string_view bytes);
+ModelFile DecodeModelFile(std::string_view bytes);
 
 }  // namespace efda::wire

@@ -1,11 +1,5 @@
 #include "wire/models.h"
 
-#include <limits>
-
-#include "base/error.h"
-#include "base/text.h"
-#include "efda/v1/stored.pb.h"
-
 namespace efda::wire {
 namespace {
 
@@ -21,7 +15,30 @@ void PutFeatures(const std::vector<Named>& features, Features& target) {
   }
 }
 
-std::vector<Spec::Declaration> Declarations(const Features& features) {
+v1::MemorySummary Summarise(const Memory& memory) {
+  using State = Event::State;
+  const auto evicted = [&](State state) {
+    return memory.state().evicted.at(static_cast<std::size_t>(state));
+  };
+
+  v1::MemorySummary summary;
+  summary.set_pending(memory.count(State::kPending));
+  summary.set_labelled(memory.count(State::kLabelled));
+  summary.set_waiting(memory.count(State::kWaiting));
+  summary.set_bytes(memory.bytes());
+  if (const auto oldest = memory.Oldest(State::kPending))
+    summary.set_oldest_pending_unix_seconds(oldest->received);
+  if (const auto oldest = memory.Oldest(State::kLabelled))
+    summary.set_oldest_labelled_unix_seconds(oldest->received);
+  summary.set_evicted_pending(evicted(State::kPending));
+  summary.set_evicted_labelled(evicted(State::kLabelled));
+  summary.set_expired_labels(evicted(State::kWaiting));
+  return summary;
+}
+
+}  // namespace
+
+std::vector<Spec::Declaration> Decode(const Features& features) {
   std::vector<Spec::Declaration> declarations;
   for (const v1::Spec::Feature& feature : features) {
     declarations.push_back({feature.name(), feature.type()});
@@ -29,26 +46,16 @@ std::vector<Spec::Declaration> Declarations(const Features& features) {
   return declarations;
 }
 
-void PutTable(const Table& table, v1::Table& target) {
+v1::Table Encode(const Table& table) {
+  v1::Table target;
   target.set_name(table.name);
   target.set_feature(table.feature);
   target.set_text(table.text);
   target.mutable_rows()->Add(table.rows.begin(), table.rows.end());
   target.mutable_columns()->Add(table.columns.begin(), table.columns.end());
   target.mutable_values()->Add(table.values.values().begin(), table.values.values().end());
+  return target;
 }
-
-Matrix DecodeArray(const v1::StoredModel::Array& array) {
-  if (std::size_t{array.rows()} * array.columns() !=
-      static_cast<std::size_t>(array.values_size())) {
-    throw Error(Cause::kInvalid, "the statistics {} have the wrong size", Quoted(array.name()));
-  }
-  Matrix matrix(array.rows(), array.columns());
-  std::ranges::copy(array.values(), matrix.values().begin());
-  return matrix;
-}
-
-}  // namespace
 
 v1::Spec Encode(const Spec& spec) {
   v1::Spec encoded;
@@ -59,7 +66,7 @@ v1::Spec Encode(const Spec& spec) {
 }
 
 Spec Decode(const v1::Spec& spec) {
-  return {spec.kind(), Declarations(spec.features()), Decode(spec.settings())};
+  return {spec.kind(), Decode(spec.features()), Decode(spec.settings())};
 }
 
 Settings Decode(const google::protobuf::Map<std::string, std::string>& settings) {
@@ -81,7 +88,11 @@ v1::ModelSummary Summarise(std::string_view name, const Model& model, bool with_
   summary.set_classes(static_cast<std::uint32_t>(model.classifier().classes()));
   summary.set_memory_bytes(static_cast<std::uint64_t>(model.cost().bytes));
   summary.set_dropped_categories(model.schema().dropped_categories);
-  summary.set_holds_rows(model.classifier().HoldsRows());
+  summary.set_holds_rows(model.classifier().traits().holds_rows);
+  *summary.mutable_remembered() = Summarise(model.memory());
+  summary.set_exact(model.classifier().traits().exact);
+  summary.set_shards(static_cast<std::uint32_t>(model.statistics().shards().size()));
+  summary.set_drift_alarms(model.monitor().drift.alarms());
   return summary;
 }
 
@@ -100,52 +111,9 @@ v1::ModelReport Report(std::string_view name, const Model& model) {
   }
 
   for (const Table& table : classifier.Describe(model.schema(), priors)) {
-    PutTable(table, *report.add_tables());
+    *report.add_tables() = Encode(table);
   }
   return report;
-}
-
-std::string EncodeState(std::string_view name, const ModelState& state) {
-  v1::StoredModel stored;
-  stored.mutable_name()->assign(name);
-  *stored.mutable_spec() = Encode(state.spec);
-  PutFeatures(state.later_features, *stored.mutable_later_features());
-  for (const std::vector<std::string>& levels : state.levels) {
-    stored.add_levels()->mutable_levels()->Add(levels.begin(), levels.end());
-  }
-  stored.mutable_classes()->Add(state.classes.begin(), state.classes.end());
-  stored.set_closed(state.closed);
-  stored.set_dropped_categories(state.dropped_categories);
-
-  for (const auto& [array_name, matrix] : state.statistics.all()) {
-    v1::StoredModel::Array& array = *stored.add_statistics();
-    array.set_name(array_name);
-    array.set_rows(static_cast<std::uint32_t>(matrix.rows()));
-    array.set_columns(static_cast<std::uint32_t>(matrix.columns()));
-    array.mutable_values()->Add(matrix.values().begin(), matrix.values().end());
-  }
-  return stored.SerializeAsString();
-}
-
-NamedState DecodeState(std::string_view bytes) {
-  v1::StoredModel stored;
-  if (bytes.size() > std::numeric_limits<int>::max() ||
-      !stored.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
-    throw Error(Cause::kInvalid, "a model cannot be decoded");
-  }
-
-  ModelState state{.spec = Decode(stored.spec()),
-                   .later_features = Declarations(stored.later_features()),
-                   .classes = {stored.classes().begin(), stored.classes().end()},
-                   .closed = stored.closed(),
-                   .dropped_categories = stored.dropped_categories()};
-  for (const v1::StoredModel::Levels& column : stored.levels()) {
-    state.levels.emplace_back(column.levels().begin(), column.levels().end());
-  }
-  for (const v1::StoredModel::Array& array : stored.statistics()) {
-    state.statistics.Put(array.name(), DecodeArray(array));
-  }
-  return {stored.name(), std::move(state)};
 }
 
 }  // namespace efda::wire

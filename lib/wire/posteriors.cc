@@ -3,23 +3,15 @@
 #include <utility>
 
 #include "base/error.h"
-#include "learn/table.h"
 
 namespace efda::wire {
 namespace {
 
 constexpr std::size_t kMessageBytes = std::size_t{128} * 1024;
 
-bool IsByClass(const Extra& extra) { return extra.columns == Extra::Columns::kClasses; }
-
 void NameTable(const Extra& extra, v1::Table& table) {
-  table.set_name(extra.name);
-  if (IsByClass(extra)) return;
-
-  const std::vector<std::string> columns = extra.columns == Extra::Columns::kAxes
-                                               ? AxisNames(extra.values.columns())
-                                               : std::vector<std::string>{"mean", "variance"};
-  table.mutable_columns()->Add(columns.begin(), columns.end());
+  table.mutable_name()->assign(extra.name);
+  table.mutable_columns()->Add(extra.columns.begin(), extra.columns.end());
 }
 
 }  // namespace
@@ -30,14 +22,15 @@ View<const float> Probabilities(const v1::Posteriors& posteriors) {
   const auto classes = static_cast<std::size_t>(posteriors.classes_size());
   const auto ids = static_cast<std::size_t>(posteriors.ids_size());
   const std::size_t columns = posteriors.top() > 0 ? posteriors.top() : classes;
-  const auto are_classes = [classes](const auto& indices, std::size_t count) {
+  const auto are_classes = [](const auto& indices, std::size_t count, std::size_t end) {
     return std::cmp_equal(indices.size(), count) &&
-           std::ranges::all_of(indices, [classes](std::uint32_t k) { return k < classes; });
+           std::ranges::all_of(indices, [end](std::uint32_t k) { return k < end; });
   };
 
   if (bytes.size() != rows * columns * sizeof(float) || (ids != 0 && ids != rows) ||
-      !are_classes(posteriors.top_classes(), rows * posteriors.top()) ||
-      !are_classes(posteriors.decisions(), posteriors.decisions().empty() ? 0 : rows)) {
+      !are_classes(posteriors.top_classes(), rows * posteriors.top(), classes) ||
+      !are_classes(posteriors.decisions(), posteriors.decisions().empty() ? 0 : rows,
+                   classes + 1)) {
     throw Error(Cause::kMalformed, "posteriors whose parts do not fit together");
   }
   return {reinterpret_cast<const float*>(bytes.data()), rows, columns};
@@ -86,7 +79,7 @@ void PosteriorWriter::AddExtras(const Scored& scored, std::size_t first, std::si
 
     for (std::size_t row = first; row < first + count; ++row) {
       const std::span<const double> own = extra.values[row];
-      if (!IsByClass(extra) || scored.top.columns == 0) {
+      if (!extra.by_class || scored.top.columns == 0) {
         values.Add(own.begin(), own.end());
         continue;
       }
@@ -99,10 +92,10 @@ void PosteriorWriter::Add(std::string_view model, const TextColumn& ids, const S
   const std::size_t columns = scored.top.columns > 0 ? scored.top.columns : scored.classes.size();
   std::size_t row_bytes = columns * sizeof(float);
   for (const Extra& extra : scored.extras) {
-    row_bytes += sizeof(double) * (IsByClass(extra) ? columns : extra.values.columns());
+    row_bytes += sizeof(double) * (extra.by_class ? columns : extra.values.columns());
   }
 
-  // With the same classes, only the number of coordinates can make a row's size differ.
+  // With the same classes, only the number of coordinates or features can make a row's size differ.
   if (std::cmp_not_equal(message_.classes_size(), scored.classes.size()) ||
       row_bytes_ != row_bytes) {
     Flush();

@@ -29,6 +29,8 @@ struct Arguments {
   std::vector<std::string> settings;
 
   std::string file;
+  std::vector<std::string> words;  // Ids, classes or files.
+  std::string new_name;
   ReaderOptions reader;
   std::optional<std::string> soft_label_prefix;
   std::optional<std::string> test_file;
@@ -36,6 +38,9 @@ struct Arguments {
   std::optional<std::string> resume;
 
   std::optional<std::uint64_t> count;
+  std::size_t label_delay = 0;
+  bool explain = false;
+  bool alarms = false;
   bool all = false;
   bool replace = false;
 
@@ -45,12 +50,13 @@ struct Arguments {
 
 using Command = int(const Arguments&);
 
-Command Status, List, Refusals, Show;  // queries.cc
-Command Create, Set, Reset, Delete;    // models.cc
-Command Export, Backup, Import;        // models.cc
-Command Keygen;                        // models.cc
-Command Publish, Learn;                // send.cc
-Command Predict, Project, Subscribe;   // score.cc
-Command Evaluate;                      // evaluate.cc
+Command Status, List, Refusals, Show, Quality;             // queries.cc
+Command Create, Set, Reset, Delete;                        // models.cc
+Command AddFeature, RenameClass, MergeClasses, DropClass;  // models.cc
+Command Export, Backup, Import, Merge;                     // models.cc
+Command Keygen;                                            // models.cc
+Command Publish, Learn, Label, Retract;                    // send.cc
+Command Predict, Project, Subscribe;                       // score.cc
+Command Evaluate;                                          // evaluate.cc
 
 }  // namespace efda::cli

@@ -5,20 +5,18 @@
 #include <absl/strings/str_split.h>
 
 #include "base/text.h"
+#include "cli/commands/candidate.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/source.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
-#include "cli/output/posterior_printer.h"
 #include "cli/output/text_table.h"
-#include "engine/metrics.h"
 #include "wire/models.h"
-#include "wire/posteriors.h"
 
 namespace efda::cli {
 namespace {
 
-enum class Pass : std::uint8_t { kLearn, kTestThenLearn, kTest };
+using Pass = Candidate::Pass;
 
 // In a comparison, each kind gets the settings and the families that it has.
 Spec SpecFor(const Kind& kind, Spec spec) {
@@ -60,90 +58,6 @@ std::vector<Spec> SpecsOf(const Arguments& arguments) {
               Quoted(unused.begin()->first));
 }
 
-class Candidate {
- public:
-  Candidate(const Spec& spec, std::FILE* predictions)
-      : model_(spec), writer_([this](v1::Posteriors& posteriors) {
-          printer_->Print(posteriors, posteriors.rows(), lines_);
-          lines_.erase(lines_.begin(), lines_.begin() + posteriors.rows());
-        }) {
-    if (predictions != nullptr) printer_.emplace(predictions, PosteriorPrinter::Format::kJson);
-  }
-  Candidate(const Candidate&) = delete;
-
-  [[nodiscard]] const Model& model() const { return model_; }
-
-  std::vector<Refusal> Take(const Chunk& chunk, Pass pass) {
-    const Sink judge = [&](const Scored& scored) { Judge(chunk, scored); };
-    Applied applied = pass == Pass::kTest ? model_.Predict(chunk.batch, judge)
-                                          : model_.Apply(chunk.batch, Time(),
-                                                         pass == Pass::kLearn ? Sink() : judge);
-    writer_.Flush();
-    refused_ += applied.refusals.size();
-    return std::move(applied.refusals);
-  }
-
-  [[nodiscard]] Json Result(std::uint64_t unreadable) const {
-    Json result{{"kind", model_.spec().kind}};
-    if (model_.schema().numeric_label) {
-      result.update({{"events", errors_.events()},
-                     {"rmse", errors_.RootMeanSquaredError()},
-                     {"mae", errors_.MeanAbsoluteError()}});
-    } else {
-      result.update({{"events", metrics_.events()},
-                     {"accuracy", metrics_.Accuracy()},
-                     {"log_loss", metrics_.LogLoss()},
-                     {"ece", metrics_.CalibrationError()}});
-    }
-    result.update({{"learned", model_.classifier().learned()}, {"refused", refused_ + unreadable}});
-    return result;
-  }
-
- private:
-  [[nodiscard]] std::int32_t ClassOf(std::string_view label, const Scored& scored) const {
-    const std::int32_t k = model_.schema().classes().Find(label);
-    return std::cmp_less(k, scored.classes.size()) ? k : kNone;
-  }
-
-  void JudgeSoft(const Batch& batch, const Scored& scored, std::size_t i, double weight) {
-    auto add = &Metrics::Add;
-    for (std::size_t j = 0; const double share : batch.Shares(scored.rows[i])) {
-      const std::int32_t k = ClassOf(batch.soft_classes[j++], scored);
-      if (std::isnan(share) || share == 0) continue;
-      (metrics_.*std::exchange(add, &Metrics::AddShare))(scored.probabilities[i], k, weight * share,
-                                                         scored.Decided(i));
-    }
-  }
-
-  void Judge(const Chunk& chunk, const Scored& scored) {
-    const Batch& batch = chunk.batch;
-    for (std::size_t i = 0; i < scored.rows.size(); ++i) {
-      const std::size_t row = scored.rows[i];
-      const std::string_view label = batch.labels[row];
-      const double weight = batch.weights.empty() ? 1 : batch.weights[row];
-      if (printer_) lines_.push_back(chunk.lines[row]);
-
-      if (label.empty()) {
-        JudgeSoft(batch, scored, i, weight);
-      } else if (model_.schema().numeric_label) {
-        errors_.Add(scored.extras[0].values[i][0], ParseNumber(label).value(), weight);
-      } else {
-        metrics_.Add(scored.probabilities[i], ClassOf(label, scored), weight, scored.Decided(i));
-      }
-    }
-    if (printer_) writer_.Add("", batch.ids, scored);
-  }
-
-  Model model_;
-  Metrics metrics_;
-  RegressionMetrics errors_;
-  std::uint64_t refused_ = 0;
-
-  std::optional<PosteriorPrinter> printer_;
-  wire::PosteriorWriter writer_;
-  std::vector<std::uint64_t> lines_;  // Of the rows that the writer has, and the printer has not.
-};
-
 // Returns how many rows the file's reader refused. A row that several kinds refuse is reported
 // once.
 std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass,
@@ -153,18 +67,20 @@ std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass
   source.RequireLabels();
 
   std::uint64_t by_models = 0;
+  const auto report = [&](const auto& take) {
+    std::map<std::uint64_t, LineError> errors;
+    for (Candidate& candidate : candidates) {
+      for (const LineError& error : take(candidate)) errors.emplace(error.line, error);
+    }
+    for (const auto& [line, error] : errors) source.Refuse(line, error.column, error.message);
+    by_models += errors.size();
+  };
+
   for (Chunk chunk; source.Read(chunk);) {
     if (pass == Pass::kTest) source.NoteUnmatched(chunk.batch);
-    std::map<std::size_t, Refusal> refusals;
-    for (Candidate& candidate : candidates) {
-      for (const Refusal& refusal : candidate.Take(chunk, pass))
-        refusals.emplace(refusal.row, refusal);
-    }
-    for (const auto& [row, refusal] : refusals) {
-      source.Refuse(chunk.lines[row], refusal.column, refusal.message);
-    }
-    by_models += refusals.size();
+    report([&](Candidate& candidate) { return candidate.Take(chunk, pass); });
   }
+  report([](Candidate& candidate) { return candidate.Finish(); });
   return source.refused() - by_models;
 }
 
@@ -190,7 +106,12 @@ OpenFile OpenPredictions(const Arguments& arguments) {
 int Evaluate(const Arguments& arguments) {
   const std::vector<Spec> specs = SpecsOf(arguments);
   for (const Spec& spec : specs) {
-    if (Model(spec).schema().numeric_label && specs.size() > 1) {
+    const Model model(spec);
+    if (std::isfinite(model.classifier().forgetting().Seconds()) && !arguments.reader.time_column) {
+      throw Error(Cause::kInvalid,
+                  "a half-life that is a time needs the events' times: give --time-column");
+    }
+    if (model.schema().numeric_label && specs.size() > 1) {
       throw Error(Cause::kInvalid, "a regression cannot be compared with classifiers");
     }
   }
@@ -200,7 +121,8 @@ int Evaluate(const Arguments& arguments) {
 
   const OpenFile predictions = OpenPredictions(arguments);
   std::list<Candidate> candidates;
-  for (const Spec& spec : specs) candidates.emplace_back(spec, predictions.get());
+  for (const Spec& spec : specs)
+    candidates.emplace_back(spec, arguments.label_delay, predictions.get());
 
   std::uint64_t unreadable =
       Run(arguments, arguments.file, arguments.test_file ? Pass::kLearn : Pass::kTestThenLearn,

@@ -24,6 +24,26 @@ std::string NamedModel(const Arguments& arguments) {
   return std::string(ModelName(arguments.model));
 }
 
+int ChangeClasses(const Arguments& arguments, const std::string& target, bool joins) {
+  ClassChanges changes{.joins = joins};
+  for (const std::string& name : arguments.words) changes.names[name] = target;
+  const bool exact =
+      client::Control(arguments.Target()).ChangeClasses(NamedModel(arguments), changes);
+
+  if (!exact) {
+    Say("not exact: {}", target.empty() ? "events that are no longer remembered may still count in "
+                                          "what classes share, such as the pooled covariance"
+                                        : "this model depends on the order of its events");
+  }
+  if (arguments.json) PrintJson({{"changed", {NamedModel(arguments)}}, {"exact", exact}});
+  return arguments.json ? 0 : Done(arguments, "changed", {NamedModel(arguments)});
+}
+
+const std::string& NewName(const Arguments& arguments) {
+  if (arguments.new_name.empty()) throw Error(Cause::kInvalid, "a class cannot have an empty name");
+  return arguments.new_name;
+}
+
 int WriteModels(const Arguments& arguments, const std::optional<std::string>& model) {
   const client::Response response = client::Control(arguments.Target()).Export(model);
   for (const std::string& name : response.reply.done().holding_rows()) {
@@ -70,6 +90,21 @@ int Delete(const Arguments& arguments) {
   return Done(arguments, "deleted", {NamedModel(arguments)});
 }
 
+int AddFeature(const Arguments& arguments) {
+  client::Control(arguments.Target()).AddFeatures(NamedModel(arguments), arguments.Spec().features);
+  return Done(arguments, "changed", {NamedModel(arguments)});
+}
+
+int RenameClass(const Arguments& arguments) {
+  return ChangeClasses(arguments, NewName(arguments), /*joins=*/false);
+}
+
+int MergeClasses(const Arguments& arguments) {
+  return ChangeClasses(arguments, NewName(arguments), /*joins=*/true);
+}
+
+int DropClass(const Arguments& arguments) { return ChangeClasses(arguments, "", /*joins=*/false); }
+
 int Export(const Arguments& arguments) { return WriteModels(arguments, NamedModel(arguments)); }
 
 int Backup(const Arguments& arguments) { return WriteModels(arguments, std::nullopt); }
@@ -83,6 +118,36 @@ int Import(const Arguments& arguments) {
     throw Error(error.cause(), "{}: {}{}", Printable(arguments.file), error.what(),
                 error.cause() == Cause::kAlreadyExists ? "; give --model or --replace" : "");
   }
+}
+
+int Merge(const Arguments& arguments) {
+  client::Control control(arguments.Target());
+  Merged total;
+  for (const std::string& path : arguments.words) {
+    const std::string file = ReadFile(path);
+    try {
+      const v1::Reply::Done done = control.Merge(NamedModel(arguments), file);
+      total.added += done.added_shards();
+      total.replaced += done.replaced_shards();
+      total.skipped += done.skipped_shards();
+      total.exact &= !done.approximate();
+    } catch (const Error& error) {
+      throw Error(error.cause(), "{}: {}", Printable(path), error.what());
+    }
+  }
+
+  if (!total.exact)
+    Say("not exact: the statistics add up, but this model also depends on the order of its events");
+  if (arguments.json) {
+    PrintJson({{"added", total.added},
+               {"replaced", total.replaced},
+               {"skipped", total.skipped},
+               {"exact", total.exact}});
+  } else {
+    Print("shards in {}: {} added, {} replaced by a newer version, {} there already\n",
+          NamedModel(arguments), total.added, total.replaced, total.skipped);
+  }
+  return 0;
 }
 
 int Keygen(const Arguments& arguments) {

@@ -1,13 +1,15 @@
-// efda status, list, refusals and show.
+// efda status, list, refusals, show and quality.
 #include <fmt/chrono.h>
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
+#include "cli/output/quality.h"
 #include "cli/output/report.h"
 #include "cli/output/text_table.h"
 #include "client/control.h"
+#include "wire/now.h"
 
 namespace efda::cli {
 namespace {
@@ -18,10 +20,44 @@ Json ModelsOf(const v1::Status& status) {
   return models;
 }
 
-void PrintModels(Json models) {
-  if (models.empty()) return Print("no models\n");
-  for (Json& model : models) model.erase("settings");
+// How long ago a Unix time was, in the largest unit that leaves two digits.
+std::string Reach(const Json& time) {
+  if (time.is_null()) return "-";
+  const double seconds = std::max(Seconds(Now()) - time.get<double>(), 0.0);
+  for (const auto& [unit, length] : {std::pair("days", 86'400), {"h", 3600}, {"min", 60}}) {
+    if (seconds >= 2 * length) return fmt::format("{:.1f} {}", seconds / length, unit);
+  }
+  return fmt::format("{:.0f} s", seconds);
+}
+
+void PrintMemories(const Json& models) {
+  Json records = Json::array();
+  for (const Json& model : models) {
+    const Json& memory = model["remembered"];
+    if (std::ranges::all_of(memory,
+                            [](const Json& value) { return value.is_null() || value == 0; }))
+      continue;
+    records.push_back({{"events by id", model["name"]},
+                       {"pending", memory["pending"]},
+                       {"reaching back", Reach(memory["oldest_pending_unix_seconds"])},
+                       {"labelled", memory["labelled"]},
+                       {"correctable for", Reach(memory["oldest_labelled_unix_seconds"])},
+                       {"evicted unlabelled", memory["evicted_pending"]},
+                       {"waiting labels", memory["waiting"]},
+                       {"expired labels", memory["expired_labels"]},
+                       {"bytes", memory["bytes"]}});
+  }
+  PrintSome(records, /*whole=*/true);
+}
+
+void PrintModels(const Json& all) {
+  if (all.empty()) return Print("no models\n");
+  Json models = all;
+  for (Json& model : models) {
+    for (const char* key : {"settings", "exact", "remembered"}) model.erase(key);
+  }
   PrintRecords(models);
+  PrintMemories(all);
 }
 
 std::string Age(bool known, double seconds) {
@@ -111,6 +147,22 @@ int Refusals(const Arguments& arguments) {
          {"cause", refusal.message()}});
   }
   records.empty() ? Print("no refusals\n") : PrintRecords(records);
+  return 0;
+}
+
+int Quality(const Arguments& arguments) {
+  const v1::Reply::Qualities qualities =
+      client::Control(arguments.Target()).Quality(arguments.model);
+  if (!arguments.json) {
+    PrintQuality(qualities, arguments.all);
+    return 0;
+  }
+
+  Json shadows = ToJson(qualities)["models"];
+  Json json = shadows.at(0);
+  shadows.erase(0);
+  json["shadows"] = std::move(shadows);
+  PrintJson(json);
   return 0;
 }
 

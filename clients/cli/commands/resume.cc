@@ -29,7 +29,7 @@ std::uint64_t MixRow(std::uint64_t digest, const Batch& batch, std::size_t row,
   for (const TextColumn& column : batch.categories) digest = Mix(digest, column[row]);
   const std::span<const double> shares = batch.Shares(row);
   digest = Mix(digest, {reinterpret_cast<const char*>(shares.data()), shares.size_bytes()});
-  return Mix(digest, batch.labels[row]);
+  return Mix(Mix(digest, batch.ids[row]), batch.labels[row]);
 }
 
 }  // namespace

@@ -5,7 +5,9 @@
 #include "cli/commands/interrupt.h"
 #include "cli/commands/source.h"
 #include "cli/output/console.h"
+#include "cli/output/json.h"
 #include "cli/output/posterior_printer.h"
+#include "cli/output/quality.h"
 #include "client/control.h"
 #include "client/subscriber.h"
 #include "engine/engine.h"
@@ -65,10 +67,29 @@ int Score(Arguments arguments, Settings settings, Format format) {
   return source.refused() == 0 ? 0 : 1;
 }
 
+int SubscribeToAlarms(const Arguments& arguments) {
+  client::AlarmSubscriber subscriber(arguments.Target(), arguments.model);
+  CatchInterrupts();
+  Say("subscribed to the drift alarms of {}", ModelName(arguments.model));
+
+  for (std::uint64_t left = arguments.count.value_or(UINT64_MAX); left > 0 && interrupted == 0;) {
+    const std::optional<v1::Alarm> alarm = subscriber.Next(std::chrono::milliseconds(200));
+    if (!alarm) continue;
+    arguments.json ? PrintJson(ToJson(*alarm)) : Print("{}\n", Describe(*alarm));
+    --left;
+  }
+  return 0;
+}
+
 }  // namespace
 
 int Predict(const Arguments& arguments) {
-  return Score(arguments, arguments.Spec().settings, Format::kText);
+  Settings settings = arguments.Spec().settings;
+  if (arguments.explain) {
+    std::string& outputs = settings["outputs"];
+    outputs += outputs.empty() ? "explanation,novelty" : ",explanation,novelty";
+  }
+  return Score(arguments, std::move(settings), Format::kText);
 }
 
 int Project(const Arguments& arguments) {
@@ -76,6 +97,7 @@ int Project(const Arguments& arguments) {
 }
 
 int Subscribe(const Arguments& arguments) {
+  if (arguments.alarms) return SubscribeToAlarms(arguments);
   client::Subscriber subscriber(arguments.Target(), arguments.model);
   CatchInterrupts();
   Say("subscribed to the posteriors of {}", ModelName(arguments.model));

@@ -1,4 +1,4 @@
-// efda publish and efda learn.
+// efda publish, learn, label and retract.
 #include <deque>
 #include <thread>
 
@@ -9,6 +9,7 @@
 #include "cli/commands/source.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
+#include "client/labels.h"
 #include "client/publisher.h"
 #include "client/trainer.h"
 
@@ -90,7 +91,25 @@ void Summarise(const Arguments& arguments, const char* verb, const Upload& uploa
   json[verb] = accepted;
   json["refused"] = refused;
   if (arguments.json) return PrintJson(json);
-  Print("{} {} rows{}\n", verb, accepted, refused > 0 ? fmt::format(", refused {}", refused) : "");
+
+  std::string line = fmt::format("{} {} rows", verb, accepted);
+  for (const char* key : {"corrected", "waiting", "duplicates", "refused"}) {
+    if (json.value(key, 0) != 0) line += fmt::format(", {} {}", key, json[key].dump());
+  }
+  Print("{}\n", line);
+}
+
+void SayIfApproximate(const client::Tally& tally) {
+  if (!tally.exact)
+    Say("not exact: this model depends on the order of its events, so old labels leave a trace");
+}
+
+Json TallyJson(const client::Tally& tally) {
+  return {{"learned", tally.learned},
+          {"corrected", tally.corrected},
+          {"waiting", tally.waiting},
+          {"duplicates", tally.duplicates},
+          {"exact", tally.exact}};
 }
 
 // After an interrupt, the requests under way get a moment to be answered.
@@ -153,8 +172,37 @@ int Learn(const Arguments& arguments) {
         "with: --resume {}",
         delivery.confirmed - delivery.refused, resume.Token(delivery.confirmed));
   }
+  SayIfApproximate(trainer.tally());
+  json.update(TallyJson(trainer.tally()));
   Summarise(arguments, "acknowledged", upload, delivery, json);
   return is_whole && upload.Refused(delivery) == 0 ? 0 : 1;
+}
+
+int Label(const Arguments& arguments) {
+  if (arguments.reader.id_column == "none" || arguments.reader.label_column == "none") {
+    throw Error(Cause::kInvalid, "labels need a column of ids and one of labels");
+  }
+  Arguments of_labels = arguments;
+  of_labels.reader.only_labels = true;
+  return Learn(of_labels);
+}
+
+int Retract(const Arguments& arguments) {
+  const auto say = [](const v1::Refusal& refusal) { Say("{}", Printable(refusal.message())); };
+  client::Trainer trainer(arguments.Target(), {.model = arguments.model, .on_refusal = say});
+  trainer.Send(client::Retraction(arguments.words));
+  trainer.Flush();
+
+  const client::Tally& tally = trainer.tally();
+  const std::uint64_t refused = trainer.delivery().refused;
+  const std::uint64_t retracted = arguments.words.size() - refused;
+  SayIfApproximate(tally);
+  if (arguments.json) {
+    PrintJson({{"retracted", retracted}, {"refused", refused}, {"exact", tally.exact}});
+  } else {
+    Print("retracted {} events\n", retracted);
+  }
+  return refused == 0 ? 0 : 1;
 }
 
 }  // namespace efda::cli

@@ -73,13 +73,32 @@ void Source::CheckLabels(const Batch* batch) {
                     "--label-column names",
                     name_);
   if (!has_ids_) throw error;
-  Say("{}", error.what());
+  Say("{} has no labels, so its events wait for theirs: see efda label", name_);
   requires_labels_ = false;
+}
+
+void Source::KeepWholeLabels(Chunk& chunk) {
+  Chunk kept;
+  for (std::size_t row = 0; row < chunk.batch.rows; ++row) {
+    const Batch& batch = chunk.batch;
+    if (batch.ids[row].empty() || batch.labels[row].empty()) {
+      Refuse(chunk.lines[row], "",
+             batch.ids[row].empty() ? "a label without an id" : "an id without a label");
+      continue;
+    }
+    kept.batch.ids.Add(batch.ids[row]);
+    kept.batch.labels.Add(batch.labels[row]);
+    if (!batch.weights.empty()) kept.batch.weights.push_back(batch.weights[row]);
+    kept.lines.push_back(chunk.lines[row]);
+    ++kept.batch.rows;
+  }
+  chunk = std::move(kept);
 }
 
 bool Source::Read(Chunk& chunk) {
   while (reader_.Read(chunk)) {
     for (const LineError& error : chunk.errors) Refuse(error.line, error.column, error.message);
+    if (options_.only_labels) KeepWholeLabels(chunk);
     if (chunk.batch.rows == 0) continue;
 
     if (soft_label_prefix_) MoveSoftLabels(chunk.batch);

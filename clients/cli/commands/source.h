@@ -33,6 +33,7 @@ class Source {
  private:
   void MoveSoftLabels(Batch& batch) const;
   void CheckLabels(const Batch* batch);
+  void KeepWholeLabels(Chunk& chunk);
 
   std::string name_;
   std::optional<std::string> soft_label_prefix_;

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "input/timestamp.h"
 
 namespace efda::cli {
 
@@ -24,12 +25,13 @@ void BatchBuilder::Start(const Columns& columns, DecimalMark mark, Chunk& chunk)
   batch.labels.Clear();
   batch.ids.Clear();
   batch.weights.clear();
+  batch.times.clear();
   chunk.lines.clear();
   chunk.errors.clear();
 
   slots_.clear();
   texts_.clear();
-  weighted_ = false;
+  weighted_ = timed_ = false;
   for (std::size_t column = 0; column < columns.size(); ++column) {
     slots_.push_back(Place(columns[column]));
   }
@@ -50,6 +52,7 @@ BatchBuilder::Slot BatchBuilder::Place(const Column& column) {
       return PlaceText(column.role, batch.ids);
     default:
       weighted_ = weighted_ || column.role == Role::kWeight;
+      timed_ = timed_ || column.role == Role::kTime;
       return {.role = column.role};
   }
 }
@@ -67,6 +70,7 @@ void BatchBuilder::Add(const Record& record, std::uint64_t line) {
   std::fill_n(row, width_, std::numeric_limits<double>::quiet_NaN());
   for (Text& text : texts_) text.pending = "";
   pending_weight_ = 1;
+  pending_time_ = std::numeric_limits<double>::quiet_NaN();
 
   const bool trusts_points = mark_ == DecimalMark::kPoint;
   for (const Cell& cell : record.cells) {
@@ -91,6 +95,8 @@ std::optional<std::string> BatchBuilder::Stage(const Cell& cell, double* row) {
       return StageNumber(cell, row[slot.index]);
     case Role::kWeight:
       return StageNumber(cell, pending_weight_);
+    case Role::kTime:
+      return StageTime(cell);
     case Role::kCategory:
     case Role::kLabel:
     case Role::kId:
@@ -113,9 +119,18 @@ std::optional<std::string> BatchBuilder::StageNumber(const Cell& cell, double& t
   return std::nullopt;
 }
 
+std::optional<std::string> BatchBuilder::StageTime(const Cell& cell) {
+  const std::optional<double> time = ReadTime(cell.text, mark_);
+  pending_time_ = time.value_or(0);
+  if (time) return std::nullopt;
+  return fmt::format("{} is no time; write seconds since 1970, or a date like 2024-03-01T14:30:00Z",
+                     Quoted(cell.text));
+}
+
 void BatchBuilder::Commit(std::uint64_t line) {
   for (Text& text : texts_) text.Commit();
   if (weighted_) chunk_->batch.weights.push_back(pending_weight_);
+  if (timed_) chunk_->batch.times.push_back(pending_time_);
   chunk_->lines.push_back(line);
   ++chunk_->batch.rows;
 }

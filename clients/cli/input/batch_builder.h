@@ -56,6 +56,7 @@ class BatchBuilder {
   std::optional<std::string> Stage(const Cell& cell, double* row);
   std::optional<std::string> StageNumber(const Cell& cell, double& target) const;
 
+  std::optional<std::string> StageTime(const Cell& cell);
   void Commit(std::uint64_t line);
 
   const Columns* columns_ = nullptr;
@@ -66,7 +67,9 @@ class BatchBuilder {
   std::vector<Text> texts_;
   std::size_t width_ = 0;
   bool weighted_ = false;
+  bool timed_ = false;
   double pending_weight_ = 1;
+  double pending_time_ = 0;
 };
 
 }  // namespace efda::cli

@@ -43,7 +43,7 @@ void CheckName(std::string_view name, std::size_t number) {
   }
 }
 
-Columns::Columns(const ReaderOptions& options) {
+Columns::Columns(const ReaderOptions& options) : only_labels_(options.only_labels) {
   const Role label = options.unlabelled ? Role::kIgnored : Role::kLabel;
   const Role weight = options.unlabelled ? Role::kIgnored : Role::kWeight;
 
@@ -53,11 +53,13 @@ Columns::Columns(const ReaderOptions& options) {
   Want(options.label_column, label, /*required=*/!options.unlabelled);
   Want(options.id_column, Role::kId, /*required=*/true);
   Want(options.weight_column, weight, /*required=*/!options.unlabelled);
-  if (!options.label_column) Want("label", label, /*required=*/false);
-  if (!options.id_column) Want("id", Role::kId, /*required=*/false);
+  Want(options.time_column, options.unlabelled ? Role::kIgnored : Role::kTime,
+       /*required=*/!options.unlabelled);
+  if (!options.label_column) Want("label", label, /*required=*/only_labels_);
+  if (!options.id_column) Want("id", Role::kId, /*required=*/only_labels_);
 
   for (const auto& [name, type] : options.known_features) {
-    wanted_.push_back({.column = {.name = name, .known_type = type}});
+    if (!only_labels_) wanted_.push_back({.column = {.name = name, .known_type = type}});
   }
 }
 
@@ -107,7 +109,7 @@ Column Columns::Identify(const std::string& name) {
     return {.name = name, .role = Role::kIgnored};
   }
 
-  if (IsIndex(name, size())) return {.name = name, .role = Role::kIgnored};
+  if (only_labels_ || IsIndex(name, size())) return {.name = name, .role = Role::kIgnored};
   return {.name = name, .role = name.empty() ? Role::kUnnamed : Role::kWaiting};
 }
 

@@ -1,4 +1,4 @@
-// What each column of a file is for: a feature, the label, the id, the weight or nothing.
+// What each column of a file is for: a feature, the label, the id, the weight, the time or nothing.
 #pragma once
 
 #include <cstddef>
@@ -20,6 +20,7 @@ enum class Role : std::uint8_t {
   kLabel,
   kId,
   kWeight,
+  kTime,
   kIgnored,
   kUnnamed,  // Must stay empty.
 };
@@ -66,6 +67,7 @@ class Columns {
 
   std::vector<Wanted> wanted_;  // Of two with one name, the first counts.
   std::vector<Column> columns_;
+  bool only_labels_;
   std::size_t features_ = 0;
   std::size_t admitted_ = 0;
 };

@@ -21,10 +21,12 @@ struct ReaderOptions {
   std::optional<std::string> label_column;
   std::optional<std::string> id_column;
   std::optional<std::string> weight_column;
+  std::optional<std::string> time_column;
   std::vector<std::string> ignored_columns;
 
-  // Skips the label and weight columns.
+  // Skips the label, weight and time columns; or every feature.
   bool unlabelled = false;
+  bool only_labels = false;
 
   // The features that the model has already. Other columns get their type from their values.
   std::map<std::string, ColumnType> known_features;

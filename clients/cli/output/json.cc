@@ -1,7 +1,11 @@
 #include "cli/output/json.h"
 
+#include <span>
+#include <utility>
+
 #include "base/error.h"
 #include "cli/output/console.h"
+#include "efda/v1/model.pb.h"
 
 namespace efda::cli {
 namespace {
@@ -32,6 +36,20 @@ Json SingleValue(const pb::Message& message, const pb::FieldDescriptor* field) {
   }
 }
 
+Json TableJson(const v1::Table& table) {
+  if (!table.text().empty()) return table.text();
+
+  const std::span<const double> values(table.values().data(),
+                                       static_cast<std::size_t>(table.values_size()));
+  const auto width = static_cast<std::size_t>(table.columns_size());
+
+  Json rows = Json::array();
+  for (std::size_t row = 0; std::cmp_less(row, table.rows_size()); ++row) {
+    rows.push_back(values.subspan(row * width, width));
+  }
+  return {{"rows", table.rows()}, {"columns", table.columns()}, {"values", std::move(rows)}};
+}
+
 // Of messages, which a map's entries are too.
 Json RepeatedValue(const pb::Message& message, const pb::FieldDescriptor* field) {
   const pb::Reflection& reflection = *message.GetReflection();
@@ -51,6 +69,8 @@ Json RepeatedValue(const pb::Message& message, const pb::FieldDescriptor* field)
 }  // namespace
 
 Json ToJson(const pb::Message& message) {
+  if (const auto* table = dynamic_cast<const v1::Table*>(&message)) return TableJson(*table);
+
   Json json = Json::object();
   const pb::Descriptor& type = *message.GetDescriptor();
   for (int i = 0; i < type.field_count(); ++i) {

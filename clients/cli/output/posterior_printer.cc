@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include <fmt/compile.h>
 
@@ -15,6 +16,7 @@ namespace efda::cli {
 namespace {
 
 constexpr std::size_t kShownClasses = 5;
+constexpr std::size_t kShownFeatures = 8;
 
 bool NeedsNoEscapes(std::string_view text) {
   return std::ranges::all_of(text,
@@ -26,8 +28,16 @@ bool IsRegression(const v1::Posteriors& message) {
 }
 
 bool IsByClass(const v1::Table& extra) {
-  return extra.columns().empty() && extra.name() != "coordinates";
+  return extra.name() == "scores" || extra.name() == "log_posteriors";
 }
+
+bool IsReason(const v1::Table& extra) {
+  return extra.name() == "novelty" || extra.name() == "explanation" ||
+         extra.name() == "contributions";
+}
+
+// The columns of the extra "explanation".
+enum Explained : std::uint8_t { kClass, kAgainst, kLogOdds, kPrior, kLower, kUpper };
 
 }  // namespace
 
@@ -41,7 +51,7 @@ std::size_t PosteriorPrinter::Row::ClassAt(std::size_t column) const {
 }
 
 std::optional<std::size_t> PosteriorPrinter::Row::Predicted() const {
-  if (message.classes_size() < 2) return std::nullopt;
+  if (message.classes_size() < 2 || Abstains()) return std::nullopt;
   if (!message.decisions().empty()) return message.decisions(static_cast<int>(index));
   return ClassAt(Prediction(probabilities).value_or(0));
 }
@@ -49,6 +59,21 @@ std::optional<std::size_t> PosteriorPrinter::Row::Predicted() const {
 std::span<const double> PosteriorPrinter::Row::Of(const v1::Table& extra) const {
   const std::size_t width = static_cast<std::size_t>(extra.values_size()) / message.rows();
   return {extra.values().data() + index * width, width};
+}
+
+bool PosteriorPrinter::Row::Abstains() const {
+  return !message.decisions().empty() &&
+         std::cmp_equal(message.decisions(static_cast<int>(index)), message.classes_size());
+}
+
+const v1::Table* PosteriorPrinter::Row::Find(std::string_view extra) const {
+  const auto found = std::ranges::find(message.extras(), extra, &v1::Table::name);
+  return found == message.extras().end() ? nullptr : &*found;
+}
+
+std::span<const double> PosteriorPrinter::Row::Of(std::string_view extra) const {
+  const v1::Table* table = Find(extra);
+  return table == nullptr ? std::span<const double>() : Of(*table);
 }
 
 void PosteriorPrinter::SetClasses(const v1::Posteriors& posteriors) {
@@ -77,6 +102,34 @@ void PosteriorPrinter::AddJsonExtra(const Row& row, const v1::Table& extra) {
     AddJsonNumber(values[column]);
   }
   Append(by_class ? "}" : "]");
+}
+
+void PosteriorPrinter::AddJsonReasons(const Row& row) {
+  const fmt::appender out(buffer_);
+  if (row.Abstains()) Append(",\"abstained\":true");
+  if (const std::span<const double> novelty = row.Of("novelty"); !novelty.empty()) {
+    Append(",\"novelty\":");
+    AddJsonNumber(novelty.front());
+    fmt::format_to(out, ",\"low_support\":{}", novelty.back() != 0);
+  }
+
+  const std::span<const double> values = row.Of("explanation");
+  if (values.empty()) return;
+  if (std::isnan(values[kClass])) return Append(",\"explanation\":null");
+  fmt::format_to(
+      out, R"(,"explanation":{{"class":{},"against":{},"log_odds":{},"prior":{},"interval":)",
+      ClassNamed(values[kClass]), ClassNamed(values[kAgainst]), values[kLogOdds], values[kPrior]);
+  const bool has_interval = std::isfinite(values[kUpper] - values[kLower]);
+  Append(has_interval ? fmt::format("[{},{}]", values[kLower], values[kUpper]) : "null");
+
+  Append(",\"contributions\":{");
+  for (int j = 0; const double contribution : row.Of("contributions")) {
+    const std::string& name = row.Find("contributions")->columns(j);
+    fmt::format_to(out, "{}{}:", j++ > 0 ? "," : "",
+                   NeedsNoEscapes(name) ? '"' + name + '"' : Dump(name));
+    AddJsonNumber(contribution);
+  }
+  Append("}}");
 }
 
 // Written piece by piece: building a JSON value for each row would take ten times as long.
@@ -108,7 +161,10 @@ void PosteriorPrinter::AddJson(const Row& row, std::uint64_t line, std::uint64_t
       fmt::format_to(out, FMT_COMPILE(":{}"), row.probabilities[column]);
     }
     Append("}");
-    for (const v1::Table& extra : row.message.extras()) AddJsonExtra(row, extra);
+    for (const v1::Table& extra : row.message.extras()) {
+      if (!IsReason(extra)) AddJsonExtra(row, extra);
+    }
+    if (!row.message.extras().empty() || row.Abstains()) AddJsonReasons(row);
   }
   fmt::format_to(out, FMT_COMPILE(",\"learned\":{}}}\n"), learned);
 }
@@ -116,6 +172,7 @@ void PosteriorPrinter::AddJson(const Row& row, std::uint64_t line, std::uint64_t
 void PosteriorPrinter::AddTextExtras(const Row& row) {
   const fmt::appender out(buffer_);
   for (const v1::Table& extra : row.message.extras()) {
+    if (IsReason(extra)) continue;
     if (IsByClass(extra)) fmt::format_to(out, "  {}:", Printable(extra.name()));
 
     const std::span<const double> values = row.Of(extra);
@@ -127,6 +184,42 @@ void PosteriorPrinter::AddTextExtras(const Row& row) {
       fmt::format_to(out, "{}{}={:.6g}", is_first ? "" : " ", name, values[column]);
     }
   }
+}
+
+// The explanation has a line of its own, with the largest contributions first.
+void PosteriorPrinter::AddTextReasons(const Row& row) {
+  const fmt::appender out(buffer_);
+  if (row.Abstains()) Append("  abstained");
+  if (const std::span<const double> novelty = row.Of("novelty"); !novelty.empty()) {
+    if (!std::isnan(novelty.front())) fmt::format_to(out, "  novelty={:.2g}", novelty.front());
+    if (novelty.back() != 0) Append("  low support");
+  }
+
+  const std::span<const double> values = row.Of("explanation");
+  if (values.empty() || std::isnan(values[kClass])) return;
+  fmt::format_to(out, "\n  log-odds of {} against {}: {:.3g}", ClassNamed(values[kClass]),
+                 ClassNamed(values[kAgainst]), values[kLogOdds]);
+  if (!std::isnan(values[kLower]))
+    fmt::format_to(out, " ({:.3g} to {:.3g})", values[kLower], values[kUpper]);
+  fmt::format_to(out, " = prior {:+.3g}", values[kPrior]);
+
+  const std::span<const double> parts = row.Of("contributions");
+  std::vector<int> order(parts.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto part = [parts](int j) { return parts[static_cast<std::size_t>(j)]; };
+  std::ranges::stable_sort(order, {}, [&](int j) { return -std::abs(part(j)); });
+
+  double others = 0;
+  for (std::size_t shown = 0; const int j : order) {
+    if (shown++ >= kShownFeatures) {
+      others += part(j);
+    } else {
+      fmt::format_to(out, ", {} {:+.3g}", Printable(row.Find("contributions")->columns(j)),
+                     part(j));
+    }
+  }
+  if (order.size() > kShownFeatures)
+    fmt::format_to(out, ", {} others {:+.3g}", order.size() - kShownFeatures, others);
 }
 
 void PosteriorPrinter::AddText(const Row& row) {
@@ -152,6 +245,7 @@ void PosteriorPrinter::AddText(const Row& row) {
     if (shown.size() < order.size()) Append(" ...");
   }
   AddTextExtras(row);
+  AddTextReasons(row);
   Append("\n");
 }
 

@@ -34,15 +34,25 @@ class PosteriorPrinter {
     [[nodiscard]] std::string_view id() const;
     [[nodiscard]] std::size_t ClassAt(std::size_t column) const;
     [[nodiscard]] std::optional<std::size_t> Predicted() const;
+    [[nodiscard]] bool Abstains() const;
     [[nodiscard]] std::span<const double> Of(const v1::Table& extra) const;
+
+    // Empty if it has no such extra, or no value in it.
+    [[nodiscard]] std::span<const double> Of(std::string_view extra) const;
+    [[nodiscard]] const v1::Table* Find(std::string_view extra) const;
   };
 
   void SetClasses(const v1::Posteriors& posteriors);
   void AddJson(const Row& row, std::uint64_t line, std::uint64_t learned);
   void AddJsonExtra(const Row& row, const v1::Table& extra);
+  void AddJsonReasons(const Row& row);
   void AddJsonNumber(double value);
   void AddText(const Row& row);
   void AddTextExtras(const Row& row);
+  void AddTextReasons(const Row& row);
+  [[nodiscard]] const std::string& ClassNamed(double index) const {
+    return printed_classes_.at(static_cast<std::size_t>(index));
+  }
   void Append(std::string_view text) { buffer_.append(text); }
 
   std::FILE* file_;

@@ -1,7 +1,6 @@
 #include "cli/output/report.h"
 
 #include <map>
-#include <span>
 
 #include "base/text.h"
 #include "cli/output/console.h"
@@ -13,20 +12,6 @@ namespace {
 constexpr int kShownRows = 12;
 constexpr int kShownColumns = 8;
 constexpr int kShownFeatureTables = 30;
-
-Json TableJson(const v1::Table& table) {
-  if (!table.text().empty()) return table.text();
-
-  const std::span<const double> values(table.values().data(),
-                                       static_cast<std::size_t>(table.values_size()));
-  const auto width = static_cast<std::size_t>(table.columns_size());
-
-  Json rows = Json::array();
-  for (std::size_t row = 0; std::cmp_less(row, table.rows_size()); ++row) {
-    rows.push_back(values.subspan(row * width, width));
-  }
-  return {{"rows", table.rows()}, {"columns", table.columns()}, {"values", std::move(rows)}};
-}
 
 Json ClassesJson(const v1::ModelReport& report) {
   Json classes = Json::array();
@@ -46,12 +31,13 @@ Json FeaturesJson(const v1::ModelReport& report, bool with_values) {
 
   for (const v1::Table& table : report.tables()) {
     if (table.feature().empty() || (table.text().empty() && !with_values)) continue;
-    features[places.at(table.feature())][table.name()] = TableJson(table);
+    features[places.at(table.feature())][table.name()] = ToJson(table);
   }
   return features;
 }
 
-// Prints the first records, and says how many more there are.
+}  // namespace
+
 void PrintSome(Json records, bool whole) {
   const std::size_t count = records.size();
   if (count == 0) return;
@@ -88,8 +74,6 @@ void PrintTable(const v1::Table& table, bool whole) {
   text.Print();
 }
 
-}  // namespace
-
 Json SummaryJson(const v1::ModelSummary& summary) {
   return {{"name", summary.name()},
           {"kind", summary.spec().kind()},
@@ -97,7 +81,11 @@ Json SummaryJson(const v1::ModelSummary& summary) {
           {"learned", summary.learned()},
           {"classes", summary.classes()},
           {"memory_bytes", summary.memory_bytes()},
-          {"dropped_categories", summary.dropped_categories()}};
+          {"dropped_categories", summary.dropped_categories()},
+          {"exact", summary.exact()},
+          {"shards", summary.shards()},
+          {"drift_alarms", summary.drift_alarms()},
+          {"remembered", ToJson(summary.remembered())}};
 }
 
 Json ReportJson(const v1::ModelReport& report) {
@@ -106,7 +94,7 @@ Json ReportJson(const v1::ModelReport& report) {
   json["holds_rows"] = report.summary().holds_rows();
   json["features"] = FeaturesJson(report, /*with_values=*/true);
   for (const v1::Table& table : report.tables()) {
-    if (table.feature().empty()) json[table.name()] = TableJson(table);
+    if (table.feature().empty()) json[table.name()] = ToJson(table);
   }
   return json;
 }

@@ -11,6 +11,10 @@ Json SummaryJson(const v1::ModelSummary& summary);
 // Each table is {"rows", "columns", "values"} under its name: at the top, or in its feature.
 Json ReportJson(const v1::ModelReport& report);
 
+// Unless `whole`, these print only the first records, or rows and columns, and say so.
+void PrintSome(Json records, bool whole);
+void PrintTable(const v1::Table& table, bool whole);
+
 // Unless `whole`, only the first rows and columns of large tables, and the first features' tables.
 void PrintReport(const v1::ModelReport& report, bool whole);
 

@@ -18,6 +18,7 @@ std::size_t Width(const std::string& text) {
 
 std::string Cell(const Json& value) {
   if (value.is_string()) return value.get<std::string>();
+  if (value.is_null()) return "-";
   return value.is_number_float() ? Rounded(value.get<double>()) : value.dump();
 }
 

@@ -6,6 +6,17 @@
 #include "wire/models.h"
 
 namespace efda::client {
+namespace {
+
+std::vector<std::string_view> Pieces(std::string_view file) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t first = 0; first < file.size(); first += limits::kMessageBytes) {
+    pieces.push_back(file.substr(first, limits::kMessageBytes));
+  }
+  return pieces;
+}
+
+}  // namespace
 
 v1::Request PredictRequest(const std::string& model, const Batch& batch, const Query& query) {
   v1::Request request;
@@ -75,6 +86,12 @@ v1::Outcome Control::Refusals(std::uint32_t count) {
   return std::move(*Call(request).reply.mutable_outcome());
 }
 
+v1::Reply::Qualities Control::Quality(const std::string& model) {
+  v1::Request request;
+  request.mutable_quality()->set_model(model);
+  return std::move(*Call(request).reply.mutable_qualities());
+}
+
 void Control::Create(const std::string& model, const Spec& spec) {
   v1::Request request;
   request.mutable_create()->set_model(model);
@@ -111,16 +128,35 @@ Response Control::Export(const std::optional<std::string>& model) {
 
 std::vector<std::string> Control::Import(std::string_view file, const std::string& model,
                                          bool replace) {
-  std::vector<std::string_view> pieces;
-  for (std::size_t first = 0; first < file.size(); first += limits::kMessageBytes) {
-    pieces.push_back(file.substr(first, limits::kMessageBytes));
-  }
-
   v1::Request request;
   request.mutable_import()->set_model(model);
   request.mutable_import()->set_replace(replace);
-  const v1::Reply::Done done = Command(request, pieces);
+  const v1::Reply::Done done = Command(request, Pieces(file));
   return {done.models().begin(), done.models().end()};
+}
+
+v1::Reply::Done Control::Merge(const std::string& model, std::string_view file) {
+  v1::Request request;
+  request.mutable_merge()->set_model(model);
+  return Command(request, Pieces(file));
+}
+
+void Control::AddFeatures(const std::string& model,
+                          const std::vector<Spec::Declaration>& features) {
+  v1::Request request;
+  request.mutable_add_features()->set_model(model);
+  *request.mutable_add_features()->mutable_features() =
+      wire::Encode(Spec{.features = features}).features();
+  Command(request);
+}
+
+bool Control::ChangeClasses(const std::string& model, const ClassChanges& changes) {
+  v1::Request request;
+  v1::Request::ChangeClasses& change = *request.mutable_change_classes();
+  change.set_model(model);
+  change.mutable_names()->insert(changes.names.begin(), changes.names.end());
+  change.set_join(changes.joins);
+  return !Command(request).approximate();
 }
 
 net::Endpoint Control::Locate(const std::string& endpoint) const {

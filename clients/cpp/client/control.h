@@ -23,6 +23,9 @@ class Control {
   v1::Outcome Progress(const std::string& producer, bool on_feed, std::uint64_t refusals_from);
   v1::Outcome Refusals(std::uint32_t count);
 
+  // Of the model, then of its shadows.
+  v1::Reply::Qualities Quality(const std::string& model);
+
   void Create(const std::string& model, const Spec& spec);
   void Reset(const std::string& model);
   void Delete(const std::string& model);
@@ -35,6 +38,14 @@ class Control {
 
   // Gives the file's one model the name `model`, unless that is empty. Returns the models' names.
   std::vector<std::string> Import(std::string_view file, const std::string& model, bool replace);
+
+  // Adds the statistics of a model file. The reply says what became of its shards.
+  v1::Reply::Done Merge(const std::string& model, std::string_view file);
+
+  void AddFeatures(const std::string& model, const std::vector<Spec::Declaration>& features);
+
+  // Returns whether the model is now as if its events had always had these classes.
+  bool ChangeClasses(const std::string& model, const ClassChanges& changes);
 
   // Where this client finds an endpoint that Status() names.
   [[nodiscard]] net::Endpoint Locate(const std::string& endpoint) const;

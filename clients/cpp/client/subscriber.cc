@@ -4,25 +4,67 @@
 #include "client/control.h"
 #include "engine/engine.h"
 #include "wire/posteriors.h"
+#include "wire/quality.h"
 
 namespace efda::client {
+namespace {
 
-Subscriber::Subscriber(const Target& target, const std::string& model)
-    : socket_(Context(), zmq::socket_type::sub) {
+// The daemon greets each subscription to a model with a heartbeat, though posteriors may come
+// first. This returns once there is a message to read.
+void Subscribe(const Target& target, const std::string& model, zmq::socket_t& socket) {
   Control control(target);
   const net::Endpoint endpoint = control.Locate(control.Status().posteriors());
-  socket_.set(zmq::sockopt::rcvhwm, 4096);
-  socket_.set(zmq::sockopt::subscribe, wire::Topic(ModelName(model)));
-  target.Connect(socket_, endpoint);
+  socket.set(zmq::sockopt::rcvhwm, 4096);
+  socket.set(zmq::sockopt::subscribe, wire::Topic(ModelName(model)));
+  target.Connect(socket, endpoint);
 
-  // The daemon greets each subscription with a heartbeat, though posteriors may come first.
-  for (const Clock::time_point deadline = Clock::now() + target.timeout; !ReadMessage();) {
+  const Clock::time_point deadline = Clock::now() + target.timeout;
+  while (!WaitForInput({socket}, std::chrono::milliseconds(100))) {
     if (Clock::now() > deadline) {
       throw Error(Cause::kUnavailable, "cannot subscribe at {}", Printable(endpoint.text()));
     }
-    WaitForInput({socket_}, std::chrono::milliseconds(100));
   }
-  message_is_unread_ = true;
+}
+
+// Reads the frame after a topic.
+void ReadBody(zmq::socket_t& socket, zmq::message_t& frame,
+              google::protobuf::MessageLite& message) {
+  if (!frame.more() || !socket.recv(frame) || frame.more() ||
+      !message.ParseFromArray(frame.data(), static_cast<int>(frame.size()))) {
+    throw Error(Cause::kMalformed, "a message that is not an {}", message.GetTypeName());
+  }
+}
+
+}  // namespace
+
+// Both subscriptions go to the daemon together, and it takes an alarm far longer to come than that.
+AlarmSubscriber::AlarmSubscriber(const Target& target, const std::string& model)
+    : socket_(Context(), zmq::socket_type::sub), topic_(wire::AlarmTopic(ModelName(model))) {
+  socket_.set(zmq::sockopt::subscribe, topic_);
+  Subscribe(target, model, socket_);
+  socket_.set(zmq::sockopt::unsubscribe, wire::Topic(ModelName(model)));
+}
+
+std::optional<v1::Alarm> AlarmSubscriber::Next(Duration timeout) {
+  const Clock::time_point deadline = Clock::now() + timeout;
+  zmq::message_t frame;
+  while (WaitForInput({socket_}, std::max(ceil<Duration>(deadline - Clock::now()), Duration())) &&
+         socket_.recv(frame, zmq::recv_flags::dontwait)) {
+    if (frame.to_string_view() != topic_) {
+      net::SkipRest(socket_, frame);
+      continue;
+    }
+    v1::Alarm alarm;
+    ReadBody(socket_, frame, alarm);
+    return alarm;
+  }
+  return std::nullopt;
+}
+
+Subscriber::Subscriber(const Target& target, const std::string& model)
+    : socket_(Context(), zmq::socket_type::sub) {
+  Subscribe(target, model, socket_);
+  message_is_unread_ = ReadMessage();
   epoch_ = message_.epoch();
   expected_ = message_.sequence();
 }
@@ -31,10 +73,7 @@ bool Subscriber::ReadMessage() {
   zmq::message_t frame;
   if (!socket_.recv(frame, zmq::recv_flags::dontwait)) return false;
 
-  if (!frame.more() || !socket_.recv(frame) || frame.more() ||
-      !message_.ParseFromArray(frame.data(), static_cast<int>(frame.size()))) {
-    throw Error(Cause::kMalformed, "a message that is not efda's posteriors");
-  }
+  ReadBody(socket_, frame, message_);
   return true;
 }
 

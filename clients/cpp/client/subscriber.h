@@ -1,5 +1,5 @@
-// Receives one model's posteriors, and says when it has missed some. It follows the daemon through
-// restarts.
+// Receives one model's posteriors, and says when it has missed some; or its drift alarms. Both
+// follow the daemon through restarts.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 
 #include "client/target.h"
 #include "efda/v1/posteriors.pb.h"
+#include "efda/v1/quality.pb.h"
 
 namespace efda::client {
 
@@ -38,6 +39,19 @@ class Subscriber {
   bool message_is_unread_ = false;
   std::uint64_t epoch_ = 0;
   std::uint64_t expected_ = 0;
+};
+
+class AlarmSubscriber {
+ public:
+  // Returns once the subscription is live.
+  AlarmSubscriber(const Target& target, const std::string& model);
+
+  // Nothing if the time runs out, or a signal arrives.
+  std::optional<v1::Alarm> Next(Duration timeout);
+
+ private:
+  zmq::socket_t socket_;
+  std::string topic_;
 };
 
 }  // namespace efda::client

@@ -47,6 +47,13 @@ bool Trainer::Collect(Duration wait) {
   }
   for (const v1::Posteriors& posteriors : outcome.posteriors()) options_.on_posteriors(posteriors);
 
+  tally_.learned += outcome.learned();
+  tally_.corrected += outcome.corrected();
+  tally_.retracted += outcome.retracted();
+  tally_.duplicates += outcome.repeated_events();
+  tally_.waiting += static_cast<std::uint64_t>(outcome.waiting_size());
+  tally_.exact &= !outcome.approximate();
+
   delivery_.confirmed = ends_.front();
   delivery_.refused = outcome.producer().refused();
   credit_bytes_ = outcome.credit_bytes();

@@ -10,6 +10,17 @@
 
 namespace efda::client {
 
+// What became of the confirmed rows that were not refused. One that is in none of these was only
+// scored, or was applied when it was first sent, before a connection was lost.
+struct Tally {
+  std::uint64_t learned = 0;
+  std::uint64_t corrected = 0;
+  std::uint64_t retracted = 0;
+  std::uint64_t duplicates = 0;
+  std::uint64_t waiting = 0;  // Labels whose events had not come.
+  bool exact = true;          // The corrections and retractions were.
+};
+
 class Trainer final : public Sender {
  public:
   struct Options {
@@ -38,6 +49,8 @@ class Trainer final : public Sender {
 
   [[nodiscard]] const std::string& producer() const { return options_.producer; }
 
+  [[nodiscard]] const Tally& tally() const { return tally_; }
+
   // What the daemon had from this producer at the start.
   [[nodiscard]] const v1::Producer& resumed() const { return resumed_; }
 
@@ -52,6 +65,7 @@ class Trainer final : public Sender {
   Batch gathered_;
   std::deque<std::uint64_t> ends_;  // For each pending request, the number after its last row.
   v1::Producer resumed_;
+  Tally tally_;
   std::size_t credit_bytes_ = 0;
 };
 

@@ -21,6 +21,28 @@ class MultinomialScorer final : public Scorer {
     kernels::AddProduct(CountsOf(rows.numbers, columns_), logs_, scores);
   }
 
+  bool Explain(const Rows& row, Contest contest, Evidence& evidence) const override {
+    const Matrix counts = CountsOf(row.numbers, columns_);
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      evidence.of_numbers[columns_[i]] +=
+          counts[0][i] * (logs_[contest.winner][i] - logs_[contest.rival][i]);
+    }
+    evidence.variance = NAN;
+    return true;
+  }
+
+  // The likelihood-ratio statistic.
+  [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t k) const override {
+    const Matrix counts = CountsOf(row.numbers, columns_);
+    const double total = kernels::AbsoluteSum(counts[0]);
+    Deviance deviance{.freedom = total > 0 ? static_cast<double>(columns_.size() - 1) : 0};
+    for (std::size_t i = 0; const double count : counts[0]) {
+      if (count > 0) deviance.value += 2 * count * (std::log(count / total) - logs_[k][i]);
+      ++i;
+    }
+    return deviance;
+  }
+
  private:
   Indices columns_;
   Matrix logs_;
@@ -50,6 +72,28 @@ class Multinomial final : public Learner {
       kernels::AddScaled(labels.weight(row), counts[row],
                          counts_[static_cast<std::size_t>(labels.classes[row])]);
     }
+  }
+
+  Erosion Unlearn(const Rows& rows, Labels labels) override {
+    Erosion erosion;
+    const Matrix counts = CountsOf(rows.numbers, columns_);
+    for (std::size_t row = 0; row < counts.rows(); ++row) {
+      for (std::size_t i = 0; labels.classes[row] >= 0 && i < columns_.size(); ++i) {
+        Deduct(labels.weight(row) * counts[row][i],
+               counts_[static_cast<std::size_t>(labels.classes[row])][i], erosion);
+      }
+    }
+    return erosion;
+  }
+
+  void Scale(double factor) override { ScaleWeights(factor, counts_.values()); }
+  void Regroup(const Places& classes) override { counts_ = RegroupRows(counts_, classes); }
+
+  void Merge(const Learner& other, const Alignment& alignment) override {
+    const auto* same = dynamic_cast<const Multinomial*>(&other);
+    if (same == nullptr || same->type_ != type_) return;
+    AddAt(same->counts_, alignment.classes, alignment.Among(same->columns_, columns_),
+          counts_.view());
   }
 
   std::unique_ptr<Scorer> Fit(Effort /*effort*/) override {

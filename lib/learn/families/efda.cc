@@ -27,6 +27,10 @@ struct Column {
   bool was_whole = false;
 };
 
+std::vector<Statistic> StatisticsOf(const NumberType& type) {
+  return type.family ? type.family->traits().statistics : std::vector{Statistic::Identity()};
+}
+
 bool NeedsOnlyX(const Family& family) {
   return family.traits().statistics.size() == 1 && !family.traits().statistics[0].apply;
 }
@@ -53,10 +57,8 @@ class Efda final : public Learner {
 
       const Column& column = columns_.emplace_back(Column{std::move(type), statistics_.size()});
       sources_.push_back(known_);
-      const std::vector<Statistic> own = column.type.family
-                                             ? column.type.family->traits().statistics
-                                             : std::vector{Statistic::Identity()};
-      for (const Statistic& statistic : own) statistics_.Add(known_, statistic.apply);
+      for (const Statistic& statistic : StatisticsOf(column.type))
+        statistics_.Add(known_, statistic.apply);
     }
 
     if (classes == moments_.classes() && statistics_.size() == moments_.columns()) return;
@@ -71,6 +73,45 @@ class Efda final : public Learner {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (columns_[i].type.choose) columns_[i].sketch.Add(rows.numbers, sources_[i], labels);
     }
+    CountSketches();
+  }
+
+  Erosion Unlearn(const Rows& rows, Labels labels) override {
+    Matrix storage;
+    Erosion erosion = moments_.Remove(statistics_.Expand(rows.numbers, storage), labels);
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      if (!columns_[i].type.choose) continue;
+      erosion.Note(columns_[i].sketch.Remove(rows.numbers, sources_[i], labels));
+    }
+    return erosion;
+  }
+
+  void Scale(double factor) override {
+    moments_.Scale(factor);
+    for (Column& column : columns_) {
+      column.sketch.Scale(factor);
+      column.weight_at_choice *= factor;
+    }
+  }
+
+  void Regroup(const Places& classes) override {
+    moments_.Regroup(classes);
+    for (Column& column : columns_) column.sketch.Regroup(classes);
+  }
+
+  void Merge(const Learner& other, const Alignment& alignment) override {
+    const auto* same = dynamic_cast<const Efda*>(&other);
+    if (same == nullptr) return;
+
+    Places statistics;
+    for (std::size_t i = 0; const std::int32_t place : alignment.Among(same->sources_, sources_)) {
+      Column& column = columns_[static_cast<std::size_t>(place)];
+      column.sketch.Merge(same->columns_[i++].sketch, alignment.classes);
+      for (std::size_t s = 0; s < StatisticsOf(column.type).size(); ++s) {
+        statistics.push_back(static_cast<std::int32_t>(column.first + s));
+      }
+    }
+    moments_.Merge(same->moments_, alignment.classes, statistics);
     CountSketches();
   }
 

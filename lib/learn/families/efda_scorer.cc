@@ -9,14 +9,45 @@
 namespace efda {
 namespace {
 
+// One scored feature. Component i of its T(x), less the origin, is at_zero[i] + per_unit[i] * z.
+struct Term {
+  std::size_t feature = 0;
+  std::size_t first = 0;  // Among the basis columns.
+  std::vector<double> at_zero;
+  std::vector<double> per_unit;
+  std::vector<Jet> partitions;  // For each class: A(eta), with the mean and covariance of T.
+  std::vector<double> weights;  // Of each class's rows.
+
+  // T(x) less its mean in class k.
+  [[nodiscard]] Natural Residual(std::span<const double> standard, std::size_t k) const {
+    Natural residual{};
+    for (std::size_t i = 0; i < at_zero.size(); ++i) {
+      residual[i] = at_zero[i] + per_unit[i] * standard[first + i] - partitions[k].gradient[i];
+    }
+    return residual;
+  }
+
+  // Of class k's estimated log density, by the delta method.
+  [[nodiscard]] double Variance(std::span<const double> standard, std::size_t k) const {
+    const auto [a, b] = Residual(standard, k);
+    const auto& covariance = partitions[k].hessian;
+    const double slope = covariance[0][1] / covariance[0][0];
+    double distance = a * a / covariance[0][0];
+    if (at_zero.size() > 1) {
+      distance += std::pow(b - slope * a, 2) / (covariance[1][1] - slope * covariance[0][1]);
+    }
+    return distance / weights[k];
+  }
+};
+
 // The scorer's parts while they are gathered, a feature at a time.
 struct Terms {
   Basis basis;
   std::vector<double> centre;
   std::vector<double> scale;
-  Matrix weights;    // Basis columns x classes.
-  Indices features;  // The first basis column of each that is scored.
-  Matrix biases;     // For each of `features`, its part of each class's bias.
+  Matrix weights;  // Basis columns x classes.
+  std::vector<Term> features;
+  Matrix biases;  // For each of `features`, its part of each class's bias.
 };
 
 // Where to take the square around: among the classes with the narrowest distributions, which would
@@ -81,7 +112,7 @@ void AddFeature(std::size_t feature, const FamilyFit& fit, Terms& terms) {
   const std::size_t classes = fit.links.rows();
   const std::size_t first = terms.weights.rows();
   terms.weights.Grow(terms.basis.size(), classes);
-  terms.features.push_back(first);
+  Term& term = terms.features.emplace_back(Term{feature, first, at_zero, per_unit});
   terms.biases.Grow(terms.features.size(), classes);
 
   std::vector<double> links;
@@ -91,7 +122,8 @@ void AddFeature(std::size_t feature, const FamilyFit& fit, Terms& terms) {
     const Member member = family.At(links);
 
     double& bias = terms.biases[terms.features.size() - 1][k];
-    bias = -family.LogPartition(member.natural).value;
+    bias = -term.partitions.emplace_back(family.LogPartition(member.natural)).value;
+    term.weights.push_back(fit.sums[k][0]);
     for (std::size_t i = 0; i < per_unit.size(); ++i) {
       bias += member.natural[i] * at_zero[i];
       terms.weights[first + i][k] = member.natural[i] * per_unit[i];
@@ -134,7 +166,7 @@ class EfdaScorer final : public Scorer {
 
     for (std::size_t row = 0; row < rows.size(); ++row) {
       for (std::size_t i = 0; i < features_.size(); ++i) {
-        if (std::isnan(expanded[row][features_[i]])) {
+        if (std::isnan(expanded[row][features_[i].first])) {
           kernels::AddScaled(-1, biases_[i], scores[row]);
         }
       }
@@ -147,6 +179,40 @@ class EfdaScorer final : public Scorer {
     return form_.SinglePosteriors(Expand(rows), log_priors, probabilities);
   }
 
+  bool Explain(const Rows& row, Contest contest, Evidence& evidence) const override {
+    const ConstView expanded = Expand(row);
+    const Matrix standard = form_.Standardise(expanded);
+    for (std::size_t i = 0; i < features_.size(); ++i) {
+      const Term& term = features_[i];
+      if (std::isnan(expanded[0][term.first])) continue;
+
+      const auto own = [&](auto values) { return values.subspan(term.first, term.at_zero.size()); };
+      const auto score = [&](std::size_t k) {
+        return biases_[i][k] + kernels::Dot(own(form_.weights()[k]), own(standard[0]));
+      };
+      evidence.of_numbers[term.feature] += score(contest.winner) - score(contest.rival);
+      evidence.variance +=
+          term.Variance(standard[0], contest.winner) + term.Variance(standard[0], contest.rival);
+    }
+    return true;
+  }
+
+  // By each feature's first statistic.
+  [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t k) const override {
+    constexpr double kOutsideTheFamily = 25;
+    const ConstView expanded = Expand(row);
+    const Matrix standard = form_.Standardise(expanded);
+
+    Deviance deviance;
+    for (const Term& term : features_) {
+      if (std::isnan(row.numbers[0][term.feature])) continue;
+      const double residual = term.Residual(standard[0], k)[0];
+      const double square = residual * residual / term.partitions[k].hessian[0][0];
+      deviance += {std::isnan(expanded[0][term.first]) ? kOutsideTheFamily : square, 1};
+    }
+    return deviance;
+  }
+
  private:
   [[nodiscard]] ConstView Expand(const Rows& rows) const {
     thread_local Matrix storage;
@@ -155,7 +221,7 @@ class EfdaScorer final : public Scorer {
 
   LinearForm form_;
   Basis basis_;
-  Indices features_;
+  std::vector<Term> features_;
   Matrix biases_;
 };
 

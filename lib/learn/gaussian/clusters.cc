@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "numeric/kernels.h"
+#include "stats/algebra.h"
 
 namespace efda {
 
@@ -30,19 +31,58 @@ void Clusters::UpdateCosts(std::size_t cluster) {
   }
 }
 
+std::vector<double> Clusters::Filled(std::span<const double> row) const {
+  std::vector<double> filled = Mean();
+  std::ranges::transform(row, filled, filled.begin(), [](double value, double mean) {
+    return std::isnan(value) ? mean : value;
+  });
+  return filled;
+}
+
 void Clusters::Add(std::span<const double> row, double weight) {
   const std::size_t added = weights_.size();
   centroids_.Grow(added + 1, row.size());
-  std::ranges::copy(row, centroids_[added].begin());
   if (std::isnan(kernels::AbsoluteSum(row))) {
-    std::ranges::transform(row, Mean(), centroids_[added].begin(), [](double value, double mean) {
-      return std::isnan(value) ? mean : value;
-    });
+    std::ranges::copy(Filled(row), centroids_[added].begin());
+  } else {
+    std::ranges::copy(row, centroids_[added].begin());
   }
 
   weights_.push_back(weight);
   UpdateCosts(added);
   MergeDownTo(kMost);
+}
+
+void Clusters::Remove(std::span<const double> row, double weight) {
+  const std::vector<double> point = Filled(row);
+  std::vector<double> distances(weights_.size());
+  kernels::SquaredDistances(centroids_, point, distances);
+  const auto nearest =
+      static_cast<std::size_t>(std::ranges::min_element(distances) - distances.begin());
+
+  const double left = weights_[nearest] - weight;
+  if (left >= weight / 2) {
+    kernels::MoveTowards(point, -weight / left, centroids_[nearest]);
+    weights_[nearest] = left;
+    UpdateCosts(nearest);
+  } else if (weights_.size() > 1) {
+    Erase(nearest);
+  }
+}
+
+void Clusters::Scale(double factor) {
+  ScaleWeights(factor, weights_);
+  ScaleSums(factor, costs_.values());
+}
+
+// The last takes the place that is free.
+void Clusters::Erase(std::size_t cluster) {
+  const std::size_t last = weights_.size() - 1;
+  weights_[cluster] = weights_[last];
+  if (cluster != last) std::ranges::copy(centroids_[last], centroids_[cluster].begin());
+  for (std::size_t i = 0; i < last; ++i) costs_[i][cluster] = costs_[cluster][i] = costs_[last][i];
+  weights_.pop_back();
+  centroids_.Grow(last, centroids_.columns());
 }
 
 void Clusters::MergeDownTo(std::size_t count) {
@@ -63,13 +103,7 @@ void Clusters::MergeDownTo(std::size_t count) {
         centroids_[kept], centroids_[gone], centroids_[kept].begin(),
         [share](double own, double other) { return own + share * (other - own); });
 
-    // The last takes the place that is free.
-    const std::size_t last = weights_.size() - 1;
-    weights_[gone] = weights_[last];
-    if (gone != last) std::ranges::copy(centroids_[last], centroids_[gone].begin());
-    for (std::size_t i = 0; i < last; ++i) costs_[i][gone] = costs_[gone][i] = costs_[last][i];
-    weights_.pop_back();
-    centroids_.Grow(last, centroids_.columns());
+    Erase(gone);
     UpdateCosts(kept);
   }
 }

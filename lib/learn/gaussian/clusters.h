@@ -25,10 +25,16 @@ class Clusters {
   // A missing value takes the mean.
   void Add(std::span<const double> row, double weight);
 
+  // Takes a row out of the nearest centroid, unless that would leave none.
+  void Remove(std::span<const double> row, double weight);
+
+  void Scale(double factor);
   void MergeDownTo(std::size_t count);
 
  private:
+  [[nodiscard]] std::vector<double> Filled(std::span<const double> row) const;
   void UpdateCosts(std::size_t cluster);
+  void Erase(std::size_t cluster);
 
   Matrix centroids_;
   std::vector<double> weights_;

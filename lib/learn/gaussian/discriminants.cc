@@ -35,6 +35,12 @@ std::vector<double> Discriminants::Biases() const {
   return biases;
 }
 
+void Discriminants::Locate(std::size_t k, std::span<double> numbers) const {
+  if (k >= offsets.rows()) return;
+  for (const std::size_t j : metric->live)
+    numbers[j] = centre[j] + offsets[k][j] / metric->scale[j];
+}
+
 Projection Discriminants::Project() const {
   const std::vector<double> mean = Average(offsets, class_weights);
   Matrix spread = offsets;

@@ -35,6 +35,9 @@ struct Discriminants {
   // -offsets[k] . weights[k] / 2.
   [[nodiscard]] std::vector<double> Biases() const;
 
+  // Writes class k's mean in the features' own units, if it has that class.
+  void Locate(std::size_t k, std::span<double> numbers) const;
+
   [[nodiscard]] Projection Project() const;
 
   // Keeps only the means' parts along the first directions.
@@ -49,6 +52,12 @@ class Solution {
   [[nodiscard]] const Metric& metric() const { return *metric_; }
 
   Discriminants Solve(const Moments& moments, Estimator estimator);
+
+  // After rows were removed: a class may have the same weight as before, and another mean.
+  void Invalidate() { solved_weights_.clear(); }
+
+  // After the moments were scaled, which moves no mean.
+  void Scale(double factor) { ScaleWeights(factor, solved_weights_); }
 
  private:
   void Update(const Moments& moments);

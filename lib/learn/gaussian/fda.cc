@@ -1,6 +1,8 @@
 // Flexible discriminant analysis: LDA on a basis expansion of the features, which is what optimal
 // scoring by regression on that basis gives. A basis that moves invalidates its statistics, so the
 // first rows are kept, and learned again each time it is placed. Then it stays.
+#include <utility>
+
 #include "base/limits.h"
 #include "learn/gaussian/expansion.h"
 #include "learn/gaussian/lda.h"
@@ -20,6 +22,12 @@ class Fda final : public Tunable {
 
   [[nodiscard]] std::unique_ptr<Tunable> Clone() const override {
     return std::make_unique<Fda>(*this);
+  }
+
+  [[nodiscard]] Traits traits() const override {
+    return {.exact = false,
+            .merges = false,
+            .holds_rows = kept_.rows() > 0 || expansion_->has_centres()};
   }
 
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
@@ -51,20 +59,39 @@ class Fda final : public Tunable {
     });
   }
 
+  // While rows are kept, they would be learned again, so only learning anew will do.
+  Erosion Unlearn(const Rows& rows, Labels labels) override {
+    if (rows_ < kKeptRows) return {HUGE_VAL, HUGE_VAL};
+    return lda_.Unlearn(rows.With(expansion_->Expand(rows.numbers)), labels);
+  }
+
+  void Scale(double factor) override {
+    lda_.Scale(factor);
+    ScaleWeights(factor, kept_weights_);
+  }
+
+  void Regroup(const Places& classes) override {
+    lda_.Regroup(classes);
+    const Matrix rows = std::exchange(kept_, Matrix(0, kept_.columns()));
+    const std::vector<double> weights = std::exchange(kept_weights_, {});
+    Places labels = std::exchange(kept_classes_, {});
+    for (std::int32_t& k : labels) k = classes[static_cast<std::size_t>(k)];
+    Keep(rows, {labels, weights});
+  }
+
   std::unique_ptr<Scorer> Fit(Effort effort) override {
+    Places sources = SamePlaces(kept_.columns());
+    sources.insert(sources.begin() + static_cast<std::ptrdiff_t>(expansion_->features()),
+                   expansion_->count(), kNone);
     return MappedScorer::Of(
         [expansion = expansion_](ConstView rows) { return expansion->Expand(rows); },
-        lda_.Fit(effort));
+        std::move(sources), lda_.Fit(effort));
   }
 
   void Describe(const Schema& schema, std::span<const double> log_priors,
                 Tables& tables) const override {
     lda_.Describe({schema.classes().texts(), expansion_->Names(schema.NumberNames())}, log_priors,
                   tables);
-  }
-
-  [[nodiscard]] bool HoldsRows() const override {
-    return kept_.rows() > 0 || expansion_->has_centres();
   }
 
   // Stored arrays are finite, so the kept rows' gaps are an array of their own.
@@ -74,7 +101,7 @@ class Fda final : public Tunable {
     for (double& value : values.values()) value = std::isnan(value) ? 0 : value;
     for (double& value : gaps.values()) value = std::isnan(value) ? 1 : 0;
 
-    arrays.PutCounts("fda/rows", {rows_});
+    arrays.PutCounts("fda/rows", {rows_, kept_.rows()});
     arrays.Put("fda/kept", std::move(values));
     arrays.Put("fda/kept_gaps", std::move(gaps));
     arrays.PutCounts("fda/kept_classes", {kept_classes_.begin(), kept_classes_.end()});
@@ -84,8 +111,9 @@ class Fda final : public Tunable {
   }
 
   void Load(const Schema& schema, std::size_t classes, Arrays& arrays) override {
-    rows_ = arrays.TakeCounts("fda/rows", {kMostRows})[0];
-    const std::size_t kept = rows_ < kKeptRows ? rows_ : 0;
+    const Indices counts = arrays.TakeCounts("fda/rows", {kMostRows, kKeptRows});
+    rows_ = counts[0];
+    const std::size_t kept = counts[1];
     kept_ = arrays.Take("fda/kept", kept, schema.shape().numbers);
     const Matrix gaps = arrays.Take("fda/kept_gaps", kept, kept_.columns());
     std::ranges::transform(kept_.values(), gaps.values(), kept_.values().begin(),

@@ -9,6 +9,13 @@
 
 namespace efda {
 
+// The live features that a row lacks.
+inline void FindGaps(const Metric& metric, std::span<const double> numbers, Indices& gaps) {
+  gaps.clear();
+  std::ranges::copy_if(metric.live, std::back_inserter(gaps),
+                       [numbers](std::size_t j) { return std::isnan(numbers[j]); });
+}
+
 // Calls `add(standard rows, gaps, scores)` for each set of gaps among the metric's live features.
 template <typename AddScores>
 void AddScoresByGaps(const Metric& metric, const Rows& rows, const Matrix& standard,
@@ -18,9 +25,7 @@ void AddScoresByGaps(const Metric& metric, const Rows& rows, const Matrix& stand
   std::map<Indices, Indices> rows_by_gaps;
   Indices gaps;
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    gaps.clear();
-    std::ranges::copy_if(metric.live, std::back_inserter(gaps),
-                         [&](std::size_t j) { return std::isnan(rows.numbers[row][j]); });
+    FindGaps(metric, rows.numbers[row], gaps);
     rows_by_gaps[gaps].push_back(row);
   }
 

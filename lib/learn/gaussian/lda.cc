@@ -1,5 +1,7 @@
 #include "learn/gaussian/lda.h"
 
+#include <utility>
+
 #include "base/limits.h"
 #include "learn/gaussian/lda_scorer.h"
 #include "learn/mapped_scorer.h"
@@ -43,14 +45,37 @@ void Lda::Grow(std::size_t columns, std::size_t classes) {
 
 void Lda::Learn(const Rows& rows, Labels labels) {
   moments_.Add(rows.numbers, labels, rows.may_have_gaps);
-  rows_ += static_cast<double>(
+  rows_since_factorisation_ += static_cast<double>(
       std::ranges::count_if(labels.classes, [](std::int32_t k) { return k >= 0; }));
+}
+
+Erosion Lda::Unlearn(const Rows& rows, Labels labels) {
+  const Erosion erosion = moments_.Remove(rows.numbers, labels);
+  rows_since_factorisation_ += static_cast<double>(rows.size());
+  if (solution_) solution_->Invalidate();
+  return erosion;
+}
+
+void Lda::Scale(double factor) {
+  moments_.Scale(factor);
+  if (solution_) solution_->Scale(factor);
+  rows_at_factorisation_ *= factor;
+}
+
+void Lda::Regroup(const Places& classes) {
+  moments_.Regroup(classes);
+  solution_.reset();
+}
+
+void Lda::Merge(const Lda& other, const Places& classes, const Places& columns) {
+  moments_.Merge(other.moments_, classes, columns);
+  solution_.reset();
 }
 
 // When that is cheap, or has been paid for by the rows since, or they are half as many again.
 bool Lda::IsWorthRefactoring() const {
   const Cost cost = recipe_.CostAt(moments_.columns(), moments_.classes());
-  const double since = rows_ - rows_at_factorisation_;
+  const double since = rows_since_factorisation_;
   return cost.exact_fit_ns < 100'000 + since * cost.event_ns / 16 ||
          since >= rows_at_factorisation_ / 2;
 }
@@ -58,7 +83,7 @@ bool Lda::IsWorthRefactoring() const {
 std::unique_ptr<Scorer> Lda::Fit(Effort effort) {
   if (effort == Effort::kExact || !solution_ || IsWorthRefactoring()) {
     solution_.emplace(recipe_.Factorise(moments_));
-    rows_at_factorisation_ = rows_;
+    rows_at_factorisation_ += std::exchange(rows_since_factorisation_, 0);
   }
   return MakeLdaScorer(recipe_.Solve(moments_, *solution_));
 }
@@ -79,6 +104,8 @@ class OfAllNumbers final : public Learner {
  public:
   explicit OfAllNumbers(Lda::Recipe recipe) : lda_(std::move(recipe)) {}
 
+  [[nodiscard]] Traits traits() const override { return {.exact = lda_.moments().is_exact()}; }
+
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
     return lda_.recipe().CostAt(shape.numbers, shape.classes);
   }
@@ -88,6 +115,15 @@ class OfAllNumbers final : public Learner {
   }
 
   void Learn(const Rows& rows, Labels labels) override { lda_.Learn(rows, labels); }
+
+  Erosion Unlearn(const Rows& rows, Labels labels) override { return lda_.Unlearn(rows, labels); }
+  void Scale(double factor) override { lda_.Scale(factor); }
+  void Regroup(const Places& classes) override { lda_.Regroup(classes); }
+
+  void Merge(const Learner& other, const Alignment& alignment) override {
+    const auto* same = dynamic_cast<const OfAllNumbers*>(&other);
+    if (same != nullptr) lda_.Merge(same->lda_, alignment.classes, alignment.numbers);
+  }
 
   std::unique_ptr<Scorer> Fit(Effort effort) override { return lda_.Fit(effort); }
 
@@ -112,6 +148,8 @@ class Block final : public Learner {
   Block(const Schema& schema, std::string type, Estimator estimator)
       : type_(std::move(type)), columns_(schema.NumbersOfType(type_)), lda_({estimator}) {}
 
+  [[nodiscard]] Traits traits() const override { return {.exact = lda_.moments().is_exact()}; }
+
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
     return lda_.recipe().CostAt(columns_.size(), shape.classes);
   }
@@ -124,10 +162,23 @@ class Block final : public Learner {
     lda_.Learn(rows.With(PickColumns(rows.numbers, columns_)), labels);
   }
 
+  Erosion Unlearn(const Rows& rows, Labels labels) override {
+    return lda_.Unlearn(rows.With(PickColumns(rows.numbers, columns_)), labels);
+  }
+
+  void Scale(double factor) override { lda_.Scale(factor); }
+  void Regroup(const Places& classes) override { lda_.Regroup(classes); }
+
+  void Merge(const Learner& other, const Alignment& alignment) override {
+    const auto* same = dynamic_cast<const Block*>(&other);
+    if (same == nullptr || same->type_ != type_) return;
+    lda_.Merge(same->lda_, alignment.classes, alignment.Among(same->columns_, columns_));
+  }
+
   std::unique_ptr<Scorer> Fit(Effort effort) override {
     return MappedScorer::Of(
         [columns = columns_](ConstView all) { return PickColumns(all, columns); },
-        lda_.Fit(effort));
+        {columns_.begin(), columns_.end()}, lda_.Fit(effort));
   }
 
   // The prior is in the model's own intercepts.

@@ -39,6 +39,10 @@ class Lda {
   // As a Learner's.
   void Grow(std::size_t columns, std::size_t classes);
   void Learn(const Rows& rows, Labels labels);
+  Erosion Unlearn(const Rows& rows, Labels labels);
+  void Scale(double factor);
+  void Regroup(const Places& classes);
+  void Merge(const Lda& other, const Places& classes, const Places& columns);
   std::unique_ptr<Scorer> Fit(Effort effort);
   void Describe(const Names& names, std::span<const double> log_priors, Tables& tables) const;
   void Save(const std::string& prefix, Arrays& arrays) const { moments_.Save(prefix, arrays); }
@@ -51,8 +55,8 @@ class Lda {
   Moments moments_{Scatter::kPooled};
 
   std::optional<Solution> solution_;
-  double rows_ = 0;
-  double rows_at_factorisation_ = 0;
+  double rows_since_factorisation_ = 0;
+  double rows_at_factorisation_ = 0;  // Less what has been forgotten.
 };
 
 // For the features of one `type`, which are declared in `schema`, beside other families.

@@ -60,7 +60,69 @@ class LdaScorer final : public Scorer {
     return coordinates;
   }
 
+  // Each feature's weight, times its distance from halfway between the two means. The variance is
+  // the delta method's, for the errors of the means and of the covariance.
+  bool Explain(const Rows& row, Contest contest, Evidence& evidence) const override {
+    enum Vector : std::uint8_t { kFromWinner, kFromRival, kBetween, kFromMiddle, kVectors };
+    const Matrix standard = form_.Standardise(row.numbers);
+    Matrix vectors(kVectors, standard.columns());
+    for (const std::size_t j : metric_.live) {
+      vectors[kFromWinner][j] = standard[0][j] - fit_.offsets[contest.winner][j];
+      vectors[kFromRival][j] = standard[0][j] - fit_.offsets[contest.rival][j];
+      vectors[kBetween][j] = fit_.offsets[contest.winner][j] - fit_.offsets[contest.rival][j];
+      vectors[kFromMiddle][j] = (vectors[kFromWinner][j] + vectors[kFromRival][j]) / 2;
+    }
+
+    Indices gaps;
+    FindGaps(metric_, row.numbers[0], gaps);
+    const Matrix solved = Solve(vectors, gaps);
+    for (const std::size_t j : metric_.live) {
+      evidence.of_numbers[j] += fit_.confidence * solved[kBetween][j] * vectors[kFromMiddle][j];
+    }
+
+    const auto product = [&](Vector a, Vector b) { return kernels::Dot(solved[a], vectors[b]); };
+    const double of_means = product(kFromWinner, kFromWinner) / fit_.class_weights[contest.winner] +
+                            product(kFromRival, kFromRival) / fit_.class_weights[contest.rival];
+    const double of_covariance = product(kBetween, kBetween) * product(kFromMiddle, kFromMiddle) +
+                                 std::pow(product(kBetween, kFromMiddle), 2);
+    const bool is_plain = metric_.penalty == 0 && !fit_.dimensions;
+    evidence.variance += is_plain ? of_means + of_covariance / metric_.freedom : NAN;
+    return true;
+  }
+
+  void Locate(std::size_t k, std::span<double> numbers) const override { fit_.Locate(k, numbers); }
+
+  [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t k) const override {
+    if (k >= fit_.offsets.rows()) return {};
+    Matrix deviation = form_.Standardise(row.numbers);
+    kernels::AddScaled(-1, fit_.offsets[k], deviation[0]);
+
+    Indices gaps;
+    FindGaps(metric_, row.numbers[0], gaps);
+    return {kernels::Dot(Solve(deviation, gaps)[0], deviation[0]) / metric_.inflation,
+            static_cast<double>(metric_.live.size() - gaps.size())};
+  }
+
  private:
+  [[nodiscard]] Matrix PrecisionOf(const Indices& features) const {
+    std::vector<double> deviations;
+    deviations.reserve(features.size());
+    for (const std::size_t j : features) deviations.push_back(1 / metric_.scale[j]);
+    Matrix precision = PickSquare(metric_.covariance, features);
+    kernels::PseudoInvert(precision.view(), deviations);
+    return precision;
+  }
+
+  // Each vector times the precision of the features that are there; 0 in the gaps.
+  [[nodiscard]] Matrix Solve(const Matrix& vectors, const Indices& gaps) const {
+    if (gaps.empty()) return Product(vectors, metric_.precision);
+    const Indices rest = Present(metric_, gaps);
+    Matrix solved(vectors.rows(), vectors.columns());
+    AddAt(Product(PickColumns(vectors, rest), PrecisionOf(rest)), SamePlaces(vectors.rows()),
+          {rest.begin(), rest.end()}, solved.view());
+    return solved;
+  }
+
   // For few gaps. With P the precision, c the confidence, G the gaps and z zero there, integrating
   // them out adds g' inverse(c P_GG) g / 2 to the full score, where g = w_G - c P_G z.
   void AddCorrectedScores(ConstView standard, const Indices& gaps, View<double> scores) const {
@@ -80,15 +142,9 @@ class LdaScorer final : public Scorer {
   // For many gaps: the discriminants of the features that are there.
   void AddScoresOfTheRest(ConstView standard, const Indices& gaps, View<double> scores) const {
     const Indices rest = Present(metric_, gaps);
-    std::vector<double> deviations;
-    deviations.reserve(rest.size());
-    for (const std::size_t j : rest) deviations.push_back(1 / metric_.scale[j]);
-
-    Matrix precision = PickSquare(metric_.covariance, rest);
-    kernels::PseudoInvert(precision.view(), deviations);
     const Matrix offsets = PickColumns(fit_.offsets, rest);
     AddDiscriminants(fit_.confidence, PickColumns(standard, rest), offsets,
-                     Product(offsets, precision), scores);
+                     Product(offsets, PrecisionOf(rest)), scores);
   }
 
   LinearForm form_;

@@ -3,6 +3,7 @@
 // A fit merges the clusters into subclasses, and takes the scatter between those out of the pooled
 // scatter.
 #include <array>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -83,7 +84,31 @@ class MixtureScorer final : public Scorer {
     return inner_->Compute(output, rows);
   }
 
+  void Locate(std::size_t k, std::span<double> numbers) const override {
+    std::vector<double> mean(numbers.size());
+    std::vector<double> own(numbers.size(), NAN);
+    for (std::size_t i = First(k); i < First(k + 1); ++i) {
+      inner_->Locate(i, own);
+      kernels::AddScaled(std::exp(log_shares_[i]), own, mean);
+    }
+    std::ranges::copy(mean, numbers.begin());
+  }
+
+  // From the class's nearest subclass.
+  [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t k) const override {
+    Deviance nearest{.value = HUGE_VAL};
+    for (std::size_t i = First(k); i < First(k + 1); ++i) {
+      nearest = std::ranges::min(inner_->Deviate(row, i), nearest, {}, &Deviance::value);
+    }
+    return nearest;
+  }
+
  private:
+  // Class k's first subclass.
+  [[nodiscard]] std::size_t First(std::size_t k) const {
+    return std::reduce(counts_.data(), counts_.data() + k);
+  }
+
   template <typename Visit>
   void ForEachClass(std::span<double> terms, Visit visit) const {
     for (std::size_t k = 0; k < counts_.size(); terms = terms.subspan(counts_[k++])) {
@@ -111,6 +136,11 @@ class Mda final : public Tunable {
   }
   void Select(std::size_t variant) override { variant_ = kVariants.at(variant); }
 
+  // A cluster of one row is that row.
+  [[nodiscard]] Traits traits() const override {
+    return {.exact = false, .merges = false, .holds_rows = true};
+  }
+
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
     const auto d = static_cast<double>(shape.numbers);
     const auto k = static_cast<double>(shape.classes);
@@ -132,9 +162,31 @@ class Mda final : public Tunable {
   void Learn(const Rows& rows, Labels labels) override {
     ForEachRun(rows, labels, rows_, NextMilestone, [this](const Rows& run, Labels run_labels) {
       moments_.Add(run.numbers, run_labels, run.may_have_gaps);
-      AddToClusters(run.numbers, run_labels);
+      UpdateClusters(run.numbers, run_labels, &Clusters::Add);
       if (IsMilestone(rows_)) ChangeUnits();
     });
+  }
+
+  Erosion Unlearn(const Rows& rows, Labels labels) override {
+    UpdateClusters(rows.numbers, labels, &Clusters::Remove);
+    return moments_.Remove(rows.numbers, labels);
+  }
+
+  void Scale(double factor) override {
+    moments_.Scale(factor);
+    for (Clusters& clusters : clusters_) clusters.Scale(factor);
+  }
+
+  void Regroup(const Places& classes) override {
+    moments_.Regroup(classes);
+    std::vector<Clusters> regrouped(CountOf(classes));
+    for (std::size_t k = 0; k < classes.size(); ++k) {
+      const Clusters& old = clusters_[k];
+      for (std::size_t i = 0; classes[k] >= 0 && i < old.weights().size(); ++i) {
+        regrouped[static_cast<std::size_t>(classes[k])].Add(old.centroids()[i], old.weights()[i]);
+      }
+    }
+    clusters_ = std::move(regrouped);
   }
 
   std::unique_ptr<Scorer> Fit(Effort /*effort*/) override {
@@ -167,9 +219,6 @@ class Mda final : public Tunable {
     tables.push_back({"subclass_means", {}, names, features, subclasses.moments.means()});
     DescribeDiscriminants(recipe_.Fit(subclasses.moments), {names, features}, log_weights, tables);
   }
-
-  // A cluster of one row is that row.
-  [[nodiscard]] bool HoldsRows() const override { return true; }
 
   void Save(Arrays& arrays) const override {
     Indices counts{rows_};
@@ -210,14 +259,15 @@ class Mda final : public Tunable {
   }
   [[nodiscard]] double apart() const { return is_textbook() ? 1 - 1e-9 : variant_.apart; }
 
-  void AddToClusters(ConstView rows, Labels labels) {
+  void UpdateClusters(ConstView rows, Labels labels, decltype(&Clusters::Add) update) {
     std::vector<double> standard(rows.columns);
     for (std::size_t row = 0; row < rows.rows; ++row) {
       if (labels.classes[row] < 0) continue;
       for (std::size_t j = 0; j < standard.size(); ++j) {
         standard[j] = InUnits(rows[row][j] - units_[0][j], units_[1][j]);
       }
-      clusters_[static_cast<std::size_t>(labels.classes[row])].Add(standard, labels.weight(row));
+      Clusters& clusters = clusters_[static_cast<std::size_t>(labels.classes[row])];
+      (clusters.*update)(standard, labels.weight(row));
     }
   }
 

@@ -66,7 +66,8 @@ double Shrinkage(const Metric& sample) {
 void Metric::Offset(const Moments& moments, std::size_t k, std::span<double> offset) const {
   const std::span<const double> mean = moments.means()[k];
   for (std::size_t j = 0; j < offset.size(); ++j) {
-    offset[j] = moments.observed(k, j) > 0 ? (mean[j] - centre[j]) * scale[j] : 0;
+    const double shift = k < shifts.rows() ? shifts[k][j] : 0;
+    offset[j] = moments.observed(k, j) > 0 ? (mean[j] - centre[j] + shift) * scale[j] : 0;
   }
 }
 
@@ -85,6 +86,7 @@ Metric SampleMetric(const Moments& moments, Estimator estimator) {
 
   metric.dimension = static_cast<double>(metric.live.size());
   metric.covariance = Correlation(moments.scatter(), metric.scale);
+  metric.shifts = moments.MeanShifts();
   return metric;
 }
 

@@ -29,6 +29,8 @@ struct Metric {
   // What log-odds are multiplied by, so that they hold for new rows.
   double confidence = 1;
 
+  Matrix shifts;  // The moments' MeanShifts().
+
   // Class k's mean in standard units; 0 where it has had no value.
   void Offset(const Moments& moments, std::size_t k, std::span<double> offset) const;
 };

@@ -31,9 +31,13 @@ class Density {
     constant_ += std::lgamma(exponent_) - std::lgamma(half) - half_size * std::log(half);
   }
 
-  // `rows` have just those features.
+  // For both, `rows` have just those features.
+  void SquaredDistances(ConstView rows, std::span<double> distances) const {
+    kernels::SquaredDistances(Product(rows, whitener_), mean_[0], distances);
+  }
+
   void LogAt(ConstView rows, std::span<double> logs) const {
-    kernels::SquaredDistances(Product(rows, whitener_), mean_[0], logs);
+    SquaredDistances(rows, logs);
     if (tail_weight_ > 0) {
       for (double& distance : logs) distance = 1 + distance * tail_weight_;
       kernels::Log(logs);
@@ -66,6 +70,23 @@ class QuadraticScorer final : public Scorer {
                       const Matrix values = PickColumns(standard, present);
                       gaps.empty() ? Add(whole_, values, own) : Add(Over(present), values, own);
                     });
+  }
+
+  void Locate(std::size_t k, std::span<double> numbers) const override { fit_.Locate(k, numbers); }
+
+  [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t k) const override {
+    const Metric& metric = *fit_.metric;
+    Indices gaps;
+    FindGaps(metric, row.numbers[0], gaps);
+    const Indices present = Present(metric, gaps);
+    const Matrix values = PickColumns(Standardise(row.numbers, fit_.centre, metric.scale), present);
+
+    double distance = 0;
+    if (gaps.empty()) whole_[k].SquaredDistances(values, {&distance, 1});
+    if (!gaps.empty()) {
+      Density(fit_.offsets[k], spreads_[k], present).SquaredDistances(values, {&distance, 1});
+    }
+    return {distance / metric.inflation, static_cast<double>(present.size())};
   }
 
  private:

@@ -83,6 +83,8 @@ class Rda final : public Tunable {
   [[nodiscard]] std::size_t variants() const override { return variants_.size(); }
   void Select(std::size_t variant) override { variant_ = variant; }
 
+  [[nodiscard]] Traits traits() const override { return {.exact = moments_.is_exact()}; }
+
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
     const auto d = static_cast<double>(shape.numbers);
     const auto k = static_cast<double>(shape.classes + 1);
@@ -99,6 +101,18 @@ class Rda final : public Tunable {
 
   void Learn(const Rows& rows, Labels labels) override {
     moments_.Add(rows.numbers, labels, rows.may_have_gaps);
+  }
+
+  Erosion Unlearn(const Rows& rows, Labels labels) override {
+    return moments_.Remove(rows.numbers, labels);
+  }
+
+  void Scale(double factor) override { moments_.Scale(factor); }
+  void Regroup(const Places& classes) override { moments_.Regroup(classes); }
+
+  void Merge(const Learner& other, const Alignment& alignment) override {
+    const auto* same = dynamic_cast<const Rda*>(&other);
+    if (same != nullptr) moments_.Merge(same->moments_, alignment.classes, alignment.numbers);
   }
 
   std::unique_ptr<Scorer> Fit(Effort /*effort*/) override {

@@ -12,6 +12,7 @@
 #include <fmt/core.h>
 
 #include "learn/gaussian/lda.h"
+#include "learn/gaussian/lda_scorer.h"
 #include "learn/glm/glm_scorer.h"
 #include "learn/milestones.h"
 #include "learn/setup.h"
@@ -33,6 +34,8 @@ class Glm final : public Tunable {
   [[nodiscard]] std::unique_ptr<Tunable> Clone() const override {
     return std::make_unique<Glm>(*this);
   }
+
+  [[nodiscard]] Traits traits() const override { return {.exact = false, .merges = false}; }
 
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
     const auto d = static_cast<double>(shape.numbers + 1);
@@ -77,14 +80,52 @@ class Glm final : public Tunable {
 
     ForEachRun(rows, labels, rows_, next, [&](const Rows& run, Labels run_labels) {
       moments_.Add(run.numbers, run_labels, run.may_have_gaps);
-      if (response_.is_numeric()) AddWithLabel(run, run_labels);
-      Descend(run, run_labels);
+      if (response_.is_numeric()) {
+        with_label_.Add(WithLabel(run, run_labels), run_labels, run.may_have_gaps);
+      }
+      ForEachEvent(run, run_labels, &Glm::Step);
       if (next(rows_ - 1) == rows_) ChangeUnits();
     });
   }
 
+  Erosion Unlearn(const Rows& rows, Labels labels) override {
+    ForEachEvent(rows, labels, &Glm::StepBack);
+    Erosion erosion = moments_.Remove(rows.numbers, labels);
+    if (response_.is_numeric()) erosion.Note(with_label_.Remove(WithLabel(rows, labels), labels));
+    return erosion;
+  }
+
+  // With fewer residuals on record, steps stay large enough to follow a change.
+  void Scale(double factor) override {
+    moments_.Scale(factor);
+    with_label_.Scale(factor);
+    response_.Scale(factor);
+    ScaleWeights(factor, totals_[0].first(kSquares + 1));
+    for (Matrix& squares : level_squares_) ScaleSums(factor, squares.values());
+  }
+
+  // Classes that are joined get the weighted mean of their coefficients.
+  void Regroup(const Places& classes) override {
+    const std::span<const double> weights = moments_.weights();
+    const Matrix totals = RegroupColumns(RowOf(weights), classes);
+    Matrix shares(totals.columns(), classes.size());
+    for (std::size_t k = 0; k < classes.size(); ++k) {
+      const auto place = static_cast<std::size_t>(classes[k]);
+      if (classes[k] >= 0) shares[place][k] = weights[k] / totals[0][place];
+    }
+
+    for (Matrix* rows : {&start_, &current_, &served_.of_numbers}) {
+      *rows = Product(shares, Transposed(*rows));
+    }
+    for (Matrix& effects : served_.of_levels) effects = Product(effects, shares);
+    moments_.Regroup(classes);
+    response_.Regroup(classes);
+    ChangeUnits();
+  }
+
   std::unique_ptr<Scorer> Fit(Effort /*effort*/) override {
-    return MakeGlmScorer(units_, served_, response_, totals_[0][kSquaredError]);
+    if (!shape_) shape_ = MakeLdaScorer(Lda::Recipe().Fit(moments_));
+    return MakeGlmScorer(units_, served_, response_, totals_[0][kSquaredError], shape_);
   }
 
   void Describe(const Schema& schema, std::span<const double> log_priors,
@@ -160,16 +201,17 @@ class Glm final : public Tunable {
     }
   }
 
-  void AddWithLabel(const Rows& rows, Labels labels) {
+  static Matrix WithLabel(const Rows& rows, Labels labels) {
     Matrix joined(rows.size(), 1 + rows.numbers.columns);
     for (std::size_t row = 0; row < rows.size(); ++row) {
       joined[row][0] = labels.targets[row];
       std::ranges::copy(rows.numbers[row], joined[row].begin() + 1);
     }
-    with_label_.Add(joined, labels, rows.may_have_gaps);
+    return joined;
   }
 
-  void Descend(const Rows& rows, Labels labels) {
+  template <typename Visit>
+  void ForEachEvent(const Rows& rows, Labels labels, Visit visit) {
     const std::size_t numbers = units_.columns();
     Matrix standard = Standardise(rows.numbers, units_[0], units_[1]);
     for (double& z : standard.values()) z = std::clamp(z, -kFarthest, kFarthest);
@@ -181,7 +223,8 @@ class Glm final : public Tunable {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (labels.classes[row] < 0) continue;
       standard[row].back() = directions[row].back() = 1;
-      Step({standard[row], directions[row], rows.levels[row]}, labels.Rows(row, 1), scratch);
+      (this->*visit)({standard[row], directions[row], rows.levels[row]}, labels.Rows(row, 1),
+                     scratch);
     }
   }
 
@@ -237,14 +280,30 @@ class Glm final : public Tunable {
     });
     const double damping = 1 / (1 + reach * curvature);
 
-    for (std::size_t k = 0; k < scores.size(); ++k) {
-      kernels::AddScaled(damping * step * residuals[k], event.direction, current_[k]);
+    Move(event, residuals, damping * step, damping * weight);
+    kernels::MoveTowards(current_.values(), recency, served_.of_numbers.values());
+  }
+
+  // The step that the event would take now, backwards: the one that it took is not known.
+  void StepBack(const Event& event, Labels label, Matrix& scratch) {
+    Score(current_, event, scratch[0]);
+    const double curvature = response_.Residuals(label, scratch[0], scratch[1]);
+    const double step = Say() * StepFor(label.weight(0), totals_[0][kSquares]);
+    const double damping =
+        1 / (1 + step * kernels::Dot(event.standard, event.direction) * curvature);
+    Move(event, scratch[1], -damping * step, -damping * label.weight(0));
+    response_.Uncount(label);
+  }
+
+  // The numbers' coefficients by this step, and the levels' by their own steps for this weight.
+  void Move(const Event& event, std::span<const double> residuals, double step, double weight) {
+    for (std::size_t k = 0; k < residuals.size(); ++k) {
+      kernels::AddScaled(step * residuals[k], event.direction, current_[k]);
     }
     ForEachLevel(event, [&](std::size_t j, std::size_t level) {
-      kernels::AddScaled(damping * StepFor(weight, level_squares_[j][level][0]), residuals,
+      kernels::AddScaled(StepFor(weight, level_squares_[j][level][0]), residuals,
                          served_.of_levels[j][level]);
     });
-    kernels::MoveTowards(current_.values(), recency, served_.of_numbers.values());
   }
 
   // How much the steps count beside the start, which knows better while rows are few.
@@ -290,7 +349,8 @@ class Glm final : public Tunable {
     const Metric& metric = *lda.metric;
     Matrix covariances(1, metric.scale.size());
     for (const std::size_t j : metric.live) {
-      covariances[0][j] = with_label_.scatter()[1 + j][0] / with_label_.observed(0, 1 + j) *
+      covariances[0][j] = with_label_.scatter()[1 + j][0] /
+                          std::sqrt(with_label_.observed(0, 1 + j) * with_label_.weights()[0]) *
                           metric.scale[j] * response_.ScorePerLabel();
     }
 
@@ -323,6 +383,7 @@ class Glm final : public Tunable {
     totals_[0][kDimension] = lda.metric->dimension;
     totals_[0][kConfidence] = lda.confidence;
     totals_[0][kNoiseRows] = lda.noise_rows;
+    shape_ = MakeLdaScorer(lda);
   }
 
   // Keeps the scores as they are, unless a feature has grown wider by far: its old range has taught
@@ -349,6 +410,7 @@ class Glm final : public Tunable {
   std::vector<Matrix> level_squares_;
   Matrix totals_{1, kTotals};
   std::size_t rows_ = 0;
+  std::shared_ptr<const Scorer> shape_;  // LDA's, at the last milestone.
 };
 
 }  // namespace

@@ -7,11 +7,13 @@ namespace {
 
 class GlmScorer final : public Scorer {
  public:
-  GlmScorer(Matrix units, Coefficients coefficients, Response response, double squared_error)
+  GlmScorer(Matrix units, Coefficients coefficients, Response response, double squared_error,
+            std::shared_ptr<const Scorer> shape)
       : units_(std::move(units)),
         coefficients_(std::move(coefficients)),
         response_(std::move(response)),
-        squared_error_(squared_error) {}
+        squared_error_(squared_error),
+        shape_(std::move(shape)) {}
 
   void AddLogDensities(const Rows& rows, View<double> scores) const override {
     const ConstView weights = coefficients_.of_numbers;
@@ -36,19 +38,28 @@ class GlmScorer final : public Scorer {
     return predictions;
   }
 
+  void Locate(std::size_t k, std::span<double> numbers) const override {
+    if (shape_) shape_->Locate(k, numbers);
+  }
+
+  [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t k) const override {
+    return shape_ ? shape_->Deviate(row, k) : Deviance();
+  }
+
  private:
   Matrix units_;
   Coefficients coefficients_;
   Response response_;
   double squared_error_;
+  std::shared_ptr<const Scorer> shape_;
 };
 
 }  // namespace
 
 std::unique_ptr<Scorer> MakeGlmScorer(Matrix units, Coefficients coefficients, Response response,
-                                      double squared_error) {
+                                      double squared_error, std::shared_ptr<const Scorer> shape) {
   return std::make_unique<GlmScorer>(std::move(units), std::move(coefficients), std::move(response),
-                                     squared_error);
+                                     squared_error, std::move(shape));
 }
 
 }  // namespace efda

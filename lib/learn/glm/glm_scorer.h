@@ -24,7 +24,8 @@ struct Coefficients {
 };
 
 // `units` has each number's centre, and its scale. `squared_error` is that of recent predictions.
+// `shape` knows where the classes' rows lie, or is null.
 std::unique_ptr<Scorer> MakeGlmScorer(Matrix units, Coefficients coefficients, Response response,
-                                      double squared_error);
+                                      double squared_error, std::shared_ptr<const Scorer> shape);
 
 }  // namespace efda

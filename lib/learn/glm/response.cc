@@ -34,6 +34,11 @@ bool Response::Count(Labels labels) {
   return is_first;
 }
 
+void Response::Uncount(Labels labels) {
+  const double target = is_numeric() ? labels.targets[0] : 0;
+  labels_.Remove({&target, 1, 1}, labels);
+}
+
 void Response::Rebase() {
   const double weight = labels_.weights()[0];
   const double mean = labels_.means()[0][0];

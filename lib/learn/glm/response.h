@@ -30,6 +30,10 @@ class Response {
   // first of its class.
   bool Count(Labels labels);
 
+  void Uncount(Labels labels);
+  void Scale(double factor) { labels_.Scale(factor); }
+  void Regroup(const Places& classes) { labels_.Regroup(classes); }
+
   // Writes label - prediction for each score, in the scores' unit. Returns the curvature of A
   // there.
   double Residuals(Labels labels, std::span<const double> scores,

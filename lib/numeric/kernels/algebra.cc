@@ -59,6 +59,17 @@ double Whiten(View<double> matrix) {
   return whitener.allFinite() ? -2 * whitener.diagonal().array().log().sum() : NAN;
 }
 
+void RaiseEigenvalues(View<double> matrix, std::span<const double> noise) {
+  const Eigen::SelfAdjointEigenSolver<MatrixXd> eigen(MatrixXd(AsMatrix(matrix)));
+  MatrixXd half = eigen.eigenvectors();
+  for (Index i = 0; i < half.cols(); ++i) {
+    const double value = eigen.eigenvalues()[i];
+    const double along = (half.col(i).array().square() * AsArray(noise)).sum();
+    half.col(i) *= std::sqrt(std::max(value + std::sqrt(value * value + along), 0.0) / 2);
+  }
+  AsMatrix(matrix).noalias() = half * half.transpose();
+}
+
 void LeadingDirections(ConstView spread, ConstView precision, View<double> directions,
                        std::span<double> values) {
   // Any F with F' F = spread' spread will do, so take a small one.

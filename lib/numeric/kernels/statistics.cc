@@ -52,15 +52,52 @@ std::size_t UpdateMeans(ConstView rows, Labels labels, ClassMeans state, View<do
   return written;
 }
 
-void AddGram(ConstView rows, View<double> gram) {
+void AddGram(ConstView rows, View<double> gram, double factor) {
   if (rows.rows == 0 || rows.columns == 0) return;
-  AsMatrix(gram).selfadjointView<Eigen::Lower>().rankUpdate(AsMatrix(rows).transpose());
+  AsMatrix(gram).selfadjointView<Eigen::Lower>().rankUpdate(AsMatrix(rows).transpose(), factor);
 }
 
-void AddSquares(ConstView deviations, Labels labels, View<double> sums) {
+void AddSquares(ConstView deviations, Labels labels, View<double> sums, double factor) {
   std::size_t next = 0;
   for (const std::int32_t k : labels.classes) {
-    if (k >= 0) AsArray(sums[static_cast<std::size_t>(k)]) += AsArray(deviations[next++]).square();
+    if (k < 0) continue;
+    AsArray(sums[static_cast<std::size_t>(k)]) += factor * AsArray(deviations[next++]).square();
+  }
+}
+
+void AddDeviations(ConstView rows, std::span<const double> centre, View<double> sums) {
+  // A few columns at a time, so that their sums stay in registers. False if they have a gap.
+  constexpr std::size_t kWidth = 8;
+  const auto add = [&](std::size_t first) {
+    using Chunk = Eigen::Array<double, kWidth, 1>;
+    const Chunk origin = Eigen::Map<const Chunk>(&centre[first]);
+    Chunk total = Chunk::Zero();
+    Chunk squares = Chunk::Zero();
+    for (std::size_t row = 0; row < rows.rows; ++row) {
+      const Chunk deviations = Eigen::Map<const Chunk>(&rows[row][first]) - origin;
+      total += deviations;
+      squares += deviations.square();
+    }
+    if (total.hasNaN()) return false;
+
+    Eigen::Map<Chunk>(&sums[0][first]) += static_cast<double>(rows.rows);
+    Eigen::Map<Chunk>(&sums[1][first]) += total;
+    Eigen::Map<Chunk>(&sums[2][first]) += squares;
+    return true;
+  };
+
+  for (std::size_t first = 0; first < rows.columns; first += kWidth) {
+    const std::size_t end = std::min(first + kWidth, rows.columns);
+    if (end - first == kWidth && add(first)) continue;
+    for (std::size_t row = 0; row < rows.rows; ++row) {
+      for (std::size_t j = first; j < end; ++j) {
+        const double deviation = rows[row][j] - centre[j];
+        if (std::isnan(deviation)) continue;
+        ++sums[0][j];
+        sums[1][j] += deviation;
+        sums[2][j] += deviation * deviation;
+      }
+    }
   }
 }
 

@@ -1,0 +1,97 @@
+#include "cli/commands/candidate.h"
+
+#include "base/text.h"
+#include "wire/now.h"
+#include "wire/quality.h"
+
+namespace efda::cli {
+
+Candidate::Candidate(const Spec& spec, std::size_t label_delay, std::FILE* predictions)
+    : model_(spec), now_(Now()), writer_([this](v1::Posteriors& posteriors) {
+        printer_->Print(posteriors, posteriors.rows(), lines_);
+        lines_.erase(lines_.begin(), lines_.begin() + posteriors.rows());
+      }) {
+  if (label_delay > 0) delay_.emplace(model_, label_delay, now_);
+  if (predictions != nullptr) printer_.emplace(predictions, PosteriorPrinter::Format::kJson);
+}
+
+std::vector<LineError> Candidate::Take(const Chunk& chunk, Pass pass) {
+  const Sink sink = [&](const Scored& scored) {
+    if (pass == Pass::kTest) Judge(chunk.batch, scored);
+    if (pass != Pass::kLearn) Print(chunk, scored);
+  };
+
+  // Novelty and recalibration are learned from posteriors, so they need the training rows scored.
+  const Policy& policy = model_.policy();
+  const bool scores = pass != Pass::kLearn || !policy.is_plain();
+
+  std::vector<LineError> refused;
+  Applied applied;
+  if (pass == Pass::kTest) {
+    if (!test_) test_.emplace();
+    applied = model_.Predict(chunk.batch, sink);
+  } else if (delay_) {
+    delay_->Take(chunk, sink, refused);
+  } else {
+    applied = model_.Apply(chunk.batch, now_, scores ? sink : Sink());
+  }
+  writer_.Flush();
+
+  for (const Refusal& refusal : applied.refusals) {
+    refused.push_back({chunk.lines[refusal.row], refusal.column, refusal.message});
+  }
+  refused_ += refused.size();
+  return refused;
+}
+
+std::vector<LineError> Candidate::Finish() {
+  std::vector<LineError> refused;
+  if (delay_) delay_->Finish(refused);
+  refused_ += refused.size();
+  return refused;
+}
+
+void Candidate::Print(const Chunk& chunk, const Scored& scored) {
+  if (!printer_) return;
+  for (const std::size_t row : scored.rows) lines_.push_back(chunk.lines[row]);
+  writer_.Add("", chunk.batch.ids, scored);
+}
+
+// A class that the model lacks takes the place after its last.
+void Candidate::Judge(const Batch& batch, const Scored& scored) {
+  const Schema& schema = model_.schema();
+  for (std::size_t i = 0; i < scored.rows.size(); ++i) {
+    std::string storage;
+    const std::string_view label = LabelOf(batch, scored.rows[i], storage);
+    if (label.empty()) continue;
+
+    Places classes;
+    std::vector<double> weights;
+    std::vector<double> targets;
+    for (const auto& [name, share] : SharesOf(label)) {
+      const std::int32_t k = schema.classes().Find(name);
+      classes.push_back(k != kNone ? k : static_cast<std::int32_t>(schema.classes().size()));
+      weights.push_back(share * batch.weight(scored.rows[i]));
+      if (schema.numeric_label) targets.push_back(ParseNumber(name).value_or(0));
+    }
+
+    Served served = Served::Of(scored, i);
+    test_->AddBaselines(served);
+    test_->Judge(served, {classes, weights, targets}, Seconds(now_));
+  }
+}
+
+Json Candidate::Result(std::uint64_t unreadable) const {
+  const Json metrics = ToJson(wire::Encode(scorecard().overall(), model_.schema()));
+  std::vector<const char*> keys{"accuracy", "log_loss", "ece", "brier"};
+  if (model_.schema().classes().size() == 2) keys.push_back("auc");
+  if (model_.policy().may_abstain()) keys.push_back("abstained");
+  if (model_.schema().numeric_label) keys = {"rmse", "mae"};
+
+  Json result{{"kind", model_.spec().kind}, {"events", metrics["events"]}};
+  for (const char* key : keys) result[key] = metrics[key];
+  result.update({{"learned", model_.classifier().learned()}, {"refused", refused_ + unreadable}});
+  return result;
+}
+
+}  // namespace efda::cli

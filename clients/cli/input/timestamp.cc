@@ -1,0 +1,25 @@
+#include "input/timestamp.h"
+
+#include <string>
+
+#include <absl/time/time.h>
+
+namespace efda::cli {
+
+std::optional<double> ReadTime(std::string_view text, DecimalMark mark) {
+  constexpr std::size_t kDateLength = 10;
+  if (text.size() < kDateLength || text[4] != '-') return ReadNumber(text, mark);
+
+  std::string iso(text);
+  if (iso.size() > kDateLength && iso[kDateLength] == ' ') iso[kDateLength] = 'T';
+  for (const char* format :
+       {"%Y-%m-%dT%H:%M:%E*S %Ez", "%Y-%m-%dT%H:%M:%E*S", "%Y-%m-%dT%H:%M:%E*S UTC",
+        "%Y-%m-%dT%H:%M %Ez", "%Y-%m-%dT%H:%M", "%Y-%m-%d"}) {
+    if (absl::Time time; absl::ParseTime(format, iso, &time, nullptr)) {
+      return absl::ToDoubleSeconds(time - absl::UnixEpoch());
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace efda::cli

@@ -1,0 +1,101 @@
+// One remembered event, as it came: it may have features, categories and a class that its model
+// does not know yet.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "feature/batch.h"
+#include "feature/rows.h"
+#include "stats/algebra.h"
+
+namespace efda {
+
+// The names of an event's values.
+struct Columns {
+  std::vector<std::string> numbers;
+  std::vector<std::string> categories;
+  bool single = false;  // The numbers are float32.
+
+  [[nodiscard]] std::size_t number_bytes() const {
+    return numbers.size() * (single ? sizeof(float) : sizeof(double));
+  }
+
+  auto operator<=>(const Columns&) const = default;
+};
+
+// What many events have in common.
+struct Layout {
+  Columns columns;
+  std::optional<Places> classes;  // Where those that they were served with have moved since.
+};
+
+// Its texts are views.
+struct Event {
+  enum class State : std::uint8_t {
+    kPending,
+    kLabelled,
+    kWaiting,  // It is only a label, whose event has not come.
+  };
+
+  [[nodiscard]] State state() const {
+    return layout == 0 ? State::kWaiting : label.empty() ? State::kPending : State::kLabelled;
+  }
+
+  std::string_view id;
+  std::uint64_t serial = 0;  // In order of arrival.
+  std::uint64_t layout = 0;
+  double received = 0;
+  Stamp stamp;
+  double weight = 1;          // For a label that waits, NaN if it gave none.
+  std::uint64_t verdict = 0;  // Its label's number on the scorecard, if it was judged.
+  std::string_view values;    // From PutValues().
+  std::string_view served;    // From Served::AppendTo(), if it was scored.
+  std::string_view label;     // From LabelOf().
+};
+
+// An event in one small allocation, which starts with its size and its id.
+using Packed = std::unique_ptr<char[]>;  // NOLINT(*-avoid-c-arrays): a vector would add 16 bytes.
+
+// The bytes are valid until the next call.
+std::string_view Encode(const Event& event);
+Packed Pack(const Event& event);
+std::string_view BytesOf(const char* packed);
+std::string_view IdOf(const char* packed);
+
+// Takes an event from the front of `bytes`, and throws if there is none.
+Event TakeEvent(std::string_view& bytes);
+
+inline Event Unpack(const char* packed) {
+  std::string_view bytes = BytesOf(packed);
+  return TakeEvent(bytes);
+}
+
+// A row's numbers, then its categories.
+void PutValues(const Batch& batch, std::size_t row, std::string& values);
+
+// Whether the features that are not missing are the same, in any order and precision.
+bool AreSame(const Columns& left_columns, std::string_view left, const Columns& right_columns,
+             std::string_view right);
+
+// It has no feature that is not missing.
+inline bool IsBlank(const Columns& columns, std::string_view values) {
+  return AreSame(columns, values, {}, {});
+}
+
+// A label as bytes: a class's name, or all the shares of a soft label. Empty for none.
+struct Share {
+  std::string name;
+  double share = 0;
+};
+std::string_view LabelOf(const Batch& batch, std::size_t row, std::string& storage);
+std::string LabelOf(const std::vector<Share>& shares);
+bool IsSoft(std::string_view label);
+std::vector<Share> SharesOf(std::string_view label);
+
+}  // namespace efda

@@ -1,0 +1,154 @@
+#include "engine/merging.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "learn/kinds.h"
+
+namespace efda {
+namespace {
+
+// So that a checkpoint stays within what one record can hold.
+constexpr std::size_t kMostStoredBytes = 512 * limits::kMebibyte;
+
+void CheckSettings(const Parts& model, const Parts& other) {
+  if (model.spec.kind != other.spec.kind) {
+    throw Error(Cause::kInvalid, "the file's model is of the kind {}, and this one of {}",
+                other.spec.kind, model.spec.kind);
+  }
+  if (!model.statistics.all().traits().merges) {
+    throw Error(Cause::kInvalid,
+                "the kind {} depends on the order of its events, so it does not merge; lda, qda, "
+                "rda, pda and efda do",
+                model.spec.kind);
+  }
+
+  const Forgetting& ours = model.statistics.all().forgetting();
+  const Forgetting& theirs = other.statistics.all().forgetting();
+  const auto is_same = [&](const std::string& key) {
+    if (key == "half_life") return ours.statistics == theirs.statistics;
+    if (key == "prior_half_life") return ours.priors == theirs.priors;
+    return key == "refresh" || Policy::HasKey(key);
+  };
+  const auto value = [](const Parts& parts, const std::string& key) {
+    const auto entry = parts.spec.settings.find(key);
+    return entry == parts.spec.settings.end() ? "not set" : Quoted(entry->second);
+  };
+
+  Settings both = model.spec.settings;
+  both.insert(other.spec.settings.begin(), other.spec.settings.end());
+  for (const auto& [key, given] : both) {
+    if (is_same(key) || value(model, key) == value(other, key)) continue;
+    throw Error(Cause::kInvalid, "{} is {} in the file's model, and {} in this one", key,
+                value(other, key), value(model, key));
+  }
+}
+
+void CheckFeatures(const Schema& schema, const Schema& other) {
+  for (const Feature& feature : other.features()) {
+    const Feature* ours = schema.Find(feature.name);
+    if (ours != nullptr && ours->type != feature.type) {
+      throw Error(Cause::kSchema, "the feature {} is {} in the file's model, and {} in this one",
+                  Quoted(feature.name), feature.type, ours->type);
+    }
+    if (ours == nullptr && (schema.closed || IsJoint(feature.type))) {
+      throw Error(Cause::kSchema, "the file's feature {} is not among this model's declared ones",
+                  Quoted(feature.name));
+    }
+  }
+  for (const Feature& feature : schema.features()) {
+    if (other.Find(feature.name) != nullptr || !IsJoint(feature.type)) continue;
+    throw Error(Cause::kSchema, "the file's model lacks the feature {} of {}", Quoted(feature.name),
+                feature.type);
+  }
+}
+
+// Where each of the names is in `ours`, to which `add` adds those that are new.
+template <typename Add>
+Places Align(const Vocabulary& theirs, const Vocabulary& ours, std::size_t limit, Add add) {
+  Places places;
+  for (const std::string& name : theirs.texts()) {
+    const std::int32_t place = ours.Find(name);
+    places.push_back(place != kNone ? place : add(name));
+  }
+  if (ours.size() <= limit) return places;
+  throw Error(Cause::kLimit, "together they would have over {} classes, or levels of a feature",
+              limit);
+}
+
+// Adds to `schema` what only the other has.
+Alignment Align(const Kind& kind, const Schema& other, Schema& schema) {
+  Alignment alignment;
+  const std::size_t features = schema.features().size();
+  for (const Feature& feature : other.features()) {
+    if (schema.Find(feature.name) == nullptr) kind.Declare(feature.name, feature.type, schema);
+    const std::size_t column = schema.Find(feature.name)->column;
+    (feature.categorical() ? alignment.categoricals : alignment.numbers)
+        .push_back(static_cast<std::int32_t>(column));
+    if (!feature.categorical()) continue;
+
+    alignment.levels.push_back(
+        Align(other.levels(feature.column), schema.levels(column), limits::kCategories,
+              [&](const std::string& level) { return schema.AddLevel(column, level); }));
+  }
+  alignment.classes = Align(other.classes(), schema.classes(), limits::kClasses,
+                            [&](const std::string& name) { return schema.AddClass(name); });
+
+  if (std::exchange(schema.may_close, false)) schema.closed = schema.features().size() == features;
+  return alignment;
+}
+
+// Leaves those that the model lacks, or has an older version of.
+Merged KeepNewer(const Statistics& statistics, Statistics::Shards& shards) {
+  Merged merged;
+  std::erase_if(shards, [&](const auto& entry) {
+    const auto& [origin, shard] = entry;
+    const auto known = statistics.shards().find(origin);
+    const bool is_known = known != statistics.shards().end();
+    if (!is_known && shard.classifier.classes() == 0) return true;
+
+    const bool is_old =
+        origin == statistics.name().origin || (is_known && known->second.version >= shard.version);
+    ++(is_old ? merged.skipped : is_known ? merged.replaced : merged.added);
+    return is_old;
+  });
+  return merged;
+}
+
+std::size_t StoredBytes(const Parts& parts) { return parts.statistics.Save(true).bytes(); }
+
+}  // namespace
+
+Merged Merge(Parts& model, Parts other) {
+  CheckSettings(model, other);
+  CheckFeatures(model.schema, other.schema);
+
+  const std::size_t stored_bytes = StoredBytes(model) + StoredBytes(other);
+  const double their_position = other.statistics.all().latest().position;
+  Statistics::Shards shards = std::move(other.statistics).TakeApart();
+  Merged merged = KeepNewer(model.statistics, shards);
+  if (shards.empty()) return merged;
+
+  Schema schema = model.schema;
+  const Alignment alignment = Align(FindKind(model.spec.kind), other.schema, schema);
+  const std::size_t count = model.statistics.shards().size() + merged.added;
+  if (count > limits::kShards || !model.Fits(schema.shape(), count) ||
+      (merged.added > 0 && stored_bytes > kMostStoredBytes)) {
+    throw Error(Cause::kLimit, "together they would pass the limit of {} shards or {} MiB a model",
+                limits::kShards, limits::kModelBytes / limits::kMebibyte);
+  }
+
+  // Counts of events in two streams cannot be compared, so the other's latest counts as now.
+  for (auto& [origin, shard] : shards)
+    shard.classifier.Postpone(model.timeline.position - their_position);
+  model.schema = std::move(schema);
+  model.statistics.Merge(model.schema, std::move(shards), alignment);
+  model.timeline.latest = std::max(model.timeline.latest, other.timeline.latest);
+  if (model.monitor.novelty.empty()) model.monitor.novelty = other.monitor.novelty;
+  model.Tidy();
+
+  merged.exact = model.statistics.all().traits().exact;
+  return merged;
+}
+
+}  // namespace efda

@@ -1,0 +1,115 @@
+#include "engine/quality/metrics.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace efda {
+
+void Metrics::Add(const Verdict& verdict, double sign) {
+  const double weight = sign * verdict.weight;
+  const auto weight_if = [weight](bool counts) { return weight * static_cast<double>(counts); };
+
+  const std::span<double> totals = totals_[0];
+  totals[kEvents] += verdict.is_first ? sign : 0;
+  totals[kWeight] += weight;
+  totals[kAbstained] += weight_if(verdict.decided == Served::kAbstained);
+  totals[kMajority] += weight_if(verdict.majority_is_right);
+  totals[kLast] += weight_if(verdict.last_is_right);
+  if (verdict.truth >= 0) AddClasses(verdict, weight);
+  if (!verdict.is_known) return;
+
+  totals[kKnown] += weight;
+  totals[kLoss] += weight * verdict.loss;
+  totals[kSquares] += weight * verdict.squared_error;
+
+  const double confidence = verdict.confidence;
+  const std::span<double> bin =
+      bins_[std::min(static_cast<std::size_t>(confidence * kBins), kBins - 1)];
+  bin[0] += weight;
+  bin[1] += weight * confidence;
+  bin[2] += weight_if(verdict.top_is_right);
+}
+
+inline void Metrics::AddClasses(const Verdict& verdict, double weight) {
+  const auto needed = static_cast<std::size_t>(std::max(verdict.truth, verdict.decided)) + 1;
+  if (needed > classes_.rows()) {
+    classes_.Grow(needed, classes_.columns());
+    confusion_.Grow(std::min(needed, kConfusedClasses), std::min(needed, kConfusedClasses));
+  }
+
+  const auto truth = static_cast<std::size_t>(verdict.truth);
+  classes_[truth][0] += weight;
+  if (verdict.rank >= 0 && truth < 2) {
+    if (ranks_.rows() == 0) ranks_.Grow(Verdict::kRanks, 2);
+    ranks_[static_cast<std::size_t>(verdict.rank)][truth] += weight;
+  }
+  if (verdict.decided < 0) return;
+
+  const auto decided = static_cast<std::size_t>(verdict.decided);
+  const double right = weight * static_cast<double>(decided == truth);
+  totals_[0][kRight] += right;
+  classes_[decided][1] += weight;
+  classes_[truth][2] += right;
+  if (needed <= kConfusedClasses) confusion_[truth][decided] += weight;
+}
+
+void Metrics::Regroup(const Places& classes) {
+  const Places own(classes.data(), classes.data() + classes_.rows());
+  classes_ = RegroupRows(classes_, own);
+
+  const std::size_t size = std::min(classes_.rows(), kConfusedClasses);
+  Matrix confusion(size, size);
+  AddAt(confusion_, own, own, confusion.view());
+  confusion_ = std::move(confusion);
+  if (own.size() > 1 && own[1] != 1) ranks_ = Matrix(0, 2);
+}
+
+double Metrics::CalibrationError() const {
+  double error = 0;
+  for (std::size_t bin = 0; bin < kBins; ++bin) error += std::abs(bins_[bin][1] - bins_[bin][2]);
+  return Ratio(error, known_weight());
+}
+
+double Metrics::AreaUnderCurve() const {
+  double first = 0;
+  double second = 0;
+  double in_order = 0;
+  for (std::size_t rank = 0; rank < ranks_.rows(); ++rank) {
+    in_order += ranks_[rank][1] * (first + ranks_[rank][0] / 2);
+    first += ranks_[rank][0];
+    second += ranks_[rank][1];
+  }
+  return Ratio(in_order, first * second);
+}
+
+Metrics::Bin Metrics::Reliability(std::size_t bin) const {
+  const std::span<const double> sums = bins_[bin];
+  return {sums[0], Ratio(sums[1], sums[0]), Ratio(sums[2], sums[0])};
+}
+
+Metrics::OfClass Metrics::Class(std::size_t k) const {
+  if (k >= classes_.rows()) return {0, NAN, NAN};
+  const std::span<const double> sums = classes_[k];
+  return {sums[0], Ratio(sums[2], sums[1]), Ratio(sums[2], sums[0])};
+}
+
+void Metrics::Save(Arrays& arrays) const {
+  arrays.PutCounts("metrics/sizes", {classes_.rows(), ranks_.rows() > 0 ? 1U : 0U});
+  arrays.Put("metrics/totals", totals_);
+  arrays.Put("metrics/bins", bins_);
+  arrays.Put("metrics/classes", classes_);
+  arrays.Put("metrics/confusion", confusion_);
+  arrays.Put("metrics/ranks", ranks_);
+}
+
+void Metrics::Load(std::size_t most_classes, Arrays& arrays) {
+  const Indices sizes = arrays.TakeCounts("metrics/sizes", {most_classes, 1});
+  const std::size_t confused = std::min(sizes[0], kConfusedClasses);
+  totals_ = arrays.Take("metrics/totals", 1, kTotals);
+  bins_ = arrays.Take("metrics/bins", kBins, 3);
+  classes_ = arrays.Take("metrics/classes", sizes[0], 3);
+  confusion_ = arrays.Take("metrics/confusion", confused, confused);
+  ranks_ = arrays.Take("metrics/ranks", sizes[1] * Verdict::kRanks, 2);
+}
+
+}  // namespace efda

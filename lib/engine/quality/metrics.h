@@ -1,0 +1,96 @@
+// How good posteriors were: the sums of their verdicts. An event whose class was not known when it
+// was scored is an error, and is left out of the losses and the calibration.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "engine/quality/verdict.h"
+#include "numeric/arrays.h"
+
+namespace efda {
+
+class Metrics {
+ public:
+  static constexpr std::size_t kBins = 10;
+  static constexpr std::size_t kConfusedClasses = 256;
+
+  // A sign of -1 takes a verdict back.
+  void Add(const Verdict& verdict, double sign = 1);
+
+  void Regroup(const Places& classes);
+
+  [[nodiscard]] std::uint64_t events() const {
+    return static_cast<std::uint64_t>(std::clamp(total(kEvents), 0.0, 1e18));
+  }
+
+  // Each is NaN while it has no events. Accuracy is over those on which the model did not abstain.
+  [[nodiscard]] double Accuracy() const { return Ratio(total(kRight), answered_weight()); }
+  [[nodiscard]] double AbstainedShare() const { return Ratio(total(kAbstained), total(kWeight)); }
+  [[nodiscard]] double MajorityAccuracy() const { return Ratio(total(kMajority), total(kWeight)); }
+  [[nodiscard]] double LastLabelAccuracy() const { return Ratio(total(kLast), total(kWeight)); }
+
+  // The log loss and the Brier score summed over the classes; or, for a numeric label, the mean
+  // absolute and the mean squared error.
+  [[nodiscard]] double Loss() const { return Ratio(total(kLoss), known_weight()); }
+  [[nodiscard]] double SquaredError() const { return Ratio(total(kSquares), known_weight()); }
+
+  // The expected calibration error of the most probable class, over bins of equal width.
+  [[nodiscard]] double CalibrationError() const;
+
+  // Over the events that were scored between the first two classes alone.
+  [[nodiscard]] double AreaUnderCurve() const;
+
+  struct Bin {
+    double weight;
+    double confidence;
+    double accuracy;
+  };
+  [[nodiscard]] Bin Reliability(std::size_t bin) const;
+
+  struct OfClass {
+    double weight;  // Of its events.
+    double precision;
+    double recall;
+  };
+  [[nodiscard]] OfClass Class(std::size_t k) const;
+
+  // True classes x decided classes, for as many of the first classes as it has had to grow to.
+  [[nodiscard]] const Matrix& confusion() const { return confusion_; }
+
+  [[nodiscard]] double known_weight() const { return total(kKnown); }
+  [[nodiscard]] double answered_weight() const { return total(kWeight) - total(kAbstained); }
+  [[nodiscard]] double class_weight(std::size_t k) const {
+    return k < classes_.rows() ? classes_[k][0] : 0;
+  }
+
+  void Save(Arrays& arrays) const;
+  void Load(std::size_t most_classes, Arrays& arrays);
+
+ private:
+  enum Total : std::uint8_t {
+    kEvents,
+    kWeight,
+    kKnown,
+    kAbstained,
+    kRight,
+    kMajority,
+    kLast,
+    kLoss,
+    kSquares,
+    kTotals
+  };
+
+  static double Ratio(double part, double whole) { return whole > 0 ? part / whole : NAN; }
+  [[nodiscard]] double total(Total which) const { return totals_[0][which]; }
+  void AddClasses(const Verdict& verdict, double weight);
+
+  Matrix totals_{1, kTotals};
+  Matrix bins_{kBins, 3};  // The weight, and the sums of confidence and of correctness.
+  Matrix classes_{0, 3};   // The weight that was of the class, decided for it, and both.
+  Matrix confusion_;
+  Matrix ranks_{0, 2};  // The weight of each of two classes.
+};
+
+}  // namespace efda

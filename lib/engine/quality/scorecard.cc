@@ -1,0 +1,177 @@
+#include "engine/quality/scorecard.h"
+
+#include <array>
+
+namespace efda {
+namespace {
+
+constexpr std::size_t kPoints = 200;
+constexpr std::size_t kMostLabels = std::size_t{1} << 53;
+constexpr std::size_t kEntryFields = 13;
+
+enum Running : std::uint8_t { kEvents, kTime, kKnown, kLoss, kAnswered, kRight };
+
+template <typename Entry, typename Visit>
+void ForEachField(Entry& entry, Visit visit) {
+  auto& verdict = entry.verdict;
+  std::size_t field = 0;
+  const auto visit_all = [&](auto&... fields) { (visit(field++, fields), ...); };
+  visit_all(entry.number, verdict.weight, verdict.loss, verdict.squared_error, verdict.confidence,
+            verdict.truth, verdict.decided, verdict.rank, verdict.is_first, verdict.is_known,
+            verdict.top_is_right, verdict.majority_is_right, verdict.last_is_right);
+}
+
+void Move(const Places& classes, std::int32_t& k) {
+  if (k >= 0) k = classes[static_cast<std::size_t>(k)];
+}
+
+}  // namespace
+
+double Scorecard::Judge(const Served& served, const kernels::Labels& label, double now) {
+  ++judged_;
+  double weight = 0;
+  double loss = 0;
+  for (std::size_t part = 0; part < label.classes.size(); ++part) {
+    const Verdict verdict = Verdict::Of(served, label, part);
+    overall_.Add(verdict);
+    if (recent_.size() < kRecent) recent_.emplace_back();
+    recent_[next_] = {judged_, verdict};
+    if (++next_ == kRecent) next_ = 0;
+
+    if (verdict.is_known) {
+      weight += verdict.weight;
+      loss += verdict.weight * verdict.loss;
+    }
+    if (verdict.truth < 0) continue;
+    last_ = verdict.truth;
+    if (overall_.class_weight(static_cast<std::size_t>(last_)) >
+        overall_.class_weight(static_cast<std::size_t>(majority_))) {
+      majority_ = last_;
+    }
+  }
+  if (judged_ >= next_point_) AddPoint(now);
+  return loss / weight;
+}
+
+void Scorecard::Revoke(const Served& served, const kernels::Labels& label, std::uint64_t number) {
+  if (number <= cleared_) return;
+  for (std::size_t part = 0; part < label.classes.size(); ++part) {
+    overall_.Add(Verdict::Of(served, label, part), -1);
+  }
+  if (number + kRecent <= judged_) return;
+  for (Entry& entry : recent_) {
+    if (entry.number == number) entry.verdict = {.is_first = false};
+  }
+}
+
+void Scorecard::AddPoint(double now) {
+  const auto sum = [](double mean, double weight) { return weight > 0 ? mean * weight : 0; };
+  const std::array totals{static_cast<double>(overall_.events()),
+                          now,
+                          overall_.known_weight(),
+                          sum(overall_.Loss(), overall_.known_weight()),
+                          overall_.answered_weight(),
+                          sum(overall_.Accuracy(), overall_.answered_weight())};
+  history_.Grow(history_.rows() + 1, totals.size());
+  std::ranges::copy(totals, history_[history_.rows() - 1].begin());
+
+  if (history_.rows() >= kPoints) {
+    Indices kept;
+    for (std::size_t row = 1; row < history_.rows(); row += 2) kept.push_back(row);
+    history_ = PickRows(history_.view(), kept);
+    period_ *= 2;
+  }
+  next_point_ = judged_ + period_;
+}
+
+std::vector<Scorecard::Point> Scorecard::History() const {
+  std::vector<Point> points;
+  for (std::size_t row = 0; row < history_.rows(); ++row) {
+    const auto gain = [&](Running total) {
+      return history_[row][total] - (row > 0 ? history_[row - 1][total] : 0);
+    };
+    const auto mean = [&](Running total, Running weight) {
+      return gain(weight) > 0 ? std::max(gain(total) / gain(weight), 0.0) : NAN;
+    };
+    points.push_back({static_cast<std::uint64_t>(std::clamp(history_[row][kEvents], 0.0, 1e18)),
+                      history_[row][kTime], mean(kLoss, kKnown),
+                      std::min(mean(kRight, kAnswered), 1.0)});
+  }
+  return points;
+}
+
+Metrics Scorecard::Recent() const {
+  Metrics metrics;
+  for (const Entry& entry : recent_) metrics.Add(entry.verdict);
+  return metrics;
+}
+
+void Scorecard::Regroup(const Places& classes) {
+  overall_.Regroup(classes);
+  Move(classes, majority_);
+  Move(classes, last_);
+  for (Entry& entry : recent_) {
+    Move(classes, entry.verdict.truth);
+    Move(classes, entry.verdict.decided);
+    if (classes.size() > 1 && classes[1] != 1) entry.verdict.rank = kNone;
+  }
+}
+
+void Scorecard::Clear() {
+  const std::uint64_t judged = judged_;
+  *this = {};
+  judged_ = cleared_ = judged;
+  next_point_ = judged + period_;
+}
+
+void Scorecard::Save(Arrays& arrays) const {
+  Matrix recent(recent_.size(), kEntryFields);
+  for (std::size_t row = 0; row < recent_.size(); ++row) {
+    ForEachField(recent_[row], [&](std::size_t field, auto value) {
+      recent[row][field] = static_cast<double>(value);
+    });
+  }
+
+  overall_.Save(arrays);
+  arrays.PutCounts("scorecard/counts",
+                   {recent_.size(), next_, history_.rows(), judged_, cleared_, next_point_, period_,
+                    static_cast<std::size_t>(majority_ + 1), static_cast<std::size_t>(last_ + 1)});
+  arrays.Put("scorecard/recent", std::move(recent));
+  arrays.Put("scorecard/history", history_);
+}
+
+void Scorecard::Load(std::size_t classes, Arrays& arrays) {
+  overall_.Load(classes, arrays);
+  const Indices counts = arrays.TakeCounts(
+      "scorecard/counts", {kRecent, kRecent - 1, kPoints, kMostLabels, kMostLabels, kMostLabels,
+                           kMostLabels, classes, classes});
+  recent_.resize(counts[0]);
+  next_ = counts[0] < kRecent ? counts[0] : counts[1];
+  history_ = arrays.Take("scorecard/history", counts[2], history_.columns());
+  judged_ = counts[3];
+  cleared_ = counts[4];
+  next_point_ = counts[5];
+  period_ = counts[6];
+  majority_ = static_cast<std::int32_t>(counts[7]) - 1;
+  last_ = static_cast<std::int32_t>(counts[8]) - 1;
+
+  const Matrix recent = arrays.Take("scorecard/recent", recent_.size(), kEntryFields);
+  const auto last_class = static_cast<std::int32_t>(classes) - 1;
+  for (std::size_t row = 0; row < recent_.size(); ++row) {
+    ForEachField(recent_[row], [&]<typename T>(std::size_t field, T& value) {
+      constexpr auto kMost = static_cast<double>(std::numeric_limits<T>::max()) / 2;
+      const double stored = recent[row][field];
+      value = static_cast<T>(std::is_same_v<T, bool>
+                                 ? stored
+                                 : std::clamp(stored, std::is_signed_v<T> ? -kMost : 0, kMost));
+    });
+
+    Verdict& verdict = recent_[row].verdict;
+    verdict.confidence = std::clamp(verdict.confidence, 0.0F, 2.0F);
+    verdict.truth = std::min(verdict.truth, last_class);
+    verdict.decided = std::min(verdict.decided, last_class);
+    verdict.rank = std::min(verdict.rank, Verdict::kRanks - 1);
+  }
+}
+
+}  // namespace efda

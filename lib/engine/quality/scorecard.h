@@ -1,0 +1,73 @@
+// The metrics of the posteriors that a model has served: overall, of late, and over time.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/quality/metrics.h"
+
+namespace efda {
+
+class Scorecard {
+ public:
+  static constexpr std::size_t kRecent = 1000;
+
+  // What the baselines say of an event that is being served.
+  void AddBaselines(Served& served) const {
+    served.majority = static_cast<std::int16_t>(majority_);
+    served.last = static_cast<std::int16_t>(last_);
+  }
+
+  // Counts one event's label, and returns its mean loss, or NaN. It is then the event `judged()`.
+  double Judge(const Served& served, const kernels::Labels& label, double now);
+
+  // Takes back the label that was judged with this number.
+  void Revoke(const Served& served, const kernels::Labels& label, std::uint64_t number);
+
+  // For classes that have lost their rows, and the others in the same order.
+  void Regroup(const Places& classes);
+
+  // Starts anew.
+  void Clear();
+
+  [[nodiscard]] std::uint64_t judged() const { return judged_; }
+  [[nodiscard]] const Metrics& overall() const { return overall_; }
+
+  // Of the last kRecent labels.
+  [[nodiscard]] Metrics Recent() const;
+
+  // The labels since the point before.
+  struct Point {
+    std::uint64_t events;
+    double time;
+    double loss;
+    double accuracy;
+  };
+  [[nodiscard]] std::vector<Point> History() const;
+
+  void Save(Arrays& arrays) const;
+  void Load(std::size_t classes, Arrays& arrays);
+
+ private:
+  struct Entry {
+    std::uint64_t number;
+    Verdict verdict;
+  };
+
+  void AddPoint(double now);
+
+  Metrics overall_;
+  std::vector<Entry> recent_;  // A ring.
+  std::size_t next_ = 0;       // In the ring.
+  std::uint64_t judged_ = 0;
+  std::uint64_t cleared_ = 0;  // The labels before the last Clear().
+  std::int32_t majority_ = kNone;
+  std::int32_t last_ = kNone;
+
+  Matrix history_{0, 6};  // Running totals. Every other one goes when there are too many.
+  std::uint64_t next_point_ = kFirstPeriod;
+  std::uint64_t period_ = kFirstPeriod;
+  static constexpr std::uint64_t kFirstPeriod = 50;
+};
+
+}  // namespace efda

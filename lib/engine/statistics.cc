@@ -1,0 +1,194 @@
+#include "engine/statistics.h"
+
+#include <utility>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace efda {
+namespace {
+
+// Leaves about twelve digits.
+constexpr double kMostErosion = 1e3;
+
+// A kind that cannot subtract exactly is rebuilt whenever that takes no longer than this.
+constexpr double kCheapRebuildNs = 20e6;
+
+Alignment Unmoved(const Schema& schema) {
+  const Shape& shape = schema.shape();
+  Alignment alignment{SamePlaces(shape.classes), SamePlaces(shape.numbers),
+                      SamePlaces(shape.categoricals)};
+  for (std::size_t column = 0; column < shape.categoricals; ++column) {
+    alignment.levels.push_back(SamePlaces(schema.levels(column).size()));
+  }
+  return alignment;
+}
+
+std::string ShardPrefix(std::size_t index) { return fmt::format("shard/{}/", index); }
+
+}  // namespace
+
+Statistics::Statistics(std::function<Classifier()> make)
+    : make_(std::move(make)), name_{RandomName()}, all_(make_()) {}
+
+void Statistics::NoteChange(double now) {
+  const auto microseconds = static_cast<std::uint64_t>(std::max(now, 0.0) * 1e6);
+  name_.version = std::max(name_.version + 1, microseconds);
+}
+
+void Statistics::ForEachPart(const std::function<void(Classifier&)>& visit) {
+  visit(all_);
+  if (own_) visit(*own_);
+  if (settled_) visit(*settled_);
+  for (auto& [origin, shard] : shards_) visit(shard.classifier);
+}
+
+Classifier Statistics::Copy(const Schema& schema, Classifier& source) const {
+  source.Widen(schema);
+  Arrays arrays = source.Save();
+  arrays.Trust();
+  Classifier copy = make_();
+  copy.Load(schema, std::move(arrays));
+  return copy;
+}
+
+void Statistics::Learn(const Schema& schema, const Tile& tile, bool remembered) {
+  if (remembered && !settled_ && std::ranges::max(tile.labels.classes) >= 0) {
+    settled_ = Copy(schema, own());
+  }
+  all_.Learn(schema, tile);
+  if (own_) own_->Learn(schema, tile);
+  if (settled_ && !remembered) settled_->Learn(schema, tile);
+}
+
+void Statistics::Unlearn(const Tile& tile, bool gone) {
+  Erosion erosion = all_.Unlearn(tile);
+  if (own_) erosion.Note(own_->Unlearn(tile));
+
+  // Weights are counted at the latest event, so they all change when that one goes.
+  const Forgetting& forgetting = all_.forgetting();
+  for (const Stamp& stamp : tile.stamps) {
+    for (const HalfLife& half_life : {forgetting.statistics, forgetting.priors}) {
+      const bool is_latest =
+          half_life.forgets() && half_life.Of(stamp) >= half_life.Of(own().latest());
+      if (gone && is_latest) erosion.any = HUGE_VAL;
+    }
+  }
+  erosion_ = all_.traits().exact ? erosion_ * erosion.any : erosion.pooled;
+}
+
+bool Statistics::NeedsRebuild(const Shape& shape, std::size_t rows) const {
+  if (erosion_ > kMostErosion) return true;
+  return !all_.traits().exact &&
+         static_cast<double>(rows) * all_.CostAt(shape).event_ns <= kCheapRebuildNs;
+}
+
+void Statistics::Rebuild(const Schema& schema,
+                         const std::function<void(Classifier&)>& learn_remembered) {
+  if (!settled_) return;
+  Classifier own = Copy(schema, *settled_);
+  learn_remembered(own);
+  Compose(schema, std::move(own));
+  erosion_ = 1;
+}
+
+void Statistics::Compose(const Schema& schema, Classifier own) {
+  if (shards_.empty()) {
+    all_ = std::move(own);
+    return;
+  }
+  all_ = Copy(schema, own_.emplace(std::move(own)));
+  for (auto& [origin, shard] : shards_) {
+    all_.Merge(schema, Copy(schema, shard.classifier), Unmoved(schema));
+  }
+}
+
+bool Statistics::HasSettled(std::size_t k) const {
+  const Classifier& settled = settled_ ? *settled_ : all_;
+  return settled.Has(k) || std::ranges::any_of(shards_, [k](const auto& entry) {
+           return entry.second.classifier.Has(k);
+         });
+}
+
+void Statistics::Widen(const Schema& schema) {
+  ForEachPart([&schema](Classifier& part) { part.Widen(schema); });
+}
+
+void Statistics::Regroup(const Places& classes) {
+  ForEachPart([&](Classifier& part) {
+    if (part.classes() > 0 && !part.Regroup(classes)) part = make_();
+  });
+}
+
+Statistics::Shards Statistics::TakeApart() && {
+  shards_.insert_or_assign(name_.origin, Shard{name_.version, std::move(own())});
+  return std::move(shards_);
+}
+
+void Statistics::Merge(const Schema& schema, Shards shards, const Alignment& alignment) {
+  Classifier mine = std::move(own());
+  for (auto& [origin, shard] : shards) {
+    Classifier aligned = make_();
+    aligned.Merge(schema, std::move(shard.classifier), alignment);
+    shards_.insert_or_assign(origin, Shard{shard.version, std::move(aligned)});
+  }
+  Compose(schema, std::move(mine));
+  Widen(schema);
+}
+
+void Statistics::Fork(const Schema& schema) {
+  const ShardName before = std::exchange(name_, {RandomName()});
+  if (!all_.traits().merges || own().classes() == 0) return;
+  Classifier mine = Copy(schema, own());
+  shards_.insert_or_assign(before.origin, Shard{before.version, std::move(mine)});
+  own_ = make_();
+  settled_.reset();
+}
+
+std::vector<ShardName> Statistics::Names() const {
+  std::vector<ShardName> names{name_};
+  for (const auto& [origin, shard] : shards_) names.push_back({origin, shard.version});
+  return names;
+}
+
+Arrays Statistics::Save(bool with_settled) const {
+  Arrays arrays = all_.Save();
+  if (own_) arrays.PutAll("own/", own_->Save());
+  if (settled_ && with_settled) arrays.PutAll("settled/", settled_->Save());
+  for (std::size_t index = 0; const auto& [origin, shard] : shards_) {
+    arrays.PutAll(ShardPrefix(index++), shard.classifier.Save());
+  }
+  return arrays;
+}
+
+void Statistics::Load(const Schema& schema, const std::vector<ShardName>& names, bool with_settled,
+                      Arrays arrays) {
+  const auto load = [&](const std::string& prefix) {
+    Classifier part = make_();
+    part.Load(schema, arrays.TakeAll(prefix));
+    return part;
+  };
+  if (names.empty() || names.size() > 1 + (all_.traits().merges ? limits::kShards : 0)) {
+    throw Error(Cause::kInvalid, "the model has an impossible number of shards");
+  }
+
+  name_ = names[0];
+  for (std::size_t index = 0; const auto& [origin, version] : std::span(names).subspan(1)) {
+    shards_.emplace(origin, Shard{version, load(ShardPrefix(index++))});
+  }
+  if (!shards_.empty()) own_ = load("own/");
+  Classifier settled = load("settled/");
+  if (with_settled) settled_ = std::move(settled);
+  all_ = load("");
+
+  // That also puts its classes in order.
+  const Places classes = SamePlaces(schema.classes().size());
+  if (all_.classes() != classes.size() ||
+      (!classes.empty() && (!all_.Regroup(classes) || all_.learned() == 0)) ||
+      (schema.numeric_label && classes.size() > 1)) {
+    throw Error(Cause::kInvalid, "no events could give these classes");
+  }
+}
+
+}  // namespace efda

@@ -1,0 +1,104 @@
+// A model's statistics, in the parts that retraction and merging need:
+//
+//   all = own + each shard that was merged in;   own = settled + the rows that are remembered.
+//
+// `own` is kept apart only once there is a shard, and `settled` once a remembered row is learned.
+// Nothing is ever subtracted from `settled`, so when subtraction has cost too much precision, the
+// rest can be made anew.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "learn/classifier.h"
+
+namespace efda {
+
+// Names what one model has learned by itself. Of two with one origin, the later replaces the other.
+struct ShardName {
+  std::string origin;
+  std::uint64_t version = 0;
+};
+
+class Statistics {
+ public:
+  struct Shard {
+    std::uint64_t version = 0;
+    Classifier classifier;
+  };
+  using Shards = std::map<std::string, Shard>;  // By origin.
+
+  Statistics() = default;
+
+  // `make` gives a classifier without rows.
+  explicit Statistics(std::function<Classifier()> make);
+
+  [[nodiscard]] Classifier& all() { return all_; }
+  [[nodiscard]] const Classifier& all() const { return all_; }
+  [[nodiscard]] const Shards& shards() const { return shards_; }
+  [[nodiscard]] const ShardName& name() const { return name_; }
+
+  // After its own rows have changed. A version is a time, so it keeps rising after a restore.
+  void NoteChange(double now);
+
+  void Learn(const Schema& schema, const Tile& tile, bool remembered);
+
+  // For remembered rows that are so no longer; and for when there are none at all.
+  void Settle(const Schema& schema, const Tile& tile) { settled_.value().Learn(schema, tile); }
+  void SettleAll() { settled_.reset(); }
+
+  // For remembered rows. Those that are `gone` have not been learned again under another label.
+  void Unlearn(const Tile& tile, bool gone);
+
+  // Whether Rebuild() should follow, with so many remembered rows to learn.
+  [[nodiscard]] bool NeedsRebuild(const Shape& shape, std::size_t rows) const;
+  void Rebuild(const Schema& schema, const std::function<void(Classifier&)>& learn_remembered);
+
+  // Whether any row of class k is no longer remembered.
+  [[nodiscard]] bool HasSettled(std::size_t k) const;
+
+  // After the schema has gained features or levels; and after its classes have moved.
+  void Widen(const Schema& schema);
+  void Regroup(const Places& classes);
+
+  // Gives up its shards, and its own rows as one more.
+  Shards TakeApart() &&;
+
+  // Adds or replaces shards that have another schema.
+  void Merge(const Schema& schema, Shards shards, const Alignment& alignment);
+
+  // For a copy that will learn by itself: what it has becomes a shard, if it can merge.
+  void Fork(const Schema& schema);
+
+  // For a model that starts anew: its next export replaces its earlier ones.
+  void Succeed(const Statistics& earlier) {
+    name_ = {earlier.name_.origin, earlier.name_.version + 1};
+  }
+
+  // The first name is its own.
+  [[nodiscard]] std::vector<ShardName> Names() const;
+  [[nodiscard]] Arrays Save(bool with_settled) const;
+  void Load(const Schema& schema, const std::vector<ShardName>& names, bool with_settled,
+            Arrays arrays);
+
+ private:
+  [[nodiscard]] Classifier& own() { return own_ ? *own_ : all_; }
+  [[nodiscard]] Classifier Copy(const Schema& schema, Classifier& source) const;
+  void Compose(const Schema& schema, Classifier own);
+  void ForEachPart(const std::function<void(Classifier&)>& visit);
+
+  std::function<Classifier()> make_;
+  ShardName name_;
+  Classifier all_;
+  std::optional<Classifier> own_;
+  std::optional<Classifier> settled_;
+  Shards shards_;
+
+  // Since the last rebuild: the factor by which rounding errors have grown.
+  double erosion_ = 1;
+};
+
+}  // namespace efda

@@ -1,0 +1,21 @@
+// A model's metrics and alarms on the wire.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "efda/v1/quality.pb.h"
+#include "engine/model.h"
+
+namespace efda::wire {
+
+// The first frame of a model's alarms. No model's name holds an @.
+inline std::string AlarmTopic(std::string_view model) {
+  return "@drift/" + std::string(model) + '/';
+}
+
+v1::Alarm Encode(const Alarm& alarm, std::string_view model, const Schema& schema);
+v1::Metrics Encode(const Metrics& metrics, const Schema& schema);
+v1::Quality QualityOf(std::string_view name, const Model& model);
+
+}  // namespace efda::wire

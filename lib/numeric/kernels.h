@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "numeric/matrix.h"
 
@@ -39,6 +40,27 @@ void MoveTowards(std::span<const double> source, double share, std::span<double>
 
 // The squared distance of each row from a point.
 void SquaredDistances(ConstView rows, std::span<const double> point, std::span<double> distances);
+
+// Neighbours.
+
+inline constexpr std::size_t kPointGroup = 32;
+
+// Each column of `points` is a point, and they fill whole groups. Writes each one's squared
+// distance from `point`, and returns the least.
+float ColumnDistances(View<const float> points, std::span<const double> point,
+                      std::span<float> distances);
+
+// Replaces each distance by (least + softness) / (distance + softness).
+void Closeness(float least, float softness, std::span<float> distances);
+
+// Squares values from 0 to 1, down to a floor of 1e-18.
+void Sharpen(std::span<float> closeness);
+
+// The dot product of each row of `weights` with its own part of `values`.
+void RowDots(View<const float> weights, std::span<const float> values, std::span<double> dots);
+
+// The row and column of the first least value below the diagonal. There are two rows or more.
+std::pair<std::size_t, std::size_t> LeastBelowDiagonal(ConstView matrix);
 
 // Statistics.
 
@@ -83,6 +105,9 @@ void AddDeviations(ConstView rows, std::span<const double> centre, View<double> 
 
 // result += left * right'.
 void AddProduct(ConstView left, ConstView right, View<double> result);
+
+// matrix += factor * vector vector', exactly symmetric.
+void AddOuter(double factor, std::span<const double> vector, View<double> matrix);
 
 // Inverts a symmetric positive definite matrix in place. False, and garbage, if it is not one.
 bool Invert(View<double> matrix);

@@ -1,15 +1,14 @@
 #include "learn/gaussian/clusters.h"
 
 #include <cmath>
-#include <tuple>
 
 #include "numeric/kernels.h"
 #include "stats/algebra.h"
 
 namespace efda {
 
-Clusters::Clusters(Matrix centroids, std::vector<double> weights)
-    : centroids_(std::move(centroids)), weights_(std::move(weights)) {
+Clusters::Clusters(Matrix centroids, std::vector<double> weights, std::size_t most)
+    : most_(most), centroids_(std::move(centroids)), weights_(std::move(weights)) {
   for (std::size_t cluster = 0; cluster < weights_.size(); ++cluster) UpdateCosts(cluster);
 }
 
@@ -39,7 +38,8 @@ std::vector<double> Clusters::Filled(std::span<const double> row) const {
   return filled;
 }
 
-void Clusters::Add(std::span<const double> row, double weight) {
+std::optional<Clusters::Merged> Clusters::Add(std::span<const double> row, double weight,
+                                              std::span<double> deviation) {
   const std::size_t added = weights_.size();
   centroids_.Grow(added + 1, row.size());
   if (std::isnan(kernels::AbsoluteSum(row))) {
@@ -50,7 +50,8 @@ void Clusters::Add(std::span<const double> row, double weight) {
 
   weights_.push_back(weight);
   UpdateCosts(added);
-  MergeDownTo(kMost);
+  if (weights_.size() <= most_) return std::nullopt;
+  return MergeCheapest(deviation);
 }
 
 void Clusters::Remove(std::span<const double> row, double weight) {
@@ -86,26 +87,24 @@ void Clusters::Erase(std::size_t cluster) {
 }
 
 void Clusters::MergeDownTo(std::size_t count) {
-  while (weights_.size() > count) {
-    std::size_t kept = 0;
-    std::size_t gone = 1;
-    double least = costs_[gone][kept];
-    for (std::size_t i = 2; i < weights_.size(); ++i) {
-      const std::span<const double> costs = costs_[i];
-      for (std::size_t j = 0; j < i; ++j) {
-        if (costs[j] < least) std::tie(least, kept, gone) = std::tuple(costs[j], j, i);
-      }
-    }
+  while (weights_.size() > count) MergeCheapest({});
+}
 
-    weights_[kept] += weights_[gone];
-    const double share = weights_[gone] / weights_[kept];
-    std::ranges::transform(
-        centroids_[kept], centroids_[gone], centroids_[kept].begin(),
-        [share](double own, double other) { return own + share * (other - own); });
-
-    Erase(gone);
-    UpdateCosts(kept);
+Clusters::Merged Clusters::MergeCheapest(std::span<double> deviation) {
+  const auto [gone, kept] = kernels::LeastBelowDiagonal(costs_.view().Rows(0, weights_.size()));
+  const double share = weights_[gone] / (weights_[kept] + weights_[gone]);
+  const double factor = std::sqrt(weights_[kept] * share);
+  for (std::size_t j = 0; j < deviation.size(); ++j) {
+    deviation[j] = factor * (centroids_[gone][j] - centroids_[kept][j]);
   }
+
+  weights_[kept] += weights_[gone];
+  std::ranges::transform(centroids_[kept], centroids_[gone], centroids_[kept].begin(),
+                         [share](double own, double other) { return own + share * (other - own); });
+
+  Erase(gone);
+  UpdateCosts(kept);
+  return {kept, gone};
 }
 
 }  // namespace efda

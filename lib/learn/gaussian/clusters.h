@@ -2,6 +2,7 @@
 // many, the pair whose merging adds the least scatter is merged (Ward's criterion).
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,8 +14,14 @@ class Clusters {
  public:
   static constexpr std::size_t kMost = 24;
 
+  // The two places that a merge has changed. The last centroid has moved to `gone`.
+  struct Merged {
+    std::size_t kept;
+    std::size_t gone;
+  };
+
   Clusters() = default;
-  Clusters(Matrix centroids, std::vector<double> weights);
+  Clusters(Matrix centroids, std::vector<double> weights, std::size_t most = kMost);
 
   [[nodiscard]] const Matrix& centroids() const { return centroids_; }
   [[nodiscard]] const std::vector<double>& weights() const { return weights_; }
@@ -22,8 +29,10 @@ class Clusters {
   // The weighted mean of the centroids.
   [[nodiscard]] std::vector<double> Mean() const;
 
-  // A missing value takes the mean.
-  void Add(std::span<const double> row, double weight);
+  // A missing value takes the mean. If that makes a merge, it writes to `deviation`, unless that is
+  // empty, the z for which z z' is the scatter that the merge hides.
+  std::optional<Merged> Add(std::span<const double> row, double weight,
+                            std::span<double> deviation = {});
 
   // Takes a row out of the nearest centroid, unless that would leave none.
   void Remove(std::span<const double> row, double weight);
@@ -35,10 +44,12 @@ class Clusters {
   [[nodiscard]] std::vector<double> Filled(std::span<const double> row) const;
   void UpdateCosts(std::size_t cluster);
   void Erase(std::size_t cluster);
+  Merged MergeCheapest(std::span<double> deviation);
 
+  std::size_t most_ = kMost;
   Matrix centroids_;
   std::vector<double> weights_;
-  Matrix costs_{kMost + 1, kMost + 1};  // Of merging each pair.
+  Matrix costs_{most_ + 1, most_ + 1};  // Of merging each pair.
 };
 
 }  // namespace efda

@@ -57,6 +57,12 @@ void AddGram(ConstView rows, View<double> gram, double factor) {
   AsMatrix(gram).selfadjointView<Eigen::Lower>().rankUpdate(AsMatrix(rows).transpose(), factor);
 }
 
+void AddOuter(double factor, std::span<const double> vector, View<double> matrix) {
+  for (std::size_t row = 0; row < matrix.rows; ++row) {
+    AsArray(matrix[row]) += factor * (vector[row] * AsArray(vector));
+  }
+}
+
 void AddSquares(ConstView deviations, Labels labels, View<double> sums, double factor) {
   std::size_t next = 0;
   for (const std::int32_t k : labels.classes) {

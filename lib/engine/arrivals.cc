@@ -123,6 +123,7 @@ void Arrivals::LearnInRuns(const Tile& tile, bool remembered,
     const Forecaster::Run run = model_.forecaster.StartRun(subject_, tile, first, serve && sink_);
     const Tile rows = tile.Slice(first, run.end - first);
     if (serve) serve(rows);
+    if (serve && !run.has_labels) subject_.classifier.Serve(rows.rows, remembered);
     if (run.has_labels && sink_) MeasureNovelty(rows);
     if (run.has_labels) model_.statistics.Learn(model_.schema, rows, remembered);
     model_.forecaster.EndRun(subject_, run);

@@ -29,6 +29,11 @@ void Forecaster::Refresh(const Subject& subject, Effort effort) {
 }
 
 void Forecaster::RefreshIfDue(const Subject& subject) {
+  if (subject.classifier.traits().sequential) {
+    if (stale_ || exact_) Refresh(subject, Effort::kForecast);
+    return;
+  }
+
   const bool lacks_class = predictor_.classes() < subject.classifier.classes();
   if (due_ || (lacks_class && !subject.policy.is_plain())) {
     Refresh(subject, refreshes_always ? Effort::kExact : Effort::kQuick);
@@ -40,10 +45,16 @@ void Forecaster::StartBatch(const Subject& subject, Time now, std::size_t events
 }
 
 // A run ends after an event that makes a refresh due or brings a new class, or before an unlabelled
-// one that is to get a refresh.
+// one that is to get a refresh. For a sequential classifier it is one event.
 Forecaster::Run Forecaster::StartRun(const Subject& subject, const Tile& tile, std::size_t first,
                                      bool scores) {
   const std::span<const std::int32_t> classes = tile.labels.classes;
+  if (subject.classifier.traits().sequential) {
+    std::size_t end = first + 1;
+    while (tile.Continues(end)) ++end;
+    return {end, classes[first] != kNone, classes[first] != kNone};
+  }
+
   if (scores && classes[first] == kNone && !IsExact() && allowance_.Affords()) {
     Refresh(subject, Effort::kExact);
     allowance_.Spend(CostSoFar(subject));
@@ -71,7 +82,8 @@ void Forecaster::EndRun(const Subject& subject, const Run& run) {
   stale_ |= run.has_labels;
   if (!run.refresh_is_due) return;
   due_ = true;
-  schedule_.Restart(subject.classifier, CostSoFar(subject));
+  if (!subject.classifier.traits().sequential)
+    schedule_.Restart(subject.classifier, CostSoFar(subject));
 }
 
 Scored Forecaster::Heading(const Subject& subject, std::span<const std::size_t> sources) const {

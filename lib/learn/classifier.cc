@@ -24,6 +24,7 @@ Traits Classifier::traits() const {
     all.exact &= own.exact;
     all.merges &= own.merges;
     all.holds_rows |= own.holds_rows && classes() > 0;
+    all.sequential |= own.sequential;
   }
   return all;
 }
@@ -36,13 +37,7 @@ Cost Classifier::CostAt(const Shape& shape) const {
              .quick_fit_ns = 3000 + 60 * k,
              .exact_fit_ns = 3000 + 60 * k};
 
-  for (const std::unique_ptr<Learner>& learner : learners_) {
-    const Cost cost = learner->CostAt(shape);
-    total.bytes += cost.bytes;
-    total.event_ns += cost.event_ns;
-    total.quick_fit_ns += cost.quick_fit_ns;
-    total.exact_fit_ns += cost.exact_fit_ns;
-  }
+  for (const std::unique_ptr<Learner>& learner : learners_) total += learner->CostAt(shape);
   return total;
 }
 
@@ -165,6 +160,20 @@ std::size_t Classifier::RunEnd(const Tile& tile, std::size_t first) const {
   return end;
 }
 
+// Makes room for all the event's classes.
+std::size_t Classifier::EventEnd(const Schema& schema, const Tile& tile, std::size_t first) {
+  std::size_t end = first + 1;
+  for (; tile.Continues(end); ++end) {
+    if (std::cmp_greater_equal(tile.labels.classes[end], classes())) Grow(schema, classes() + 1);
+  }
+  return end;
+}
+
+void Classifier::Serve(const Rows& row, bool awaits_label) {
+  if (classes() == 0) return;
+  for (const std::unique_ptr<Learner>& learner : learners_) learner->Serve(row, awaits_label);
+}
+
 void Classifier::Learn(const Schema& schema, const Tile& tile) {
   if (std::ranges::max(tile.labels.classes) < 0) return;
   Widen(schema);
@@ -174,7 +183,7 @@ void Classifier::Learn(const Schema& schema, const Tile& tile) {
     end = first + 1;
     if (own.labels.classes[first] < 0) continue;
     if (std::cmp_greater_equal(own.labels.classes[first], classes())) Grow(schema, classes() + 1);
-    end = RunEnd(own, first);
+    end = traits().sequential ? EventEnd(schema, own, first) : RunEnd(own, first);
 
     const Tile run = own.Slice(first, end - first);
     Stamp latest = latest_;

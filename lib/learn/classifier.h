@@ -56,6 +56,9 @@ class Classifier {
 
   // The rest is for a classifier whose classes are the schema's first, in order.
 
+  // As a Learner's.
+  void Serve(const Rows& row, bool awaits_label);
+
   Predictor Fit(const Schema& schema, Effort effort);
 
   [[nodiscard]] std::size_t classes() const { return totals_.rows(); }
@@ -81,6 +84,7 @@ class Classifier {
 
   [[nodiscard]] double Reference(const Stamp& latest) const;
   [[nodiscard]] std::size_t RunEnd(const Tile& tile, std::size_t first) const;
+  std::size_t EventEnd(const Schema& schema, const Tile& tile, std::size_t first);
   void Advance(const Stamp& stamp);
   [[nodiscard]] Labels Decayed(const Tile& tile) const;
   void Count(const Tile& tile, double sign, Erosion& erosion);

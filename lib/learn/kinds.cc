@@ -14,11 +14,12 @@
 namespace efda {
 
 // Each is defined in the file of its name; pda in lda.cc, and qda in rda.cc.
-KindMaker MakeLda, MakeQda, MakeRda, MakePda, MakeFda, MakeMda, MakeEfda, MakeGlm;
+KindMaker MakeAuto, MakeLda, MakeQda, MakeRda, MakePda, MakeFda, MakeMda, MakeEfda, MakeGlm;
 
 namespace {
 
 constexpr auto kKinds = std::to_array<Kind>({
+    {.name = "auto", .make = MakeAuto, .takes_families = true, .learns_categories = true},
     {.name = "lda", .make = MakeLda, .projects = true},
     {.name = "qda", .make = MakeQda},
     {.name = "rda", .make = MakeRda},
@@ -70,7 +71,8 @@ void Kind::Declare(const std::string& feature, std::string_view type, Schema& sc
 
   const NumberType parsed = TypeOf(feature, type);
   if (!takes_families && parsed.text != kPlainNumber) {
-    throw Error(Cause::kInvalid, "feature {}: {} takes only {} and {}; {} needs the kind efda",
+    throw Error(Cause::kInvalid,
+                "feature {}: {} takes only {} and {}; {} needs the kind efda or auto",
                 Quoted(feature), name, kPlainNumber, kCategorical, parsed.text);
   }
   schema.AddFeature(feature, parsed.text, parsed.support);

@@ -15,8 +15,9 @@
 namespace efda {
 
 enum class Effort : std::uint8_t {
-  kQuick,  // May keep a costly factorisation that is a little old.
-  kExact,  // Depends on the statistics alone.
+  kQuick,     // May keep a costly factorisation that is a little old.
+  kExact,     // Depends on the statistics alone.
+  kForecast,  // For a sequential learner: to score the stream's next event, and not a query.
 };
 
 // Rough figures, worked out from a shape and never measured, so that schedules repeat exactly.
@@ -25,12 +26,24 @@ struct Cost {
   double event_ns = 0;
   double quick_fit_ns = 0;
   double exact_fit_ns = 0;
+
+  Cost& operator+=(const Cost& other) {
+    bytes += other.bytes;
+    event_ns += other.event_ns;
+    quick_fit_ns += other.quick_fit_ns;
+    exact_fit_ns += other.exact_fit_ns;
+    return *this;
+  }
 };
 
 struct Traits {
   bool exact = true;        // It depends on which rows it has, and not on their order or history.
   bool merges = true;       // Merge() is supported.
   bool holds_rows = false;  // Its statistics include events as they came.
+
+  // It learns one event at a time, with a row for each class that has a share in it. Its fit costs
+  // nothing, and is valid only until it changes.
+  bool sequential = false;
 };
 
 // Where another model's classes and features are in this one.
@@ -62,6 +75,10 @@ class Learner {
   virtual void Grow(const Schema& schema, std::size_t classes) = 0;
 
   virtual void Learn(const Rows& rows, Labels labels) = 0;
+
+  // Tells a sequential learner of an event without a label. One that awaits it may be learned
+  // later.
+  virtual void Serve(const Rows& /*row*/, bool /*awaits_label*/) {}
 
   // Takes back rows that were learned, at the weights that they have now, as well as it can. If too
   // much has eroded, the model learns its remaining rows anew.

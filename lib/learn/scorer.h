@@ -1,4 +1,5 @@
-// Fitted parameters: they turn rows into class scores, and never change.
+// Fitted parameters: they turn rows into class scores, and never change unless their learner is
+// sequential.
 #pragma once
 
 #include <cstdint>
@@ -30,7 +31,8 @@ struct Evidence {
   double variance = 0;  // Of their sum, as an estimate. NaN if it is not known.
 };
 
-// How far one row lies from a class: about chi-squared on `freedom` degrees, for a row of that class.
+// How far one row lies from a class: about chi-squared on `freedom` degrees, for a row of that
+// class.
 struct Deviance {
   double value = 0;
   double freedom = 0;

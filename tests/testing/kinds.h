@@ -6,7 +6,7 @@
 namespace efda::test {
 
 inline constexpr auto kKinds =
-    std::to_array<const char*>({"lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"});
+    std::to_array<const char*>({"auto", "lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"});
 
 // Those that depend on their statistics alone, and so not on the order of events.
 inline constexpr auto kOrderFreeKinds = std::to_array<const char*>({"lda", "qda", "pda", "efda"});

@@ -1,0 +1,40 @@
+// A forest on how each number has just changed, and on the last label. It is for streams in the
+// order of time, where a class is often about a rise or a fall, and not about a level.
+#pragma once
+
+#include "learn/auto/forest.h"
+
+namespace efda {
+
+class Trends {
+ public:
+  static constexpr std::size_t kOpinions = Forest::kOpinions;
+
+  static bool IsAffordable(const Shape& shape) {
+    return shape.numbers <= 64 && shape.classes <= 16;
+  }
+
+  void Grow(std::size_t numbers, std::size_t classes);
+
+  // As an Expert's.
+  void Score(const Rows& row, View<double> scores) const;
+
+  // Every example is followed. One that the forest is to count is learned first.
+  void Learn(const Example& example);
+  void Follow(const Example& example);
+
+  void Save(Arrays& arrays) const;
+  void Load(Arrays& arrays);
+
+ private:
+  // Valid until the next call.
+  [[nodiscard]] Rows ChangesOf(const Rows& row) const;
+  [[nodiscard]] Shape shape() const;
+
+  Matrix averages_;  // Numbers x horizons. NaN before a number's first value.
+  std::int32_t last_class_ = kNone;
+  Reservoir reservoir_;
+  Forest forest_;
+};
+
+}  // namespace efda

@@ -15,6 +15,9 @@ int main(int argc, char** argv) {
   const std::map<std::string, std::function<Json(const Options&)>> measurements = {
       {"feed", Feed},
       {"acknowledged", Acknowledged},
+      {"late-feed", LateOnFeed},
+      {"late-acknowledged", LateAcknowledged},
+      {"pending", Pending},
       {"round-trip", RoundTrip},
       {"echo", Echo},
       {"wabbit", Wabbit},

@@ -99,6 +99,35 @@ class Bench:
                 "MB": result["megabytes"],
             }
 
+    def labels(self) -> Iterator[Record]:
+        """Each event has an id, and gets its label 100,000 events later. The memory overflows."""
+        peer = self.median(lambda: self.theirs("wabbit", USUAL))["events_per_second"]
+        events = 1_500_000 if self.quick else 4_000_000
+        for task in ("late-feed", "late-acknowledged"):
+            result = self.rate(task, USUAL, events=events)
+            yield {
+                "way": task,
+                "events/s": result["events_per_second"],
+                "VW/s": peer,
+                "ratio": result["events_per_second"] / peer,
+                "target": 7,
+                "MB": result["megabytes"],
+            }
+
+    def pending(self) -> Iterator[Record]:
+        """What a million events without labels add to the peak memory, and the time to restart."""
+        with efdad() as daemon:
+            idle = daemon.peak_megabytes()
+            result = load("pending", USUAL, endpoint=daemon.status["control"], events=1_000_000)
+            added = daemon.peak_megabytes() - idle
+            yield {
+                "raw MB": result["raw_megabytes"],
+                "added MB": added,
+                "ratio": added / result["raw_megabytes"],
+                "target": 2,
+                "restart s": time_restart(daemon),
+            }
+
     def files(self) -> Iterator[Record]:
         """Whole processes, on the same rows as text. Predictions are written as text too."""
         rows = 100_000 if self.quick else 400_000
@@ -139,18 +168,21 @@ class Bench:
             with efdad() as daemon:
                 load("acknowledged", USUAL, endpoint=daemon.status["control"], events=events)
                 megabytes = daemon.peak_megabytes()
-                daemon.kill()
                 stored = sum(file.stat().st_size for file in Path(daemon.state_dir).iterdir())
-
-                start = time.perf_counter()
-                Daemon(daemon.state_dir).kill()
-                seconds = time.perf_counter() - start
+                seconds = time_restart(daemon)
             yield {
                 "events": events,
                 "MB": megabytes,
                 "stored MB": stored / 1e6,
                 "restart s": seconds,
             }
+
+
+def time_restart(daemon: Daemon) -> float:
+    daemon.kill()
+    start = time.perf_counter()
+    Daemon(daemon.state_dir).kill()
+    return time.perf_counter() - start
 
 
 def cell(value: object) -> str:
@@ -174,7 +206,7 @@ def print_table(title: str, records: list[Record]) -> None:
 
 
 def main() -> None:
-    sections = ["throughput", "latency", "kinds", "files", "growth"]
+    sections = ["throughput", "latency", "kinds", "labels", "pending", "files", "growth"]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--only", action="append", choices=sections)
     parser.add_argument("--shape", action="append", metavar="FEATURESxCLASSES")

@@ -82,6 +82,9 @@ Json TimeRoundTrips(const Options& options, const std::function<void(std::size_t
 // The measurements.
 Json Feed(const Options& options);
 Json Acknowledged(const Options& options);
+Json LateOnFeed(const Options& options);
+Json LateAcknowledged(const Options& options);
+Json Pending(const Options& options);
 Json RoundTrip(const Options& options);
 Json Echo(const Options& options);
 Json Wabbit(const Options& options);

@@ -33,7 +33,7 @@ struct Recovered {
   int model_records = 0;  // A checkpoint, then batches.
 };
 
-// The parameter is the number of features: few are stored as checkpoints, and many as batches.
+// The parameter is the number of features: the more, the more batches between checkpoints.
 class JournalTest : public testing::TestWithParam<std::size_t> {
  protected:
   JournalTest() { state_.Create("m", spec_); }
@@ -116,7 +116,7 @@ TEST_P(JournalTest, WhatWasAcknowledgedSurvivesPowerLossAtAnyMoment) {
   for (const auto& [files, acknowledged] : losses) ExpectRecovery(files, acknowledged);
 }
 
-TEST_P(JournalTest, ALargeModelLogsBatchesBetweenCheckpoints) {
+TEST_P(JournalTest, AModelLogsBatchesBetweenCheckpoints) {
   std::vector<int> records;
   for (int commit = 0; commit < 25; ++commit) {
     Send();
@@ -124,7 +124,7 @@ TEST_P(JournalTest, ALargeModelLogsBatchesBetweenCheckpoints) {
     records.push_back(Recovered(AfterPowerLoss()).model_records);
   }
 
-  EXPECT_EQ(std::ranges::max(records) > 1, GetParam() > 2);
+  EXPECT_GT(std::ranges::max(records), 1);
   EXPECT_GE(std::ranges::count(records, 1), 3);
   ExpectRecovery(AfterPowerLoss(), sent_);
 }
@@ -173,6 +173,32 @@ TEST_P(JournalTest, CommandsAreStoredInOrder) {
   for (const auto& [name, model] : state_.engine().models()) {
     EXPECT_TRUE(SameState(recovered.state.engine().Get(name), model)) << name;
   }
+}
+
+TEST_P(JournalTest, PendingEventsSurviveFailedCommitsAndPowerLoss) {
+  const Batch events = WithIds(events_);
+  for (std::size_t first = 0; first < events.rows; first += 100) {
+    state_.Apply("m", Unlabelled(events.Slice(first, 100)), {}, [](const Scored&) {});
+    const Batch late = events.Slice(first / 2, 50);
+    state_.Apply("m", {.rows = late.rows, .labels = late.labels, .ids = late.ids}, {},
+                 [](const Scored&) {});
+    if (first == 300) {
+      disk_.Set(Fault::kFull);
+      journal_.StoreSoon();
+      RunUntil([this] { return !journal_.error().empty(); });
+      disk_.Set(Fault::kNone);
+    }
+    AwaitStorage();
+  }
+
+  Recovered recovered(AfterPowerLoss());
+  const Applied applied = recovered.state.Apply("m", events, {}, nullptr);
+  EXPECT_EQ(applied.duplicates, events.rows / 2);
+  EXPECT_EQ(applied.learned, events.rows / 2);
+
+  state_.Reset("m");
+  AwaitStorage();
+  EXPECT_EQ(Recovered(AfterPowerLoss()).state.engine().Get("m").memory().size(), 0);
 }
 
 TEST_P(JournalTest, ScoringAloneWritesNothing) {

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "base/limits.h"
-#include "engine/metrics.h"
 #include "testing/errors.h"
 #include "testing/model_checks.h"
 
@@ -115,32 +114,10 @@ TEST_P(Specs, AResolvedSpecResolvesToItself) {
   EXPECT_EQ(Model(resolved).spec(), resolved);
 }
 
-TEST(Metrics, ThereIsNoPredictionUntilTwoClassesAreKnown) {
+TEST(Scored, ThereIsNoPredictionUntilTwoClassesAreKnown) {
   EXPECT_EQ(Prediction({}), std::nullopt);
   EXPECT_EQ(Prediction(std::array{1.0F}), std::nullopt);
   EXPECT_EQ(Prediction(std::array{0.2F, 0.4F, 0.4F}), 1);
-}
-
-TEST(Metrics, MatchAWorkedExample) {
-  Metrics metrics;
-  EXPECT_TRUE(std::isnan(metrics.Accuracy()));
-
-  metrics.Add(std::array{0.75F, 0.25F}, 0, 2);
-  metrics.Add(std::array{0.25F, 0.75F}, 0, 1);
-  metrics.Add(std::array{0.25F, 0.5F, 0.25F}, 1, 1);
-  metrics.Add(std::array{0.5F, 0.5F}, -1, 1);
-
-  EXPECT_EQ(metrics.events(), 4);
-  EXPECT_DOUBLE_EQ(metrics.Accuracy(), 3.0 / 5);
-  EXPECT_DOUBLE_EQ(metrics.LogLoss(), -std::log(0.75 * 0.75 * 0.25 * 0.5) / 4);
-  EXPECT_DOUBLE_EQ(metrics.CalibrationError(), (3 * (0.75 - 2.0 / 3) + 1 * (1 - 0.5)) / 4);
-}
-
-TEST(Metrics, ACertainMistakeHasAFiniteLoss) {
-  Metrics metrics;
-  metrics.Add(std::array{1.0F, 0.0F}, 1, 1);
-  EXPECT_DOUBLE_EQ(metrics.LogLoss(), -std::log(1e-15));
-  EXPECT_DOUBLE_EQ(metrics.CalibrationError(), 1);
 }
 
 }  // namespace

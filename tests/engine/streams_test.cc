@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "testing/errors.h"
 #include "testing/model_checks.h"
+#include "testing/stored_model.h"
 
 namespace efda::test {
 namespace {
@@ -265,11 +266,13 @@ TEST_P(Streams, ColumnsThatCannotBeMatchedAreRefusedWhole) {
 TEST_P(Streams, ASavedModelGoesOnAsIfNothingHappened) {
   for (const char* estimate : {"shrunk", "mle"}) {
     Model model(With({{"estimate", estimate}}));
-    for (std::uint64_t seed = 0; seed < 3; ++seed) {
-      Model loaded(model.Save());
+    Disk disk;
+    for (std::uint64_t seed = 1; seed <= 3; ++seed) {
+      disk.Store(model);
+      Model loaded = disk.Load();
       EXPECT_TRUE(SameState(loaded, model));
 
-      const Batch batch = seed < 2 ? MixedBatch(200, seed) : WithExtra(MixedBatch(200));
+      const Batch batch = seed < 3 ? MixedBatch(200, seed) : WithExtra(MixedBatch(200, seed));
       EXPECT_EQ(LargestDifference(Predict(loaded, batch), Predict(model, batch)), 0);
       Stream(model, batch);
       Stream(loaded, batch);
@@ -290,7 +293,7 @@ TEST_P(Streams, AStateWhosePartsDisagreeIsRefused) {
 
   const Model model = Trained(With(), MixedBatch(50));
   for (const auto change : changes) {
-    ModelState state = model.Save();
+    ModelState state = model.Save(Model::Extent::kWithoutMemory);
     change(state);
     EXPECT_THAT([&] { const Model loaded(state); }, Fails(Cause::kInvalid));
   }

@@ -151,7 +151,7 @@ TEST_P(Laws, TheDefaultEstimateTendsToTheTextbooks) {
 TEST_P(Laws, MergingEqualsOnePass) {
   const std::vector<double> values = Draw(500);
   Moments merged = MomentsOver(std::span(values).first(120));
-  merged.Merge(MomentsOver(std::span(values).subspan(120)));
+  merged.Merge(MomentsOver(std::span(values).subspan(120)), {0}, SamePlaces(merged.columns()));
   EXPECT_THAT(Estimate(merged, Estimator::kShrunk),
               testing::Pointwise(testing::DoubleNear(1e-7),
                                  Estimate(MomentsOver(values), Estimator::kShrunk)));

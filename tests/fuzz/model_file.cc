@@ -1,4 +1,4 @@
-// A model file, as it is and with its size and checksum put right. What loads must work.
+// A model file, as it is and with its sizes and checksums put right. What loads must work.
 #include "wire/model_file.h"
 
 #include <cstring>
@@ -8,18 +8,19 @@
 
 #include "fuzz/target.h"
 #include "wire/models.h"
+#include "wire/quality.h"
 
 namespace efda::test {
 namespace {
 
-// Of a file with one model.
 std::string Repaired(std::string file) {
-  constexpr std::size_t kBodyStart = 32;
-  if (file.size() < kBodyStart) return file;
-
-  const std::size_t size = file.size() - kBodyStart;
-  const std::array<std::uint64_t, 2> header{size, XXH3_64bits(file.data() + kBodyStart, size)};
-  std::memcpy(file.data() + kBodyStart - sizeof(header), header.data(), sizeof(header));
+  std::array<std::uint64_t, 2> header{};  // A record's size and checksum.
+  for (std::size_t body = 32; body <= file.size(); body += header[0] + sizeof(header)) {
+    std::memcpy(header.data(), file.data() + body - sizeof(header), sizeof(header));
+    header[0] = std::min(header[0], file.size() - body);
+    header[1] = XXH3_64bits(file.data() + body, header[0]);
+    std::memcpy(file.data() + body - sizeof(header), header.data(), sizeof(header));
+  }
   return file;
 }
 
@@ -39,17 +40,18 @@ void Use(Model& model) {
   model.Predict(batch, CheckPosteriors);
   wire::Report("", model);
   model.Apply(batch, {}, CheckPosteriors);
+  model.Apply(LabelsOf({"e0", "e7", "e9"}, {"c1", "c0", "c0"}), {}, CheckPosteriors);
+  model.Apply(RetractionOf({"e1", "e2"}), {}, CheckPosteriors);
+  wire::QualityOf("", model);
 
   // Otherwise an import could keep the daemon from starting again.
-  ModelState state = model.Save();
-  state.statistics.Trust();
-  Model(std::move(state)).Predict(batch, CheckPosteriors);
+  Reloaded(model).Predict(batch, CheckPosteriors);
 }
 
 void Run(const std::string& file) {
   Engine::Models models;
   try {
-    models = wire::DecodeModelFile(file);
+    models = wire::DecodeModelFile(file).models;
   } catch (const Error&) {
     return;
   }
@@ -63,8 +65,9 @@ std::vector<std::string> Seeds() {
   for (const auto& [spec, batch] : Examples()) {
     Engine engine;
     engine.Create("m", spec);
-    engine.Apply("m", batch, {}, nullptr);
-    seeds.push_back(absl::StrJoin(wire::EncodeModelFile(engine, {"m"}), ""));
+    engine.Apply("m", batch, {}, CheckPosteriors);
+    seeds.push_back(
+        absl::StrJoin(wire::EncodeModelFile(engine, {"m"}, Model::Extent::kWithMemory), ""));
     Require(Repaired(seeds.back()) == seeds.back(), "the repair knows the file's layout");
   }
   return seeds;

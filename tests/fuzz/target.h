@@ -14,6 +14,7 @@
 #include "engine/model.h"
 #include "testing/kinds.h"
 #include "testing/samples.h"
+#include "wire/stored.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 
@@ -34,6 +35,18 @@ inline void CheckPosteriors(const Scored& scored) {
     for (const float probability : scored.probabilities[row]) total += std::abs(probability);
     Require(std::abs(total - 1) < 1e-4, "a posterior is finite and sums to 1");
   }
+}
+
+// As after a restart.
+inline Model Reloaded(const Model& model) {
+  StoredEvents events;
+  for (const std::uint64_t number : model.memory().PageNumbers()) {
+    for (const std::string& record : model.memory().WholePage(number).records) events.Add(record);
+  }
+  ModelState state = wire::DecodeState(wire::EncodeState({"", model.Save()})).state;
+  state.statistics.Trust();
+  state.monitor.Trust();
+  return Model(std::move(state), std::move(events));
 }
 
 struct Example {

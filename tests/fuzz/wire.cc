@@ -32,7 +32,9 @@ void Score(Engine& engine, v1::Events& events, bool learns) {
   const Applied applied =
       learns ? engine.Apply(name, batch, {}, sink) : engine.Predict(name, batch, sink);
   writer.Flush();
-  Require(rows + applied.refusals.size() == batch.rows, "each row is scored or refused");
+  const std::size_t answered = rows + applied.refusals.size();
+  Require(answered == batch.rows || (answered < batch.rows && !batch.ids.absent()),
+          "each row is scored or refused, unless it is about another event");
 
   for (const Refusal& refusal : applied.refusals) {
     Require(v1::Refusal().ParseFromString(wire::Encode(refusal).SerializeAsString()),
@@ -56,6 +58,11 @@ void HandleRequest(Engine& engine, std::string_view bytes) {
   if (request.has_reset()) engine.Reset(ModelName(request.reset().model()));
   if (request.has_delete_()) engine.Delete(ModelName(request.delete_().model()));
   if (request.has_show()) wire::Report("", engine.Get(ModelName(request.show().model())));
+  if (request.has_change_classes()) {
+    const v1::Request::ChangeClasses& change = request.change_classes();
+    engine.Existing(ModelName(change.model()))
+        .ChangeClasses({wire::Decode(change.names()), change.join()});
+  }
   if (request.has_create()) {
     engine.Create(ModelName(request.create().model()), wire::Decode(request.create().spec()));
   }
@@ -63,7 +70,7 @@ void HandleRequest(Engine& engine, std::string_view bytes) {
 
 void CheckStorable(const Model& model) {
   try {
-    const Model loaded(wire::DecodeState(wire::EncodeState("", model.Save())).state);
+    Reloaded(model);
   } catch (const Error& error) {
     std::fprintf(stderr, "%s\n", error.what());
     Require(false, "what was learned can be stored and loaded");

@@ -137,10 +137,36 @@ TEST_P(MomentsTest, MergingIsOnePass) {
     if (by_class) std::ranges::sort(rows_, {}, &Row::k);
     for (const std::size_t cut : {0, 1, 150, 301}) {
       Moments merged = Of(std::span(rows_).first(cut));
-      merged.Merge(Of(std::span(rows_).subspan(cut)));
+      merged.Merge(Of(std::span(rows_).subspan(cut)), SamePlaces(kClasses), SamePlaces(kColumns));
       ExpectThoseOfAllRows(merged);
     }
   }
+}
+
+TEST_P(MomentsTest, RemovingRowsLeavesTheOthers) {
+  Moments moments = Of(rows_);
+  for (; rows_.size() > 200; rows_.pop_back()) {
+    const Row& row = rows_.back();
+    EXPECT_LT(moments.Remove(RowOf(row.values), {{&row.k, 1}, {&row.weight, 1}}).pooled, 2);
+  }
+  ExpectThoseOfAllRows(moments);
+}
+
+TEST_P(MomentsTest, RemovingAnOutlierIsNoticed) {
+  const Row outlier{std::vector<double>(kColumns, offset_ + 1e12)};
+  rows_.push_back(outlier);
+  EXPECT_GT(Of(rows_).Remove(RowOf(outlier.values), {{&outlier.k, 1}}).pooled, 1e9);
+}
+
+TEST_P(MomentsTest, ScalingAndRegroupingAreAsIfTheRowsHadChanged) {
+  Moments moments = Of(rows_);
+  moments.Scale(0.25);
+  moments.Regroup({2, 0, 1});
+  for (Row& row : rows_) {
+    row.weight /= 4;
+    if (row.k >= 0) row.k = (row.k + 2) % 3;
+  }
+  ExpectThoseOfAllRows(moments);
 }
 
 TEST_P(MomentsTest, AWeightOfThreeIsThreeCopies) {
@@ -156,7 +182,7 @@ TEST_P(MomentsTest, AWeightOfThreeIsThreeCopies) {
 TEST_P(MomentsTest, AConstantColumnHasNoScatterAtAll) {
   for (Row& row : rows_) row.values[2] = offset_ + 0.1;
   Moments moments = Of(rows_);
-  moments.Merge(Of(rows_));
+  moments.Merge(Of(rows_), SamePlaces(kClasses), SamePlaces(kColumns));
   EXPECT_EQ(moments.Summaries()[2].mean, offset_ + 0.1);
   EXPECT_EQ(moments.Summaries()[2].total, 0);
 }

@@ -52,7 +52,7 @@ Batch MixedBatch(std::size_t rows, std::uint64_t seed) {
   TextColumn colours{.name = "colour", .values = {"red", "", "grün", "blue"}};
   for (std::size_t row = 0; row < rows; ++row) {
     colours.codes.push_back(static_cast<std::uint32_t>(row % colours.values.size()));
-    batch.ids.Add(fmt::format("e{}", row));
+    batch.ids.Add(fmt::format("e{}", 1000 * (seed - 1) + row));
     batch.weights.push_back(row % 2 == 0 ? 1 : 2.5);
     if (row % 5 == 4) NumbersOf(batch)[row][1] = NAN;
   }
@@ -64,6 +64,23 @@ Batch MixedBatch(std::size_t rows, std::uint64_t seed) {
 
 View<double> NumbersOf(Batch& batch) {
   return {batch.numbers.Resize(batch.numbers.size()).data(), batch.rows, batch.width()};
+}
+
+Batch LabelsOf(std::vector<std::string> ids, std::vector<std::string> labels) {
+  return {.rows = ids.size(),
+          .labels = TextColumn::Of(std::move(labels)),
+          .ids = TextColumn::Of(std::move(ids))};
+}
+
+Batch RetractionOf(std::vector<std::string> ids) {
+  return {.rows = ids.size(), .ids = TextColumn::Of(std::move(ids)), .retracts = true};
+}
+
+Batch WithIds(Batch batch, const std::string& prefix) {
+  batch.ids.Clear();
+  for (std::size_t row = 0; row < batch.rows; ++row)
+    batch.ids.Add(fmt::format("{}{}", prefix, row));
+  return batch;
 }
 
 Batch Unlabelled(Batch batch) {

@@ -42,16 +42,21 @@ class Population {
 // With the features x0, x1, ...
 Batch BatchOf(const std::vector<std::vector<double>>& rows, std::vector<std::string> labels = {});
 
-// With numbers, gaps, a categorical feature "colour", ids, weights and an unlabelled row.
+// With numbers, gaps, a categorical feature "colour", ids that differ by seed, weights and an
+// unlabelled row.
 Batch MixedBatch(std::size_t rows, std::uint64_t seed = 1);
 
 // Of a float64 batch.
 View<double> NumbersOf(Batch& batch);
 
 Batch Unlabelled(Batch batch);
+Batch WithIds(Batch batch, const std::string& prefix = "e");
 Batch WithColumn(Batch batch, std::string name, const std::function<double(std::size_t)>& of_row);
 Batch WithRows(const Batch& batch, const Indices& rows);
 Batch WithColumns(Batch batch, const Indices& columns);
+
+Batch LabelsOf(std::vector<std::string> ids, std::vector<std::string> labels);
+Batch RetractionOf(std::vector<std::string> ids);
 
 // 0, 1, ... count - 1.
 Indices Sequence(std::size_t count);

@@ -154,7 +154,7 @@ class ModelFile : public KindTest {
   }
 
   std::string FileOf(const std::vector<std::string>& names) {
-    return absl::StrJoin(wire::EncodeModelFile(engine_, names), "");
+    return absl::StrJoin(wire::EncodeModelFile(engine_, names, Model::Extent::kWithMemory), "");
   }
 
   static auto Loading(const std::string& bytes) {
@@ -167,7 +167,7 @@ class ModelFile : public KindTest {
 INSTANTIATE_TEST_SUITE_P(, ModelFile, testing::ValuesIn(kKinds), KindTest::Name);
 
 TEST_P(ModelFile, RoundTrip) {
-  const Engine::Models models = wire::DecodeModelFile(bytes_);
+  const Engine::Models models = wire::DecodeModelFile(bytes_).models;
   EXPECT_EQ(models.size(), 2);
   for (const auto& [name, model] : models) EXPECT_TRUE(SameState(model, engine_.Get(name)));
 }

@@ -183,10 +183,10 @@ TEST_P(JournalTest, PendingEventsSurviveFailedCommitsAndPowerLoss) {
     state_.Apply("m", {.rows = late.rows, .labels = late.labels, .ids = late.ids}, {},
                  [](const Scored&) {});
     if (first == 300) {
-      disk_.Set(Fault::kFull);
+      disk_.SetFault(Fault::kFull);
       journal_.StoreSoon();
       RunUntil([this] { return !journal_.error().empty(); });
-      disk_.Set(Fault::kNone);
+      disk_.SetFault(Fault::kNone);
     }
     AwaitStorage();
   }

@@ -109,10 +109,17 @@ std::vector<Refusal> Arrivals::Learn(const Recollection& events, const Accept& a
   std::vector<Refusal> refusals;
   while (std::optional<Tile> tile = NextTile(encoder, refusals)) {
     AddStamps(model_, *tile, [&events](std::size_t row) { return events.stamps[row]; });
+    std::size_t start = 0;  // Of a stretch of first labels, or of corrections.
+    const auto learn_until = [&](std::size_t end) {
+      LearnInRuns(tile->Slice(start, end - start), /*remembered=*/true, nullptr);
+      start = end;
+    };
     ForEachEvent(*tile, [&](std::size_t first, std::size_t count) {
-      accept(tile->sources[first], tile->labels.Rows(first, count));
+      const bool corrects = accept(tile->sources[first], tile->labels.Rows(first, count));
+      if (corrects != tile->corrects) learn_until(first);
+      tile->corrects = corrects;
     });
-    LearnInRuns(*tile, /*remembered=*/true, nullptr);
+    learn_until(tile->rows.size());
   }
   return refusals;
 }

@@ -21,8 +21,8 @@ class Arrivals {
   void Take(const Batch& batch, std::size_t offset, bool remembers);
 
   // Learns remembered events, and calls `accept(row, label)` beforehand for each that the model can
-  // take. Returns the refusals of the others.
-  using Accept = std::function<void(std::size_t row, const Labels& label)>;
+  // take. That says whether the label replaces another. Returns the refusals of the others.
+  using Accept = std::function<bool(std::size_t row, const Labels& label)>;
   std::vector<Refusal> Learn(const Recollection& events, const Accept& accept);
 
   // Counts the label of a posterior, and returns its number on the scorecard. Only a first label

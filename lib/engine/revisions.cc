@@ -47,7 +47,10 @@ void Revisions::LearnLabels() {
 
   std::span<Relabelling> rest = relabellings_;
   for (const Recollection& events : recollections) {
-    const auto accept = [&](std::size_t row, const Labels& label) { Accept(rest[row], label); };
+    const auto accept = [&](std::size_t row, const Labels& label) {
+      Accept(rest[row], label);
+      return IsLabelled(rest[row].event);
+    };
     for (Refusal& refusal : arrivals_.Learn(events, std::cref(accept))) {
       refusal.row = rest[refusal.row].row;
       applied_.refusals.push_back(std::move(refusal));

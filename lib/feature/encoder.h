@@ -23,6 +23,7 @@ struct Tile {
   std::span<const std::size_t> sources;  // Each row's place in the batch.
   bool may_be_soft = false;
   std::span<const Stamp> stamps;  // Given by a model that forgets.
+  bool corrects = false;          // Its labels replace earlier ones.
 
   // Whether the row is a further part of the event before it.
   [[nodiscard]] bool Continues(std::size_t row) const {
@@ -30,8 +31,12 @@ struct Tile {
   }
 
   [[nodiscard]] Tile Slice(std::size_t first, std::size_t count) const {
-    return {rows.Slice(first, count), labels.Rows(first, count), sources.subspan(first, count),
-            may_be_soft, stamps.empty() ? stamps : stamps.subspan(first, count)};
+    return {rows.Slice(first, count),
+            labels.Rows(first, count),
+            sources.subspan(first, count),
+            may_be_soft,
+            stamps.empty() ? stamps : stamps.subspan(first, count),
+            corrects};
   }
 };
 

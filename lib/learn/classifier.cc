@@ -193,7 +193,9 @@ void Classifier::Learn(const Schema& schema, const Tile& tile) {
     if (forgetting_.any()) Advance(latest);
 
     const Labels labels = Decayed(run);
-    for (const std::unique_ptr<Learner>& learner : learners_) learner->Learn(run.rows, labels);
+    for (const std::unique_ptr<Learner>& learner : learners_) {
+      run.corrects ? learner->Amend(run.rows, labels) : learner->Learn(run.rows, labels);
+    }
   }
 
   Erosion none;

@@ -76,6 +76,9 @@ class Learner {
 
   virtual void Learn(const Rows& rows, Labels labels) = 0;
 
+  // The same, for labels that replace earlier ones: they are no news about the stream.
+  virtual void Amend(const Rows& rows, Labels labels) { Learn(rows, labels); }
+
   // Tells a sequential learner of an event without a label. One that awaits it may be learned
   // later.
   virtual void Serve(const Rows& /*row*/, bool /*awaits_label*/) {}

@@ -62,6 +62,11 @@ class Auto final : public Learner {
     ++unfitted_events_;
   }
 
+  void Amend(const Rows& rows, Labels labels) override {
+    for (const std::unique_ptr<Learner>& learner : plain_) learner->Learn(rows, labels);
+    if (ensemble_) ensemble_->Amend(rows, labels);
+  }
+
   Erosion Unlearn(const Rows& rows, Labels labels) override {
     Erosion erosion;
     for (const std::unique_ptr<Learner>& learner : plain_)

@@ -53,6 +53,16 @@ std::vector<std::string> OpinionNames() {
   return names;
 }
 
+// A later panel may never have had a row.
+bool IsKnownToHave(Succession::Role role, const Panel& panel, const Rows& row) {
+  if (role == Succession::kWhole) return true;
+  const Rows kept = panel.sample().rows();
+  for (std::size_t i = 0; i < kept.size(); ++i) {
+    if (AreSame(kept.Slice(i, 1), row)) return true;
+  }
+  return false;
+}
+
 // The part of an event that has the most weight.
 Example LargestOf(const Rows& event, Labels labels) {
   const auto largest = std::ranges::max_element(labels.weights) - labels.weights.begin();
@@ -166,20 +176,22 @@ void Ensemble::Weigh(const Hearing& hearing, const Rows& event, Labels labels) {
   }
 }
 
-void Ensemble::Learn(const Rows& event, Labels labels) {
+Labels Ensemble::Unfaded(Labels labels) const {
   thread_local std::vector<double> weights;
-  weights.resize(event.size());
-  for (std::size_t part = 0; part < event.size(); ++part)
-    weights[part] = labels.weight(part) / fade_;
-  labels.weights = weights;
+  weights.resize(labels.classes.size());
+  for (std::size_t row = 0; row < weights.size(); ++row) weights[row] = labels.weight(row) / fade_;
+  return {labels.classes, weights};
+}
 
+void Ensemble::Learn(const Rows& event, Labels labels) {
+  labels = Unfaded(labels);
   const Example largest = LargestOf(event, labels);
   const Hearing& hearing = Hear(largest.row);
   Weigh(hearing, event, labels);
   succession_.WatchFeatures(largest.row);
 
   succession_.ForEach([&](Succession::Role role, Panel& panel) {
-    panel.Learn(features_, event, labels, hearing.verdicts[role]);
+    panel.Learn(features_, event, labels, hearing.verdicts[role].standard);
   });
   succession_.Decide(features_, classes_);
 
@@ -190,10 +202,18 @@ void Ensemble::Learn(const Rows& event, Labels labels) {
   hearing_.row.Clear();
 }
 
-// A later panel may never have had the row.
+void Ensemble::Amend(const Rows& event, Labels labels) {
+  const Rows row = event.Slice(0, 1);
+  succession_.ForEach([&](Succession::Role role, Panel& panel) {
+    if (!IsKnownToHave(role, panel, row)) return;
+    panel.Learn(features_, event, Unfaded(labels), panel.transform().Apply(row));
+  });
+  hearing_.row.Clear();
+}
+
 void Ensemble::Unlearn(const Example& example) {
   succession_.ForEach([&](Succession::Role role, Panel& panel) {
-    if (role != Succession::kWhole && !panel.sample().Find(example)) return;
+    if (!IsKnownToHave(role, panel, example.row)) return;
     panel.Unlearn({example.row, example.k, example.weight / fade_});
   });
   recents_.Unlearn(example);

@@ -29,6 +29,7 @@ class Ensemble {
   // The rest is as a sequential Learner's.
   void Serve(const Rows& row, bool awaits_label);
   void Learn(const Rows& event, Labels labels);
+  void Amend(const Rows& event, Labels labels);
   void Unlearn(const Example& example);
   void Scale(double factor);
   void Regroup(const Places& classes);
@@ -54,6 +55,9 @@ class Ensemble {
   [[nodiscard]] const Panel& whole() const { return *succession_.panel(Succession::kWhole); }
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] bool UsesTrends() const;
+
+  // With a weight for each row, in the panels' units. Valid until the next call.
+  [[nodiscard]] Labels Unfaded(Labels labels) const;
 
   const Hearing& Hear(const Rows& row) const;
   void HearPanels(const Rows& row, View<double> opinions) const;

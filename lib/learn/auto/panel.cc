@@ -61,14 +61,14 @@ void Panel::Judge(const Rows& row, Verdict& verdict) const {
   combiner_.Pool(opinions, verdict.pooled);
 }
 
-void Panel::Learn(const Schema& schema, const Rows& event, Labels labels, const Verdict& verdict) {
+void Panel::Learn(const Schema& schema, const Rows& event, Labels labels, ConstView standard) {
   extent_.Add(event.Slice(0, 1));
   for (std::size_t part = 0; part < event.size(); ++part) {
     const Example example = ExampleAt(event, labels, part);
     reservoir_.Add(example);
     forest_.Count(example);
     for (const std::unique_ptr<Expert>& expert : experts_) {
-      if (expert) expert->Learn({example.row, verdict.standard}, labels.Rows(part, 1));
+      if (expert) expert->Learn({example.row, standard}, labels.Rows(part, 1));
     }
   }
 

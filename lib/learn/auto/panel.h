@@ -34,7 +34,7 @@ class Panel {
   }
 
   // Teaches the experts one event, with a row for each class that has a share in it.
-  void Learn(const Schema& schema, const Rows& event, Labels labels, const Verdict& verdict);
+  void Learn(const Schema& schema, const Rows& event, Labels labels, ConstView standard);
 
   void Unlearn(const Example& example);
   void Scale(double factor);

@@ -3,6 +3,7 @@
 // A fit merges the clusters into subclasses, and takes the scatter between those out of the pooled
 // scatter.
 #include <array>
+#include <functional>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -162,7 +163,8 @@ class Mda final : public Tunable {
   void Learn(const Rows& rows, Labels labels) override {
     ForEachRun(rows, labels, rows_, NextMilestone, [this](const Rows& run, Labels run_labels) {
       moments_.Add(run.numbers, run_labels, run.may_have_gaps);
-      UpdateClusters(run.numbers, run_labels, &Clusters::Add);
+      UpdateClusters(run.numbers, run_labels,
+                     [](Clusters& own, const auto& row, double weight) { own.Add(row, weight); });
       if (IsMilestone(rows_)) ChangeUnits();
     });
   }
@@ -259,7 +261,8 @@ class Mda final : public Tunable {
   }
   [[nodiscard]] double apart() const { return is_textbook() ? 1 - 1e-9 : variant_.apart; }
 
-  void UpdateClusters(ConstView rows, Labels labels, decltype(&Clusters::Add) update) {
+  template <typename Update>
+  void UpdateClusters(ConstView rows, Labels labels, Update update) {
     std::vector<double> standard(rows.columns);
     for (std::size_t row = 0; row < rows.rows; ++row) {
       if (labels.classes[row] < 0) continue;
@@ -267,7 +270,7 @@ class Mda final : public Tunable {
         standard[j] = InUnits(rows[row][j] - units_[0][j], units_[1][j]);
       }
       Clusters& clusters = clusters_[static_cast<std::size_t>(labels.classes[row])];
-      (clusters.*update)(standard, labels.weight(row));
+      std::invoke(update, clusters, standard, labels.weight(row));
     }
   }
 

@@ -189,7 +189,8 @@ class CommandLine {
   void AddAdministration() {
     WithSpec(WithName(Add("create", Create, "Create a model",
                           "wear --kind efda --feature 'hours=weibull(shape=3)'")))
-        .add_option("--kind", arguments_.kind, "lda, qda, rda, pda, fda, mda, efda or glm [lda]")
+        .add_option("--kind", arguments_.kind,
+                    "auto, lda, qda, rda, pda, fda, mda, efda or glm [auto]")
         ->type_name("KIND");
     WithModel(Add("set", Set, "Change a live model's priors, decisions, outputs or memory",
                   "priors=ok:0.99,fraud:0.01 --model cards"))

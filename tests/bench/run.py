@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+import streams
 from servers import EFDA, LOAD, Daemon, Result, Shape, efdad, load, scratch, wabbit
 
 # The targets for blocks of 1,024 and for one event a message, as multiples of the peer's rate.
@@ -20,7 +22,7 @@ TARGETS = {
     Shape(768, 1000): (300, 200),
 }
 USUAL = Shape(32, 10)
-KINDS = ["lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"]
+KINDS = ["auto", "lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"]
 
 Record = dict[str, object]
 
@@ -95,7 +97,7 @@ class Bench:
                 "shape": str(USUAL),
                 "events/s": result["events_per_second"],
                 "of lda": result["events_per_second"] / results["lda"]["events_per_second"],
-                "loss": result["log_loss"]["65536"],
+                "loss": result["log_loss"].get("65536"),
                 "MB": result["megabytes"],
             }
 
@@ -138,10 +140,15 @@ class Bench:
                     command = [str(LOAD), task, *USUAL.options(), f"--events={rows}"]
                     subprocess.run(command, stdout=file, check=True)
 
+            subprocess.run(
+                daemon.command("create", "default", "--kind", "lda"),
+                capture_output=True,
+                check=True,
+            )
             train = [*USUAL.wabbit(), "-d", text, "-f", model]
             test = [*USUAL.wabbit()[:4], "-t", "-i", model, "-d", text, "-p", "/dev/stdout"]
             for name, ours, theirs in (
-                ("evaluate", [str(EFDA), "evaluate", csv], train),
+                ("evaluate", [str(EFDA), "evaluate", csv, "--kind", "lda"], train),
                 ("learn", daemon.command("learn", csv), train),
                 ("predict", daemon.command("predict", csv, "--json"), [*test, "--probabilities"]),
             ):
@@ -205,6 +212,15 @@ def print_table(title: str, records: list[Record]) -> None:
         )
 
 
+def compare_on_streams(folder: Path, delays: list[int], *, as_json: bool) -> None:
+    print(f"River {version('river')}; Vowpal Wabbit {version('vowpalwabbit')}", file=sys.stderr)
+    records = list(streams.compare(folder, delays))
+    if as_json:
+        print(json.dumps({"streams": records}))
+    elif records:
+        print_table("streams", records)
+
+
 def main() -> None:
     sections = ["throughput", "latency", "kinds", "labels", "pending", "files", "growth"]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
@@ -212,7 +228,23 @@ def main() -> None:
     parser.add_argument("--shape", action="append", metavar="FEATURESxCLASSES")
     parser.add_argument("--quick", action="store_true", help="one short run of each")
     parser.add_argument("--json", action="store_true")
+    parser.add_argument(
+        "--streams",
+        metavar="FOLDER",
+        help="in place of the rest: compare auto with River and VW on these CSV files",
+    )
+    parser.add_argument(
+        "--label-delay",
+        action="append",
+        type=int,
+        metavar="EVENTS",
+        help="for --streams [0, 100 and 1000]",
+    )
     arguments = parser.parse_args()
+    if arguments.streams:
+        folder = Path(os.environ.get("EFDA_CALLER_DIR", ""), arguments.streams)
+        compare_on_streams(folder, arguments.label_delay or [0, 100, 1000], as_json=arguments.json)
+        return
 
     shapes = [Shape(*map(int, text.split("x"))) for text in arguments.shape or []]
     seconds, repeats = (1, 1) if arguments.quick else (2, 3)

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from support.cli import Cli
 from support.data import clouds, csv, posterior_matrix, table
 
-KINDS = ["lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"]
+KINDS = ["auto", "lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"]
 CLASSES = range(3)
 FRESH_NUMBERS, FRESH_LABELS = clouds(200, seed=1)
 FRESH = csv(FRESH_NUMBERS)
@@ -52,7 +52,7 @@ def test_a_crash_and_a_move_change_nothing(daemon, make_daemon, kind, rows):
         assert_allclose(predict(copy.efda), before, atol=1e-6)
         assert copy.show()["classes"] == shown["classes"]
 
-    holds_rows = kind in ("fda", "mda")
+    holds_rows = kind in ("auto", "fda", "mda")
     assert shown["holds_rows"] == holds_rows
     assert ("holds some of its events as they came" in exported.err) == holds_rows
 

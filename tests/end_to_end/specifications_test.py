@@ -1,7 +1,7 @@
 """A specification that makes no sense is refused at `create`, with what would be valid."""
 
 REFUSED = {
-    "--kind svm": ["lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"],
+    "--kind svm": ["auto", "lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"],
     "--kind lda --set alpha=0.5": ["alpha", "dimensions", "estimate"],
     "--kind lda --set dimensions=0": ["dimensions", "1"],
     "--kind qda --set dimensions=2": ["dimensions", "estimate"],

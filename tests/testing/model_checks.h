@@ -47,6 +47,9 @@ double LogLoss(const Posteriors& posteriors, const Batch& batch);
 // The same names in the same order, and statistics within `tolerance` x (1 + their size).
 testing::AssertionResult SameState(const Model& left, const Model& right, double tolerance = 0);
 
+// The same, but for what auto notes of the events that it has served without a label.
+testing::AssertionResult SameLearning(const Model& left, const Model& right, double tolerance = 0);
+
 // For a suite with one of kKinds as its parameter.
 class KindTest : public testing::TestWithParam<const char*> {
  public:

@@ -281,6 +281,24 @@ TEST(Auto, RestartsAndQueriesLeaveNoTrace) {
   }
 }
 
+// Corrections are no fair sample of the stream: none of these is of the class that was overused.
+TEST(Auto, CorrectionsAreLearnedAndAreNoDrift) {
+  Blobs blobs(3, 1);
+  const Batch right = WithIds(blobs.Draw(6000));
+  Batch wrong = right;
+  for (std::size_t row = 0; row < right.rows; row += 2)
+    wrong.labels.codes[row] = wrong.labels.codes[1];
+
+  Model model = Trained(kAuto, wrong);
+  const Batch fresh = blobs.Draw(2000);
+  const double best = Accuracy(PredictAfter(kAuto, right, fresh), fresh);
+  EXPECT_LT(Accuracy(Predict(model, fresh), fresh), best - 0.2);
+
+  model.Apply({.rows = right.rows, .labels = right.labels, .ids = right.ids}, {}, nullptr);
+  EXPECT_GT(Accuracy(Predict(model, fresh), fresh), best - 0.03);
+  EXPECT_EQ(Promotions(model), 0);
+}
+
 TEST(Auto, ClassesAreJoinedAndDroppedInEveryExpert) {
   Blobs blobs(4, 1);
   Model model = Trained(kAuto, blobs.Draw(3000));

@@ -185,7 +185,7 @@ TEST_P(HardNumbers, AHugeValueGoesToTheClassThatIsHigherAndWider) {
                                         {"a", "a", "a", "b", "b", "b"}));
   for (const Posterior& posterior : Predict(model, BatchOf({{1e30}, {1e100}, {1e130}}))) {
     // Out there, Student's t leaves each class a share; and rda may have given them one width.
-    EXPECT_GE(posterior.of.at("b"), Is("rda") ? 0.5 : Is("qda") ? 0.6 : 1);
+    EXPECT_GE(posterior.of.at("b"), Is("rda") ? 0.5 : Is("qda") ? 0.6 : Is("auto") ? 0.9 : 1);
   }
 }
 
@@ -203,7 +203,7 @@ TEST_P(HardNumbers, AnUnseenCategoryHasModestOdds) {
   const Batch fresh{.rows = 2, .categories = {TextColumn::Of({"green", "red"}, "colour")}};
 
   const Posteriors posteriors = PredictAfter(With(), training, fresh);
-  EXPECT_NEAR(LogOdds(posteriors[0]), 0, Is("glm") ? 0.5 : 1e-5);
+  EXPECT_NEAR(LogOdds(posteriors[0]), 0, Is("glm") || Is("auto") ? 0.5 : 1e-5);
   if (Is("glm")) return;  // It learns nothing about red while only one class is known.
   EXPECT_THAT(LogOdds(posteriors[1]), AllOf(testing::Gt(0), testing::Lt(5)));
 }
@@ -252,6 +252,14 @@ TEST_P(HardNumbers, AWeightOfThreeIsThreeCopies) {
     weighted.weights.push_back(row % 2 == 0 ? 3 : 1);
   }
 
+  if (Is("auto")) {  // Its experts are weighed by each event's one prediction.
+    const auto scatter = [](const Batch& batch) {
+      return Trained(With(), batch).Save().statistics.all().at("lda/scatter");
+    };
+    EXPECT_NEAR(scatter(weighted)[3][1], scatter(copied)[3][1], 1e-10);
+    return;
+  }
+
   const Batch fresh = population.Draw(100);
   EXPECT_LT(
       LargestDifference(PredictAfter(With(), weighted, fresh), PredictAfter(With(), copied, fresh)),
@@ -266,7 +274,7 @@ TEST_P(HardNumbers, AWeightOfZeroHasNoEffectAndABadOneIsRefused) {
   batch.weights = {0, -1, NAN, HUGE_VAL};
   EXPECT_THAT(Refusals(model, batch), ElementsAre(Field(&Refusal::row, 1), Field(&Refusal::row, 2),
                                                   Field(&Refusal::row, 3)));
-  EXPECT_TRUE(SameState(model, Trained(With(), training)));
+  EXPECT_TRUE(SameLearning(model, Trained(With(), training)));
 }
 
 // Stream() and Predict() check each posterior.

@@ -57,6 +57,13 @@ void Panel::Judge(const Rows& row, Verdict& verdict) const {
 
   Normalise(opinions);
   Squash(verdict.opinions.values());
+
+  // Experts take a guess for a value, so they are drawn towards the priors.
+  const double guessed = transform_.GuessedShare(row);
+  for (std::size_t i = 0; guessed > 0 && i < kForest; ++i) {
+    if (i != kFamilies && Has(i)) kernels::MoveTowards(opinions[kPriors], guessed, opinions[i]);
+  }
+
   verdict.pooled.resize(classes());
   combiner_.Pool(opinions, verdict.pooled);
 }

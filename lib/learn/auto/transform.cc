@@ -203,6 +203,13 @@ Matrix Transform::Apply(const Rows& rows) const {
   return standard;
 }
 
+double Transform::GuessedShare(const Rows& row) const {
+  const auto gaps = std::ranges::count_if(numbers_, [&row](const Number& number) {
+    return std::isnan(row.numbers[0][number.feature]);
+  });
+  return gaps > 0 ? static_cast<double>(gaps) / static_cast<double>(columns()) : 0;
+}
+
 void Transform::Describe(const Schema& schema, Tables& tables) const {
   for (const Number& number : numbers_) {
     const std::string bent =

@@ -26,6 +26,9 @@ class Transform {
   void Apply(const Rows& rows, View<double> standard) const;
   [[nodiscard]] Matrix Apply(const Rows& rows) const;
 
+  // The share of the columns that are such predictions, for one row.
+  [[nodiscard]] double GuessedShare(const Rows& row) const;
+
   void Describe(const Schema& schema, Tables& tables) const;
   void Save(Arrays& arrays) const;
   void Load(const Shape& shape, Arrays& arrays);

@@ -154,7 +154,7 @@ class Growth {
     const std::size_t held = cut ? Partition(*cut, members) : 0;
     if (held == 0 || held == members.size()) return AddCell(node, weights);
 
-    const double total = kernels::AbsoluteSum(weights);
+    const double total = kernels::AbsoluteSum(weights) + kLeastWeight;
     for (double& weight : weights) weight /= total;
     const std::size_t next = nodes_.size();
     nodes_[node] = {*cut, static_cast<std::uint32_t>(next)};

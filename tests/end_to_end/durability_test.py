@@ -93,6 +93,7 @@ def test_the_feed_is_stored_without_being_asked(daemon):
 
 
 def test_the_store_does_not_grow_with_the_events(daemon, sockets):
+    daemon.efda("create", "default", "--kind", "lda")  # The size of auto's trees varies.
     sizes = []
     for _ in range(2):
         control = sockets.control(daemon)

@@ -68,6 +68,7 @@ def test_a_crash_and_a_move_change_nothing(daemon, make_daemon, kind, rows):
 @pytest.mark.parametrize(
     ("kind", "tables"),
     [
+        ("auto", ["sums", "pooled_scatter", "drift_response"]),
         ("lda", ["means", "directions", "shares"]),
         ("qda", ["means", "covariance/0"]),
         ("rda", ["covariance/2", "regularisation"]),
@@ -95,7 +96,8 @@ def test_show(daemon, kind, tables):
         assert name in text
 
 
-@each_kind
+# auto weighs its experts by one prediction an event.
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "auto"])
 def test_soft_labels_equal_weighted_rows(daemon, kind):
     numbers, labels = clouds(150)
     shares = 0.625 * np.eye(3)[labels] + 0.125

@@ -79,7 +79,7 @@ def test_keygen(folder):
 @pytest.mark.parametrize(("name", "level"), [("reader", 0), ("writer", 1), ("admin", 2)])
 def test_a_key_may_read_write_or_administer(daemon, keys, name, level):
     efda = Cli("--control", daemon.status()["control"], *keys.options(name))
-    daemon.efda("create", "default")
+    daemon.efda("create", "default", "--kind", "lda")
     file = daemon.efda("export", "-").data
 
     with efda.subscribe("--count", 10) as subscriber:

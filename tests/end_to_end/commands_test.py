@@ -221,7 +221,7 @@ def test_terminal_escapes_in_names_stay_text(daemon):
     efda = daemon.efda
     escape = "\x1b[2J\x9b\u202e"
     text = f"id,x{escape},c,label\n" + "".join(
-        f"e{escape},{value},v{escape},{label}{escape}\n"
+        f"e{value}{escape},{value},v{escape},{label}{escape}\n"
         for value, label in [(1, "a"), (2, "b"), (3, "a"), (4, "b"), ("1e200", "a"), (escape, "a")]
     )
 

@@ -19,7 +19,7 @@ def efda(efda):
 
 def behaviour(efda, model):
     shown = efda.json("show", "--model", model)
-    del shown["name"]
+    del shown["name"], shown["shards"]  # A copy holds its original as a shard.
     return shown, efda("predict", "-", "--json", "--model", model, stdin=ROWS).out
 
 

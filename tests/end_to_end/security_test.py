@@ -118,6 +118,35 @@ def test_a_key_may_read_write_or_administer(daemon, keys, name, level):
     assert learned == [[10], [30], [30, 0]][level]
 
 
+@pytest.mark.parametrize(("name", "level"), [("reader", 0), ("writer", 1), ("admin", 2)])
+def test_labels_need_a_writer_and_changes_of_shape_an_admin(daemon, keys, name, level):
+    efda = Cli("--control", daemon.status()["control"], *keys.options(name))
+    daemon.efda("create", "default", "--kind", "lda")
+    daemon.efda("learn", "-", stdin=csv(*blobs(12, classes=4), id=range(12)))
+    inputs = {"label": "id,label\n0,c1\n", "merge": daemon.efda("export", "-").data}
+
+    for needed, commands in enumerate(
+        [
+            ["quality", "predict - --explain"],
+            ["label -", "retract 1"],
+            [
+                "merge - --model m",
+                "add-feature x2=normal",
+                "rename-class c0 first",
+                "merge-classes c1 c2 --into both",
+                "drop-class c3",
+            ],
+        ]
+    ):
+        for words in map(str.split, commands):
+            stdin = inputs.get(words[0], ROWS)
+            result = efda(*words, stdin=stdin, status=0 if level >= needed else 1)
+            assert ("this key may not" in result.err) == (level < needed), words
+
+    learned = [model["learned"] for model in daemon.status()["models"]]
+    assert learned == [[12], [11], [8, 12]][level]
+
+
 def test_the_client_says_why_it_is_not_let_in(daemon, keys):
     def refusal(*options):
         return run("efda", "status", "--state-dir", daemon.state_dir, *options, status=1).err

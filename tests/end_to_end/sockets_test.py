@@ -25,6 +25,7 @@ def overfill_subscribers(daemon, sockets):
     control = sockets.control(daemon)
     control.learn(raw.events(*blobs(4)))
 
+    control.call(set={"settings": {"memory_events": "0"}})  # So that an id may come again.
     block = raw.events(np.zeros((2, 2)), ids=["e" * 1000] * 2)
     for _ in range(40):
         for _ in range(250):
@@ -98,15 +99,15 @@ def test_posteriors_are_numbered_and_a_restart_begins_a_new_epoch(daemon, socket
 
 
 def test_subscribe_carries_on_across_a_restart(daemon):
-    def publish():
-        daemon.efda("publish", "-", stdin="id,x,label\ne,1,a\n")
+    def publish(name):
+        daemon.efda("publish", "-", stdin=f"id,x,label\n{name},1,a\n")
 
     with daemon.efda.subscribe("--json") as subscriber:
-        publish()
+        publish("e")
         assert subscriber.read_json()["id"] == "e"
         daemon.restart()
         assert b"started again" in subscriber.stderr.readline()
-        publish()
+        publish("f")
         assert subscriber.read_json()["learned"] == 1
 
 

@@ -8,6 +8,7 @@ from support.cli import Cli, Process, run
 from support.waiting import PATIENCE_SECONDS, wait_until
 
 SOCKETS = ("feed", "posteriors", "control")
+FATES = ("learned", "scored", "corrected", "retracted", "waiting", "duplicates", "shed")
 ON_LOOPBACK = [word for name in SOCKETS for word in (f"--{name}", "tcp://127.0.0.1:*")]
 
 
@@ -66,10 +67,13 @@ class Daemon:
     def show(self, model="default"):
         return self.efda.json("show", "--model", model)
 
+    def quality(self, model="default"):
+        return self.efda.json("quality", "--model", model)
+
     def counters(self):
         """Checks that they add up."""
         counters = self.status()["counters"]
-        fates = [counters[name] for name in ("learned", "scored", "duplicates", "shed")]
+        fates = [counters[name] for name in FATES]
         assert counters["received"] == sum(fates) + sum(counters["refused"].values())
         return counters
 

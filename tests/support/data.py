@@ -10,6 +10,10 @@ def blobs(rows, features=2, classes=2, seed=0):
     return numbers, np.char.add("c", index.astype(str))
 
 
+def event_ids(count):
+    return np.char.add("e", np.arange(count).astype(str))
+
+
 def csv(numbers=None, labels=None, **columns):
     """The columns of `numbers` are x0, x1, ... NaN is a missing value."""
     if numbers is not None:

@@ -19,6 +19,15 @@ def events(numbers, labels=None, *, ids=None, origin=None, **fields):
     return message
 
 
+def late_labels(ids, labels, **fields):
+    """An Events message without features."""
+    return events(np.empty((len(ids), 0)), labels, ids=ids, **fields)
+
+
+def retraction(ids, **fields):
+    return late_labels(ids, None, retract=True, **fields)
+
+
 def probabilities(messages):
     """The rows of Posteriors messages that have the same classes."""
     blocks = [np.frombuffer(m.probabilities.float32, "<f4").reshape(m.rows, -1) for m in messages]

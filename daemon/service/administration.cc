@@ -20,9 +20,12 @@ Done DoneTo(std::string_view name, std::string_view action) {
   return done;
 }
 
-void CheckSource(const Settings& settings, const State& state) {
+void CheckSource(std::string_view name, const Settings& settings, const State& state) {
   const auto source = settings.find("shadow_of");
   if (source == settings.end() || source->second.empty()) return;
+  if (!state.engine().ShadowsOf(name).empty()) {
+    throw Error(Cause::kInvalid, "{} has shadows, and a shadow passes no events on", name);
+  }
   if (!state.engine().Get(ModelName(source->second)).policy().shadow_of.empty()) {
     throw Error(Cause::kInvalid, "{} is itself a shadow, and passes no events on", source->second);
   }
@@ -31,7 +34,7 @@ void CheckSource(const Settings& settings, const State& state) {
 Done Create(const Request::Create& create, State& state) {
   const std::string_view name = ModelName(create.model());
   const Spec spec = wire::Decode(create.spec());
-  CheckSource(spec.settings, state);
+  CheckSource(name, spec.settings, state);
   state.Create(name, spec);
   return DoneTo(name, "created");
 }
@@ -39,7 +42,7 @@ Done Create(const Request::Create& create, State& state) {
 Done Set(const Request::Set& set, State& state) {
   const std::string_view name = ModelName(set.model());
   const Settings changes = wire::Decode(set.settings());
-  CheckSource(changes, state);
+  CheckSource(name, changes, state);
   state.Set(name, changes);
 
   Done done = DoneTo(name, "changed the settings of");
@@ -65,7 +68,7 @@ Done Import(const Request::Import& import, wire::ModelFile file, State& state) {
 
   Done done;
   for (auto& [name, model] : models) {
-    if (!file.is_backup) model.Fork();
+    file.is_backup ? model.Branch() : model.Fork();
     done.add_models(name);
   }
   state.Insert(std::move(models), import.replace());
@@ -90,9 +93,25 @@ Done Merge(const Request::Merge& merge, wire::ModelFile file, State& state) {
   return done;
 }
 
+// A shadow may be too young to have all of the classes.
+void Follow(const std::string& shadow, ClassChanges changes, State& state) {
+  const Vocabulary& classes = state.engine().Get(shadow).schema().classes();
+  std::erase_if(changes.names,
+                [&](const auto& entry) { return classes.Find(entry.first) == kNone; });
+  changes.joins = true;
+  try {
+    state.ChangeClasses(shadow, changes);
+  } catch (const Error& error) {
+    spdlog::warn("the shadow {} keeps its classes: {}", shadow, error.what());
+  }
+}
+
 Done ChangeClasses(const Request::ChangeClasses& change, State& state) {
   const std::string_view name = ModelName(change.model());
-  const bool is_exact = state.ChangeClasses(name, {wire::Decode(change.names()), change.join()});
+  const ClassChanges changes{wire::Decode(change.names()), change.join()};
+  const bool is_exact = state.ChangeClasses(name, changes);
+  for (const std::string& shadow : state.engine().ShadowsOf(name)) Follow(shadow, changes, state);
+
   Done done = DoneTo(name, "changed the classes of");
   done.set_approximate(!is_exact);
   return done;

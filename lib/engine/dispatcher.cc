@@ -25,16 +25,26 @@ void Dispatcher::Run() {
     model_.Trim(now_);
     model_.Settle();
   }
+  revisions_.Mend();
   std::ranges::stable_sort(applied_.refusals, {}, &Refusal::row);
 }
 
+bool Dispatcher::IsOnlyLabel(std::size_t row) {
+  const std::size_t width = columns_.numbers.size();
+  const auto is_missing = [&](auto numbers) {
+    return std::ranges::all_of(numbers.subspan(row * width, width),
+                               [](auto x) { return std::isnan(x); });
+  };
+  const Numbers& numbers = batch_.numbers;
+  return (numbers.single ? is_missing(numbers.As<float>()) : is_missing(numbers.As<double>())) &&
+         std::ranges::all_of(batch_.categories,
+                             [row](const TextColumn& column) { return column[row].empty(); }) &&
+         !LabelOf(batch_, row, label_).empty();
+}
+
 bool Dispatcher::IsNew(std::size_t row) {
-  const std::string_view id = batch_.ids[row];
   if (batch_.retracts) return false;
-  if (id.empty()) return true;
-  const bool is_only_label = columns_.numbers.empty() && columns_.categories.empty() &&
-                             !LabelOf(batch_, row, label_).empty();
-  return !is_only_label && !model_.memory.Has(id);
+  return batch_.ids[row].empty() || (!IsOnlyLabel(row) && !model_.memory.Has(batch_.ids[row]));
 }
 
 bool Dispatcher::IsFirstInStretch(std::size_t row) {
@@ -56,6 +66,7 @@ std::size_t Dispatcher::TakeNew(std::size_t first) {
 }
 
 void Dispatcher::TakeEvents(std::size_t first, std::size_t count) {
+  revisions_.Mend();
   const bool remembers = !batch_.ids[first].empty();
   if (count == batch_.rows) return arrivals_.Take(batch_, 0, remembers);
 
@@ -95,39 +106,36 @@ bool Dispatcher::Revise(std::size_t row) {
   }
 
   const std::string_view id = batch_.ids[row];
+  const bool is_only_label = IsOnlyLabel(row);
   const std::string_view label = LabelOf(batch_, row, label_);
-  PutValues(batch_, row, values_);
-  const auto is_only_label = [&] {
-    return !label.empty() && (values_.empty() || IsBlank(columns_, values_));
-  };
+
+  // Among weighted events, a label without a weight cannot be told from one of weight 1.
+  const bool has_weight = !batch_.weights.empty() && !(is_only_label && batch_.weights[row] == 1);
 
   const std::optional<Event> event = model_.memory.Find(id);
   if (!event || event->state() == Event::State::kWaiting) {
     revisions_.Flush();
-    if (event && !is_only_label()) {
+    if (event && !is_only_label) {
       Meet(row, *event);
     } else {
-      Wait(id, label, batch_.weights.empty() ? NAN : batch_.weights[row]);
+      Wait(id, label, has_weight ? batch_.weights[row] : NAN);
       applied_.waiting.push_back(row);
     }
     return false;
   }
 
-  const auto columns = [&]() -> const Columns& { return model_.memory.layout(*event).columns; };
-  if (!(values_.empty() && !label.empty()) &&
-      !AreSame(columns_, values_, columns(), event->values) && !is_only_label()) {
-    // A label that came first, among rows that had features, looked like an event without any.
-    if (!event->label.empty() && IsBlank(columns(), event->values)) {
-      revisions_.Flush();
-      Meet(row, *event);
-      return false;
+  if (!is_only_label) {
+    PutValues(batch_, row, values_);
+    if (!AreSame(columns_, values_, model_.memory.layout(*event).columns, event->values)) {
+      Refuse(row, Cause::kAlreadyExists,
+             fmt::format("the id {} belongs to an earlier event with other features; each event "
+                         "needs an id of its own, or none (--id-column none)",
+                         Quoted(id)));
+      return true;
     }
-    Refuse(row, Cause::kAlreadyExists,
-           fmt::format("the id {} belongs to an earlier event with other features", Quoted(id)));
-    return true;
   }
 
-  const double weight = batch_.weights.empty() ? event->weight : batch_.weights[row];
+  const double weight = has_weight ? batch_.weights[row] : event->weight;
   if (label.empty() || (label == event->label && weight == event->weight)) {
     ++applied_.duplicates;
   } else {
@@ -145,28 +153,28 @@ void Dispatcher::Wait(std::string_view id, std::string_view label, double weight
 }
 
 // The event goes in as any other, and then its label as a late one. If the event is refused, the
-// label goes on waiting; if the label is, it counts as expired.
+// label goes on waiting; if the label cannot be learned, it counts as expired.
 void Dispatcher::Meet(std::size_t row, const Event& label) {
   const std::string text(label.label);
   const double weight = label.weight;
-
-  // Its row counts once, whatever it takes.
-  Applied unseen;
-  Revisions revisions(model_, arrivals_, unseen);
-  revisions.Retract(label);
-  revisions.Flush();
-  applied_.changed = true;
+  model_.memory.Forget(label);
 
   const std::size_t refusals = applied_.refusals.size();
   const std::size_t learned = applied_.learned;
   TakeEvents(row, 1);
   model_.Settle();
-  const std::optional<Event> event = model_.memory.Find(batch_.ids[row]);
   if (applied_.refusals.size() > refusals) return Wait(batch_.ids[row], text, weight);
-  if (!event || (event->label == text && std::isnan(weight))) return;
 
+  const std::optional<Event> event = model_.memory.Find(batch_.ids[row]);
+  if (!event) return model_.memory.CountLostLabel();
+  if (event->label == text && std::isnan(weight)) return;
+
+  // Its row counts once, whatever it takes.
+  Applied unseen;
+  Revisions revisions(model_, arrivals_, unseen);
   revisions.Relabel(row, *event, text, std::isnan(weight) ? event->weight : weight);
   revisions.Flush();
+  revisions.Mend();
   if (applied_.learned == learned) applied_.learned += unseen.learned;
   if (!unseen.refusals.empty()) model_.memory.CountLostLabel();
   applied_.exact &= unseen.exact;

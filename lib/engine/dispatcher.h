@@ -18,6 +18,7 @@ class Dispatcher {
   void Run();
 
  private:
+  [[nodiscard]] bool IsOnlyLabel(std::size_t row);
   [[nodiscard]] bool IsNew(std::size_t row);
   [[nodiscard]] bool IsFirstInStretch(std::size_t row);
 

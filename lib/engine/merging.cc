@@ -100,17 +100,33 @@ Alignment Align(const Kind& kind, const Schema& other, Schema& schema) {
 
 // Leaves those that the model lacks, or has an older version of.
 Merged KeepNewer(const Statistics& statistics, Statistics::Shards& shards) {
+  using Order = ShardName::Order;
+  const std::vector<ShardName> known = statistics.Names();
+
   Merged merged;
   std::erase_if(shards, [&](const auto& entry) {
-    const auto& [origin, shard] = entry;
-    const auto known = statistics.shards().find(origin);
-    const bool is_known = known != statistics.shards().end();
-    if (!is_known && shard.classifier.classes() == 0) return true;
+    const ShardName name{entry.first, entry.second.version};
+    const auto kin = std::ranges::find_if(known, [&name](const ShardName& other) {
+      return name.Compare(other) != Order::kUnrelated;
+    });
+    if (kin == known.end()) {
+      const bool is_empty = entry.second.classifier.classes() == 0;
+      merged.added += is_empty ? 0 : 1;
+      return is_empty;
+    }
 
-    const bool is_old =
-        origin == statistics.name().origin || (is_known && known->second.version >= shard.version);
-    ++(is_old ? merged.skipped : is_known ? merged.replaced : merged.added);
-    return is_old;
+    const Order order = name.Compare(*kin);
+    const bool is_own = kin == known.begin();
+    if (order == Order::kDiverged ||
+        (is_own && order == Order::kLater && name.origin != kin->origin)) {
+      throw Error(Cause::kInvalid,
+                  "the file and this model hold two histories of one model that have parted at the "
+                  "restore of a backup, so they would lose or double events. To start several "
+                  "models from one, import an export");
+    }
+    const bool replaces = order == Order::kLater && !is_own;
+    ++(replaces ? merged.replaced : merged.skipped);
+    return !replaces;
   });
   return merged;
 }

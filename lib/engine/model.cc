@@ -142,7 +142,7 @@ void Model::AddFeatures(const std::vector<Spec::Declaration>& features) {
 
 bool Model::ChangeClasses(const ClassChanges& changes) {
   const bool is_exact = efda::ChangeClasses(parts_, changes);
-  parts_.statistics.NoteChange(0);
+  parts_.statistics.NoteRegrouping();
   return is_exact;
 }
 

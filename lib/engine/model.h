@@ -62,6 +62,9 @@ class Model {
   // what they share. It forgets the events that it remembered.
   void Fork();
 
+  // For a model that was restored from a backup, to go on in place of the one that it came from.
+  void Branch() { parts_.statistics.Branch(); }
+
   // In force for each class so far.
   [[nodiscard]] std::vector<double> Priors() const {
     return policy().Priors(schema().classes(), classifier().Priors());

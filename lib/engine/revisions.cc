@@ -104,10 +104,16 @@ void Revisions::Flush() {
   retracted_.clear();
   if (corrected.empty() && gone.empty()) return;
 
-  const Statistics& statistics = model_.statistics;
-  applied_.exact &= statistics.all().traits().exact;
+  has_unlearned_ = true;
+  applied_.exact &= model_.statistics.all().traits().exact;
   if (!gone.empty()) model_.forecaster.Outdate();
-  if (statistics.NeedsRebuild(model_.schema.shape(), memory.count(Event::State::kLabelled))) {
+}
+
+void Revisions::Mend() {
+  if (!std::exchange(has_unlearned_, false)) return;
+  const Statistics& statistics = model_.statistics;
+  if (statistics.NeedsRebuild(model_.schema.shape(),
+                              model_.memory.count(Event::State::kLabelled))) {
     return model_.Rebuild();
   }
   for (std::size_t k = 0; k < model_.schema.classes().size(); ++k) {

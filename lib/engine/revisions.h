@@ -22,6 +22,9 @@ class Revisions {
 
   void Flush();
 
+  // Must follow before the model scores or ends its batch: makes good what unlearning has cost.
+  void Mend();
+
  private:
   struct Relabelling {
     std::size_t row;
@@ -45,6 +48,7 @@ class Revisions {
 
   std::vector<Relabelling> relabellings_;
   std::vector<Event> retracted_;
+  bool has_unlearned_ = false;
   std::vector<float> storage_;
 };
 

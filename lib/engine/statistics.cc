@@ -1,5 +1,6 @@
 #include "engine/statistics.h"
 
+#include <charconv>
 #include <utility>
 
 #include "base/error.h"
@@ -27,7 +28,30 @@ Alignment Unmoved(const Schema& schema) {
 
 std::string ShardPrefix(std::size_t index) { return fmt::format("shard/{}/", index); }
 
+std::string_view Root(std::string_view origin) { return origin.substr(0, origin.find('/')); }
+
+// The version of `trunk` at which `branch` left it, if it did.
+std::optional<std::uint64_t> Parting(const std::string& trunk, const std::string& branch) {
+  if (!branch.starts_with(trunk + '/')) return std::nullopt;
+  std::uint64_t version = 0;
+  std::from_chars(branch.data() + trunk.size() + 1, branch.data() + branch.size(), version);
+  return version;
+}
+
 }  // namespace
+
+ShardName::Order ShardName::Compare(const ShardName& other) const {
+  if (Root(origin) != Root(other.origin)) return Order::kUnrelated;
+  if (origin == other.origin) return version > other.version ? Order::kLater : Order::kNotLater;
+
+  // A branch that has not changed yet is still its trunk at that version.
+  const std::optional<std::uint64_t> ours = Parting(other.origin, origin);
+  const std::optional<std::uint64_t> theirs = Parting(origin, other.origin);
+  if (ours == version || theirs == other.version || ours >= other.version || theirs >= version) {
+    return version > other.version ? Order::kLater : Order::kNotLater;
+  }
+  return Order::kDiverged;
+}
 
 Statistics::Statistics(std::function<Classifier()> make)
     : make_(std::move(make)), name_{RandomName()}, all_(make_()) {}
@@ -35,6 +59,13 @@ Statistics::Statistics(std::function<Classifier()> make)
 void Statistics::NoteChange(double now) {
   const auto microseconds = static_cast<std::uint64_t>(std::max(now, 0.0) * 1e6);
   name_.version = std::max(name_.version + 1, microseconds);
+}
+
+void Statistics::Branch() { name_.origin += fmt::format("/{}-{}", name_.version, RandomName()); }
+
+void Statistics::NoteRegrouping() {
+  ++name_.version;
+  for (auto& [origin, shard] : shards_) ++shard.version;
 }
 
 void Statistics::ForEachPart(const std::function<void(Classifier&)>& visit) {
@@ -75,7 +106,7 @@ void Statistics::Unlearn(const Tile& tile, bool gone) {
       if (gone && is_latest) erosion.any = HUGE_VAL;
     }
   }
-  erosion_ = all_.traits().exact ? erosion_ * erosion.any : erosion.pooled;
+  erosion_ = all_.traits().exact ? erosion_ * erosion.any : std::max(erosion_, erosion.pooled);
 }
 
 bool Statistics::NeedsRebuild(const Shape& shape, std::size_t rows) const {
@@ -131,7 +162,9 @@ void Statistics::Merge(const Schema& schema, Shards shards, const Alignment& ali
   for (auto& [origin, shard] : shards) {
     Classifier aligned = make_();
     aligned.Merge(schema, std::move(shard.classifier), alignment);
-    shards_.insert_or_assign(origin, Shard{shard.version, std::move(aligned)});
+    std::erase_if(shards_,
+                  [root = Root(origin)](const auto& old) { return Root(old.first) == root; });
+    shards_.emplace(origin, Shard{shard.version, std::move(aligned)});
   }
   Compose(schema, std::move(mine));
   Widen(schema);

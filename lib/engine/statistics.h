@@ -19,7 +19,12 @@ namespace efda {
 
 // Names what one model has learned by itself. Of two with one origin, the later replaces the other.
 struct ShardName {
-  std::string origin;
+  enum class Order : std::uint8_t { kUnrelated, kNotLater, kLater, kDiverged };
+
+  // Of this against the other.
+  [[nodiscard]] Order Compare(const ShardName& other) const;
+
+  std::string origin;  // A random name, then "/VERSION-NAME" for each branch that it has taken.
   std::uint64_t version = 0;
 };
 
@@ -67,11 +72,18 @@ class Statistics {
   // Gives up its shards, and its own rows as one more.
   Shards TakeApart() &&;
 
-  // Adds or replaces shards that have another schema.
+  // Adds shards that have another schema, in place of their earlier versions.
   void Merge(const Schema& schema, Shards shards, const Alignment& alignment);
 
   // For a copy that will learn by itself: what it has becomes a shard, if it can merge.
   void Fork(const Schema& schema);
+
+  // For a model that was restored: it goes on from this version, as the one that it came from may
+  // too.
+  void Branch();
+
+  // After a command has changed the classes of all of its shards.
+  void NoteRegrouping();
 
   // For a model that starts anew: its next export replaces its earlier ones.
   void Succeed(const Statistics& earlier) {

@@ -140,7 +140,7 @@ TEST(Forgetting, OneTimeInMillisecondsIsRefusedAndAgesNothing) {
 }
 
 TEST(Forgetting, AnEventWithoutATimeHasThatOfItsReceipt) {
-  Model model({"lda", {}, {{"half_life", "1h"}}});
+  Model model(Spec{"lda", {}, {{"half_life", "1h"}}});
   model.Apply(BatchOf({{0}}, {"a"}), kNow, nullptr);
   model.Apply(BatchOf({{1}}, {"b"}), kNow + 2h, nullptr);
   EXPECT_DOUBLE_EQ(model.classifier().weight(0), 0.25);
@@ -196,6 +196,23 @@ TEST_P(Merging, CopiesOfOneModelCountWhatTheyShareOnce) {
     merged.Merge(Exported(fork));
   }
   EXPECT_EQ(merged.classifier().learned(), 120);
+}
+
+TEST_P(Merging, ARestoredBackupGoesOnUnlessItsOriginalHasToo) {
+  Population population;
+  Model original = Trained(With(), population.Draw(100));
+  Model merged(With());
+  merged.Merge(Exported(original));
+
+  Model restored(original.Save());
+  restored.Branch();
+  Stream(restored, population.Draw(10));
+  EXPECT_EQ(merged.Merge(Exported(restored)).replaced, 1);
+  EXPECT_EQ(merged.Merge(Exported(original)).skipped, 1);
+
+  Stream(original, population.Draw(10));
+  EXPECT_THAT([&] { merged.Merge(Exported(original)); }, Fails(Cause::kInvalid, "backup"));
+  EXPECT_EQ(merged.classifier().learned(), 110);
 }
 
 TEST_P(Merging, AResetShardTakesItsEventsBack) {

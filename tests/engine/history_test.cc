@@ -2,6 +2,7 @@
 // that one pass over the surviving rows gives. That pass knows nothing of ids or of forgetting: it
 // gets each row's decayed weight.
 #include <cmath>
+#include <deque>
 #include <random>
 
 #include <fmt/core.h>
@@ -60,7 +61,9 @@ class Site {
     const double shared = normal_(random_);
     for (std::size_t j = 0; j < kFeatures; ++j) {
       const double value = shared + normal_(random_) + (j == k ? 1.5 : 0);
-      row.values.push_back(has_gaps_ && Below(6) == 0 ? NAN : j == 3 ? std::exp(value / 2) : value);
+      row.values.push_back(has_gaps_ && j > 0 && Below(5) == 0 ? NAN
+                           : j == 3                            ? std::exp(value / 2)
+                                                               : value);
     }
     return row;
   }
@@ -256,7 +259,7 @@ TEST_P(History, WithMergesEqualsOnePassOverAllSites) {
   for (std::uint64_t seed = 1; seed <= 2; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937_64 random(seed);
-    std::vector<Site> sites;
+    std::deque<Site> sites;
     std::vector<ModelState> exports;
     for (std::uint64_t i = 0; i < 3; ++i)
       sites.emplace_back(SpecWith(seed), has_gaps_, 10 * seed + i);

@@ -163,13 +163,12 @@ TEST_F(Ids, ALabelWaitsForItsEvent) {
   EXPECT_EQ(model_.memory().count(State::kWaiting), 1);
 }
 
-TEST_F(Ids, ARowWithoutValuesGivesWayToItsEvent) {
+TEST_F(Ids, ARowWithoutValuesIsALabel) {
   Batch blank = One("a", NAN, "x");
   NumbersOf(blank)[0][1] = NAN;
-  Apply(model_, blank);
-  EXPECT_THAT(Apply(model_, One("a", 5)).refusals, IsEmpty());
-  EXPECT_EQ(model_.classifier().learned(), 1);
-  EXPECT_EQ(Apply(model_, One("a", 5, "x")).duplicates, 1);
+  EXPECT_THAT(Apply(model_, blank).waiting, ElementsAre(0));
+  EXPECT_EQ(Apply(model_, One("a", 5)).learned, 1);
+  EXPECT_EQ(Apply(model_, blank).duplicates, 1);
 }
 
 TEST_F(Ids, ALabelThatTheModelRefusesLeavesTheEventPending) {

@@ -147,7 +147,7 @@ TEST(Recalibration, MendsOverconfidenceAndCostsASoundModelLittle) {
     Batch batch = WithColumns(Population().Draw(6000), columns);
     batch.names.clear();
 
-    Model model({"efda", {}, {{"recalibrate", recalibrate}}});
+    Model model(Spec{"efda", {}, {{"recalibrate", recalibrate}}});
     const Posteriors posteriors = Stream(model, batch);
     return LogLoss({posteriors.begin() + 2000, posteriors.end()}, batch);
   };

@@ -111,6 +111,9 @@ int Evaluate(const Arguments& arguments) {
       throw Error(Cause::kInvalid,
                   "a half-life that is a time needs the events' times: give --time-column");
     }
+    if (arguments.label_delay > 0 && arguments.label_delay >= model.policy().retention.events) {
+      throw Error(Cause::kInvalid, "--label-delay needs memory_events to be above it");
+    }
     if (model.schema().numeric_label && specs.size() > 1) {
       throw Error(Cause::kInvalid, "a regression cannot be compared with classifiers");
     }

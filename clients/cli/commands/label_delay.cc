@@ -9,6 +9,9 @@ bool LabelDelay::Apply(const Batch& batch, std::uint64_t line, const Sink& sink,
   const Applied applied = model_.Apply(batch, now_, sink);
   for (const Refusal& refusal : applied.refusals)
     refused.push_back({line, refusal.column, refusal.message});
+  if (!applied.waiting.empty() && model_.memory().state().evicted[0] > 0) {
+    refused.push_back({line, "", "its event was evicted before its label came; raise memory_mb"});
+  }
   return applied.refusals.empty();
 }
 

@@ -30,6 +30,7 @@ int ChangeClasses(const Arguments& arguments, const std::string& target, bool jo
   const bool exact =
       client::Control(arguments.Target()).ChangeClasses(NamedModel(arguments), changes);
 
+  if (joins || target.empty()) Say("the live metrics start anew");
   if (!exact) {
     Say("not exact: {}", target.empty() ? "events that are no longer remembered may still count in "
                                           "what classes share, such as the pooled covariance"

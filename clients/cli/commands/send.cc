@@ -173,6 +173,9 @@ int Learn(const Arguments& arguments) {
         delivery.confirmed - delivery.refused, resume.Token(delivery.confirmed));
   }
   SayIfApproximate(trainer.tally());
+  if (trainer.tally().waiting > 0 && trainer.tally().waiting == delivery.confirmed) {
+    Say("no label has found its event yet. Ids are text: 1001 and 1001.0 differ");
+  }
   json.update(TallyJson(trainer.tally()));
   Summarise(arguments, "acknowledged", upload, delivery, json);
   return is_whole && upload.Refused(delivery) == 0 ? 0 : 1;

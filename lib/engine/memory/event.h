@@ -83,11 +83,6 @@ void PutValues(const Batch& batch, std::size_t row, std::string& values);
 bool AreSame(const Columns& left_columns, std::string_view left, const Columns& right_columns,
              std::string_view right);
 
-// It has no feature that is not missing.
-inline bool IsBlank(const Columns& columns, std::string_view values) {
-  return AreSame(columns, values, {}, {});
-}
-
 // A label as bytes: a class's name, or all the shares of a soft label. Empty for none.
 struct Share {
   std::string name;

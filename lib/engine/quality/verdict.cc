@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include <absl/container/flat_hash_map.h>
+
 namespace efda {
 namespace {
 
@@ -22,12 +24,25 @@ Verdict OfNumber(double predicted, double truth, double weight) {
           .is_known = is_known};
 }
 
+// Classes that have become one have their joint probability in the place of the first.
+std::span<const float> Joined(const Served& served) {
+  thread_local std::vector<float> joined;
+  joined.assign(served.probabilities.size(), 0);
+  absl::flat_hash_map<std::int32_t, std::size_t> firsts;
+  for (std::size_t k = 0; k < joined.size(); ++k) {
+    const std::int32_t now = served.ClassNow(static_cast<std::int32_t>(k));
+    joined[now < 0 ? k : firsts.try_emplace(now, k).first->second] += served.probabilities[k];
+  }
+  return joined;
+}
+
 }  // namespace
 
 Verdict Verdict::Of(const Served& served, const kernels::Labels& label, std::size_t part) {
   if (!label.targets.empty()) return OfNumber(served.mean, label.targets[0], label.weight(0));
 
-  const std::span<const float> probabilities = served.probabilities;
+  const std::span<const float> probabilities =
+      served.classes != nullptr ? Joined(served) : served.probabilities;
   Verdict verdict{
       .weight = label.weight(part), .truth = label.classes[part], .is_first = part == 0};
   std::int32_t top = kNone;
@@ -48,7 +63,7 @@ Verdict Verdict::Of(const Served& served, const kernels::Labels& label, std::siz
     verdict.is_known = true;
     of_truth += probabilities[k];
   }
-  verdict.loss = -std::log(std::max(of_truth, 1e-15));
+  verdict.loss = -std::log(std::clamp(of_truth, 1e-15, 1.0));
   verdict.squared_error = squares - 2 * of_truth + 1;
 
   const std::int32_t decided = served.decided == Served::kMostProbable ? top : served.decided;

@@ -39,8 +39,12 @@ void Watch::Compare(std::size_t column) {
   const double shift = at(kSum) / at(kCount);
   const double variance =
       std::max(at(kVariance), kBlockDeviations * kBlockDeviations * at(kBlockVariance));
+  const double own_variance = at(kSquares) / at(kCount) - shift * shift;
+
+  // A few large values move a block's mean too, but then its own variance shows it.
+  const bool is_rounding = std::abs(shift) <= 1e-12 * std::abs(at(kMean));
   const double deviations =
-      std::abs(shift) <= 1e-12 * std::abs(at(kMean)) ? 0 : shift / std::sqrt(variance);
+      is_rounding ? 0 : shift / std::sqrt(std::max(variance, own_variance / 2));
 
   const auto add = [&](Field sum, double step) {
     at(sum) = std::max(at(sum) + share * std::clamp(step, -2 * kGain, kGain), 0.0);
@@ -48,7 +52,6 @@ void Watch::Compare(std::size_t column) {
   add(kRise, deviations - kLeak);
   if (!first_only_rises_ || column % group_size_ > 0) add(kFall, -deviations - kLeak);
 
-  const double own_variance = at(kSquares) / at(kCount) - shift * shift;
   add(kSpread, own_variance > kWider * variance + 1e-9 * shift * shift ? kGain : -kGain);
 }
 

@@ -6,11 +6,8 @@
 namespace efda {
 namespace {
 
-// The losses that were judged since the last run ended.
-std::vector<double>& Losses() {
-  thread_local std::vector<double> losses;
-  return losses;
-}
+// In nats. A few certain mistakes would hide any change from the drift watch.
+constexpr double kWorstWatchedLoss = 5;
 
 }  // namespace
 
@@ -62,20 +59,20 @@ std::optional<Tile> Arrivals::NextTile(Encoder& encoder, std::vector<Refusal>& r
 }
 
 void Arrivals::StampNew(const Batch& batch, Tile& tile, bool remembers) {
-  Timeline& timeline = model_.timeline;
-  thread_local std::vector<double> positions;
-  positions.resize(tile.rows.size());
-  for (std::size_t row = 0; row < positions.size(); ++row) {
+  Timeline timeline = model_.timeline;
+  const auto advance = [&, next = std::size_t{0}](std::size_t source) mutable {
+    const std::size_t row = next++;
+    const double time = TimeOf(batch, source);
     if ((remembers || tile.labels.classes[row] >= 0) && !tile.Continues(row)) {
       ++timeline.position;
-      timeline.latest = std::max(timeline.latest, TimeOf(batch, tile.sources[row]));
+      timeline.latest = std::max(timeline.latest, time);
     }
-    positions[row] = timeline.position;
-  }
+    return Stamp{timeline.position, time};
+  };
 
-  AddStamps(model_, tile, [&, next = positions.begin()](std::size_t row) mutable {
-    return Stamp{*next++, TimeOf(batch, row)};
-  });
+  AddStamps(model_, tile, advance);
+  if (tile.stamps.empty()) std::ranges::for_each(tile.sources, advance);
+  model_.timeline = timeline;
 }
 
 void Arrivals::Take(const Batch& batch, std::size_t offset, bool remembers) {
@@ -128,8 +125,8 @@ void Arrivals::LearnInRuns(const Tile& tile, bool remembered,
     model_.forecaster.EndRun(subject_, run);
     first = run.end;
   }
-  model_.monitor.drift.AddLosses(Losses(), now_, applied_.alarms);
-  Losses().clear();
+  model_.monitor.drift.AddLosses(losses_, now_, applied_.alarms);
+  losses_.clear();
 }
 
 void Arrivals::MeasureNovelty(const Tile& run) {
@@ -188,7 +185,7 @@ void Arrivals::Note(const Batch& batch, const Tile& run, const Scored* scored,
 std::uint64_t Arrivals::Judge(const Served& served, const Labels& label, bool is_first) {
   Monitor& monitor = model_.monitor;
   const double loss = monitor.scorecard.Judge(served, label, now_);
-  if (is_first) Losses().push_back(loss);
+  if (is_first) losses_.push_back(label.targets.empty() ? std::min(loss, kWorstWatchedLoss) : loss);
   if (is_first && !served.uncalibrated.empty()) monitor.recalibrator.Learn(served, label);
   return monitor.scorecard.judged();
 }

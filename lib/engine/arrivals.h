@@ -52,6 +52,7 @@ class Arrivals {
   Tape* tape_;
   std::string_view unplayed_;
   Applied& applied_;
+  std::vector<double> losses_;  // Those judged since the drift watch last saw any.
   std::uint64_t layout_ = 0;  // Of the rows being taken, once one is remembered.
 };
 

@@ -21,6 +21,7 @@ Dispatcher::Dispatcher(Parts& model, const Batch& batch, Time now, Arrivals& arr
 void Dispatcher::Run() {
   for (std::size_t row = 0; row < batch_.rows;) {
     ids_.clear();
+    if (row == 0) ids_.reserve(std::min<std::size_t>(batch_.rows, 4096));
     row = IsNew(row) ? TakeNew(row) : TakeKnown(row);
     model_.Trim(now_);
     model_.Settle();
@@ -48,7 +49,9 @@ bool Dispatcher::IsNew(std::size_t row) {
 }
 
 bool Dispatcher::IsFirstInStretch(std::size_t row) {
-  return batch_.ids[row].empty() || ids_.insert(batch_.ids[row]).second;
+  constexpr std::size_t kLookAhead = 8;
+  if (row + kLookAhead < batch_.rows) model_.memory.Prefetch(batch_.ids[row + kLookAhead]);
+  return batch_.ids[row].empty() || ids_.emplace(batch_.ids[row].data(), batch_.ids[row].size()).second;
 }
 
 void Dispatcher::Refuse(std::size_t row, Cause cause, std::string message) {

@@ -45,7 +45,7 @@ class Dispatcher {
   Schema labels_only_;  // Has no features, so that its binding outlasts new ones.
   std::optional<Binding> binding_;
   Columns columns_;
-  absl::flat_hash_set<std::string_view> ids_;  // Of the stretch so far.
+  absl::flat_hash_set<absl::string_view> ids_;  // Of the stretch so far.
   std::string label_;
   std::string values_;
 };

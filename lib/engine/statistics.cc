@@ -13,8 +13,11 @@ namespace {
 // Leaves about twelve digits.
 constexpr double kMostErosion = 1e3;
 
-// A kind that cannot subtract exactly is rebuilt whenever that takes no longer than this.
+// A kind that cannot subtract exactly is rebuilt whenever that is cheap; or when a share of its rows
+// has been unlearned, unless that would hold the daemon up for long.
 constexpr double kCheapRebuildNs = 20e6;
+constexpr double kLongRebuildNs = 2e9;
+constexpr double kUnlearnedShare = 0.05;
 
 Alignment Unmoved(const Schema& schema) {
   const Shape& shape = schema.shape();
@@ -94,6 +97,7 @@ void Statistics::Learn(const Schema& schema, const Tile& tile, bool remembered) 
 }
 
 void Statistics::Unlearn(const Tile& tile, bool gone) {
+  unlearned_rows_ += static_cast<double>(tile.rows.size());
   Erosion erosion = all_.Unlearn(tile);
   if (own_) erosion.Note(own_->Unlearn(tile));
 
@@ -111,8 +115,8 @@ void Statistics::Unlearn(const Tile& tile, bool gone) {
 
 bool Statistics::NeedsRebuild(const Shape& shape, std::size_t rows) const {
   if (erosion_ > kMostErosion) return true;
-  return !all_.traits().exact &&
-         static_cast<double>(rows) * all_.CostAt(shape).event_ns <= kCheapRebuildNs;
+  const bool is_worn = unlearned_rows_ >= kUnlearnedShare * static_cast<double>(rows);
+  return !all_.traits().exact && static_cast<double>(rows) * all_.CostAt(shape).event_ns <= (is_worn ? kLongRebuildNs : kCheapRebuildNs);
 }
 
 void Statistics::Rebuild(const Schema& schema,
@@ -122,6 +126,7 @@ void Statistics::Rebuild(const Schema& schema,
   learn_remembered(own);
   Compose(schema, std::move(own));
   erosion_ = 1;
+  unlearned_rows_ = 0;
 }
 
 void Statistics::Compose(const Schema& schema, Classifier own) {

@@ -109,8 +109,9 @@ class Statistics {
   std::optional<Classifier> settled_;
   Shards shards_;
 
-  // Since the last rebuild: the factor by which rounding errors have grown.
+  // Since the last rebuild: the factor by which rounding errors have grown, and what did that.
   double erosion_ = 1;
+  double unlearned_rows_ = 0;
 };
 
 }  // namespace efda

@@ -253,9 +253,12 @@ TEST_P(History, EqualsOnePassOverTheSurvivingRows) {
   }
 }
 
+// Counts of events in different streams have no common scale.
+class SharedHistory : public History {};
+INSTANTIATE_TEST_SUITE_P(, SharedHistory, testing::Combine(testing::ValuesIn(kOrderFreeKinds), testing::Values(Ageing::kNone, Ageing::kByTime), testing::Bool()));
+
 // Exports go from site to site at random, so a shard arrives by many routes and in many versions.
-TEST_P(History, WithMergesEqualsOnePassOverAllSites) {
-  if (ageing_ == Ageing::kByEvents) GTEST_SKIP() << "counts of events have no common scale";
+TEST_P(SharedHistory, EqualsOnePassOverAllSites) {
   for (std::uint64_t seed = 1; seed <= 2; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937_64 random(seed);

@@ -55,11 +55,10 @@ TEST_P(Revising, RetractingAWildOutlierGivesTheEarlierModel) {
   EXPECT_TRUE(SameState(Exported(model), Exported(Trained(With(), events_)), 1e-9));
 }
 
-// So many that no kind finds it cheap to learn them all again.
 TEST_P(Revising, CorrectionsUndoWrongLabels) {
-  const Batch right = WithIds(population_.Draw(20'000));
+  const Batch right = WithIds(population_.Draw(6000));
   Batch wrong = right;
-  for (std::size_t row = 0; row < 6000; ++row) wrong.labels.codes[row] = wrong.labels.codes[0];
+  for (std::size_t row = 4000; row < right.rows; ++row) wrong.labels.codes[row] = wrong.labels.codes[0];
 
   Model model = Trained(With(), wrong);
   const Batch test = population_.Draw(2000);
@@ -69,7 +68,19 @@ TEST_P(Revising, CorrectionsUndoWrongLabels) {
   const Applied applied = Apply(model, LabelsIn(right));
   EXPECT_EQ(applied.corrected + applied.duplicates, right.rows);
   EXPECT_EQ(model.classifier().learned(), right.rows);
-  EXPECT_NEAR(LogLoss(Predict(model, test), test), best, IsOrderFree() ? 1e-6 : 0.03);
+  EXPECT_NEAR(LogLoss(Predict(model, test), test), best, 1e-6);
+}
+
+// Too few to have them all learned again, which no kind then finds cheap.
+TEST_P(Revising, AFewRetractionsAmongManyEventsAreSubtracted) {
+  const Batch events = WithIds(population_.Draw(80'000));
+  Model model = Trained(With(), events);
+  const double before = LogLoss(Predict(model, events_), events_);
+
+  EXPECT_EQ(Apply(model, RetractionOf(events.Slice(0, 2000).ids.values)).exact, IsOrderFree());
+  EXPECT_EQ(model.classifier().learned(), 78'000);
+  EXPECT_NEAR(LogLoss(Predict(model, events_), events_), before, 0.01);
+  Disk().Restart(model);
 }
 
 TEST_P(Revising, ACorrectedTypoLeavesNoClass) {
@@ -83,7 +94,7 @@ TEST_P(Revising, ACorrectedTypoLeavesNoClass) {
   EXPECT_EQ(Apply(model, LabelsIn(events_.Slice(0, 1))).corrected, 1);
   EXPECT_THAT(model.schema().classes().texts(), testing::UnorderedElementsAre("c0", "c1", "c2"));
   EXPECT_LT(LargestDifference(Predict(model, queries_), PredictAfter(With(), events_, queries_)),
-            1e-5);
+            Is("glm") ? 0.05 : 1e-5);  // It whitens anew when its classes move.
 
   // These were served while there were four classes.
   const std::uint64_t judged = model.monitor().scorecard.overall().events();

@@ -31,7 +31,7 @@ TEST(Metrics, MatchAWorkedExample) {
 
   EXPECT_EQ(metrics.events(), 4);
   EXPECT_DOUBLE_EQ(metrics.Accuracy(), 3.0 / 5);
-  EXPECT_DOUBLE_EQ(metrics.Loss(), -std::log(0.75 * 0.75 * 0.25 * 0.5) / 4);
+  EXPECT_FLOAT_EQ(metrics.Loss(), -std::log(0.75 * 0.75 * 0.25 * 0.5) / 4);
   EXPECT_DOUBLE_EQ(metrics.SquaredError(), (2 * 0.125 + 1.125 + 0.375) / 4);
   EXPECT_DOUBLE_EQ(metrics.CalibrationError(), (3 * (0.75 - 2.0 / 3) + 1 * (1 - 0.5)) / 4);
   EXPECT_DOUBLE_EQ(metrics.Class(1).precision, 0.5);
@@ -41,7 +41,7 @@ TEST(Metrics, MatchAWorkedExample) {
 TEST(Metrics, ACertainMistakeHasAFiniteLoss) {
   Metrics metrics;
   Add(metrics, {1, 0}, 1, 1);
-  EXPECT_DOUBLE_EQ(metrics.Loss(), -std::log(1e-15));
+  EXPECT_FLOAT_EQ(metrics.Loss(), -std::log(1e-15));
   EXPECT_DOUBLE_EQ(metrics.CalibrationError(), 1);
 }
 

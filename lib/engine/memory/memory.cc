@@ -16,6 +16,8 @@ constexpr auto kStates = std::to_array({State::kLabelled, State::kPending, State
 // What the allocator, a queue and the index add to an event.
 constexpr std::size_t kOverheadBytes = 56;
 
+constexpr std::size_t kLookAhead = 2;
+
 std::size_t SizeOf(const Packed& packed) { return BytesOf(packed.get()).size() + kOverheadBytes; }
 
 std::size_t SizeOf(const Layout& layout) {
@@ -172,6 +174,14 @@ void Memory::Forget(const Event& event) {
 
 void Memory::Evict(const Event& event, const Visit& evict) {
   ++state_.evicted[static_cast<std::size_t>(event.state())];
+
+  // The next ones will follow soon.
+  if (const Queue& own = queue(event.state()); own.size() > 2 * kLookAhead) {
+    const auto soon = std::next(own.begin(), kLookAhead);
+    Prefetch(IdOf(soon->second.get()));
+    __builtin_prefetch(std::next(soon, kLookAhead)->second.get());
+  }
+
   if (event.state() == State::kLabelled) evict(event);
   Forget(event);
 }

@@ -48,6 +48,9 @@ class Memory {
   Memory(MemoryState state, StoredEvents events, std::size_t classes);
 
   [[nodiscard]] bool Has(std::string_view id) const { return index_.contains(id); }
+  // For an id that will soon be looked up: the index is far larger than the processor's cache.
+  void Prefetch(std::string_view id) const { index_.prefetch(id); }
+
   [[nodiscard]] std::optional<Event> Find(std::string_view id) const;
   [[nodiscard]] const Layout& layout(const Event& event) const {
     return state_.layouts.at(event.layout);
@@ -96,7 +99,8 @@ class Memory {
     using is_transparent = void;
     static std::string_view Id(std::string_view id) { return id; }
     static std::string_view Id(const char* packed) { return IdOf(packed); }
-    std::size_t operator()(auto key) const { return absl::Hash<std::string_view>()(Id(key)); }
+    std::size_t operator()(auto key) const { const std::string_view id = Id(key);
+ return absl::Hash<absl::string_view>()({id.data(), id.size()}); }
     bool operator()(auto left, auto right) const { return Id(left) == Id(right); }
   };
 

@@ -1,21 +1,28 @@
 #include "engine/quality/metrics.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace efda {
+namespace {
+
+// Without a branch, which chance would decide.
+double WeightIf(bool counts, double weight) {
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(weight) & -std::uint64_t{counts});
+}
+
+}  // namespace
 
 void Metrics::Add(const Verdict& verdict, double sign) {
   const double weight = sign * verdict.weight;
-  const auto weight_if = [weight](bool counts) { return weight * static_cast<double>(counts); };
-
   const std::span<double> totals = totals_[0];
-  totals[kEvents] += verdict.is_first ? sign : 0;
+  if (verdict.is_first) totals[kEvents] += sign;
   totals[kWeight] += weight;
-  totals[kAbstained] += weight_if(verdict.decided == Served::kAbstained);
-  totals[kMajority] += weight_if(verdict.majority_is_right);
-  totals[kLast] += weight_if(verdict.last_is_right);
-  if (verdict.truth >= 0) AddClasses(verdict, weight);
+  totals[kMajority] += WeightIf(verdict.majority_is_right, weight);
+  totals[kLast] += WeightIf(verdict.last_is_right, weight);
+  if (verdict.decided == Served::kAbstained) totals[kAbstained] += weight;
+if (verdict.truth >= 0) AddClasses(verdict, weight);
   if (!verdict.is_known) return;
 
   totals[kKnown] += weight;
@@ -24,15 +31,15 @@ void Metrics::Add(const Verdict& verdict, double sign) {
 
   const double confidence = verdict.confidence;
   const std::span<double> bin =
-      bins_[std::min(static_cast<std::size_t>(confidence * kBins), kBins - 1)];
+      bins_[std::min(static_cast<std::size_t>(static_cast<int>(confidence * kBins)), kBins - 1)];
   bin[0] += weight;
   bin[1] += weight * confidence;
-  bin[2] += weight_if(verdict.top_is_right);
+  bin[2] += WeightIf(verdict.top_is_right, weight);
 }
 
 inline void Metrics::AddClasses(const Verdict& verdict, double weight) {
   const auto needed = static_cast<std::size_t>(std::max(verdict.truth, verdict.decided)) + 1;
-  if (needed > classes_.rows()) {
+  if (needed > classes_.rows()) [[unlikely]] {
     classes_.Grow(needed, classes_.columns());
     confusion_.Grow(std::min(needed, kConfusedClasses), std::min(needed, kConfusedClasses));
   }
@@ -46,7 +53,7 @@ inline void Metrics::AddClasses(const Verdict& verdict, double weight) {
   if (verdict.decided < 0) return;
 
   const auto decided = static_cast<std::size_t>(verdict.decided);
-  const double right = weight * static_cast<double>(decided == truth);
+  const double right = WeightIf(decided == truth, weight);
   totals_[0][kRight] += right;
   classes_[decided][1] += weight;
   classes_[truth][2] += right;

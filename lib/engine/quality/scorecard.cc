@@ -32,10 +32,11 @@ double Scorecard::Judge(const Served& served, const kernels::Labels& label, doub
   double weight = 0;
   double loss = 0;
   for (std::size_t part = 0; part < label.classes.size(); ++part) {
-    const Verdict verdict = Verdict::Of(served, label, part);
-    overall_.Add(verdict);
     if (recent_.size() < kRecent) recent_.emplace_back();
-    recent_[next_] = {judged_, verdict};
+
+    // Made in place: a copy would have to wait for all of its small fields to be written.
+    const Verdict& verdict = (new (&recent_[next_]) Entry{judged_, Verdict::Of(served, label, part)})->verdict;
+    overall_.Add(verdict);
     if (++next_ == kRecent) next_ = 0;
 
     if (verdict.is_known) {

@@ -12,7 +12,19 @@ std::int32_t Rank(float first, float second) {
   constexpr std::int32_t kHalf = Verdict::kRanks / 2;
   const auto bits = [](float value) { return std::bit_cast<std::int32_t>(std::abs(value)) >> 18; };
   const std::int32_t steps = std::clamp(bits(0.5F) - bits(std::min(first, second)), 0, kHalf - 1);
-  return second > first ? kHalf + steps : kHalf - 1 - steps;
+  return kHalf - 1 - steps + static_cast<std::int32_t>(second > first) * (2 * steps + 1);
+}
+
+// The first class of highest probability, and the sum of squares. Such floats are in the order of
+// their bits, so the search needs no branch.
+std::pair<std::int32_t, double> Summarise(std::span<const float> probabilities) {
+  std::uint64_t best = 0;
+  double squares = 0;
+  for (std::uint32_t k = 0; const float probability : probabilities) {
+    best = std::max(best, std::uint64_t{std::bit_cast<std::uint32_t>(probability)} << 32 | ~k++);
+    squares += double{probability} * probability;
+  }
+  return {static_cast<std::int32_t>(~best), squares};
 }
 
 Verdict OfNumber(double predicted, double truth, double weight) {
@@ -41,40 +53,32 @@ std::span<const float> Joined(const Served& served) {
 Verdict Verdict::Of(const Served& served, const kernels::Labels& label, std::size_t part) {
   if (!label.targets.empty()) return OfNumber(served.mean, label.targets[0], label.weight(0));
 
-  const std::span<const float> probabilities =
-      served.classes != nullptr ? Joined(served) : served.probabilities;
-  Verdict verdict{
-      .weight = label.weight(part), .truth = label.classes[part], .is_first = part == 0};
-  std::int32_t top = kNone;
-  double squares = 0;
-  for (std::int32_t k = 0; const float probability : probabilities) {
-    top += (k++ - top) * static_cast<std::int32_t>(probability > verdict.confidence);
-    verdict.confidence = std::max(verdict.confidence, probability);
-    squares += double{probability} * probability;
-  }
+  // The model's classes are nearly always those that were served, and this runs for every label.
+  const bool have_moved = served.classes != nullptr;
+  const std::span<const float> probabilities = have_moved ? Joined(served) : served.probabilities;
+  const auto now = [&](std::int32_t k) { return have_moved ? served.ClassNow(k) : k; };
+  const std::int32_t truth = label.classes[part];
+  const auto place = static_cast<std::size_t>(
+      have_moved ? std::ranges::find(*served.classes, truth) - served.classes->begin() : truth);
 
-  double of_truth = 0;
-  if (served.classes == nullptr) {
-    verdict.is_known = std::cmp_less(verdict.truth, probabilities.size());
-    if (verdict.is_known) of_truth = probabilities[static_cast<std::size_t>(verdict.truth)];
-  }
-  for (std::size_t k = 0; served.classes != nullptr && k < probabilities.size(); ++k) {
-    if (served.ClassNow(static_cast<std::int32_t>(k)) != verdict.truth) continue;
-    verdict.is_known = true;
-    of_truth += probabilities[k];
-  }
-  verdict.loss = -std::log(std::clamp(of_truth, 1e-15, 1.0));
-  verdict.squared_error = squares - 2 * of_truth + 1;
-
+  const bool is_known = place < probabilities.size();
+  const float of_truth = is_known ? probabilities[place] : 0;
+  const auto [top, squares] = Summarise(probabilities);
   const std::int32_t decided = served.decided == Served::kMostProbable ? top : served.decided;
-  verdict.decided = probabilities.size() > 1 ? served.ClassNow(decided) : kNone;
-  verdict.top_is_right = served.ClassNow(top) == verdict.truth;
-  verdict.majority_is_right = served.ClassNow(served.majority) == verdict.truth;
-  verdict.last_is_right = served.ClassNow(served.last) == verdict.truth;
-  if (probabilities.size() == 2 && served.ClassNow(1) == 1 && verdict.truth < 2) {
-    verdict.rank = Rank(probabilities[0], probabilities[1]);
-  }
-  return verdict;
+  const bool is_ranked = probabilities.size() == 2 && truth < 2 && now(1) == 1;
+
+  return {.weight = label.weight(part),
+          .loss = -std::log(std::clamp(of_truth, 1e-15F, 1.0F)),
+          .squared_error = squares - 2 * of_truth + 1,
+          .confidence = probabilities.empty() ? 0 : probabilities[static_cast<std::size_t>(top)],
+          .truth = truth,
+          .decided = probabilities.size() > 1 ? now(decided) : kNone,
+          .rank = is_ranked ? Rank(probabilities[0], probabilities[1]) : kNone,
+          .is_first = part == 0,
+          .is_known = is_known,
+          .top_is_right = now(top) == truth,
+          .majority_is_right = now(served.majority) == truth,
+          .last_is_right = now(served.last) == truth};
 }
 
 }  // namespace efda

@@ -51,7 +51,8 @@ bool Dispatcher::IsNew(std::size_t row) {
 bool Dispatcher::IsFirstInStretch(std::size_t row) {
   constexpr std::size_t kLookAhead = 8;
   if (row + kLookAhead < batch_.rows) model_.memory.Prefetch(batch_.ids[row + kLookAhead]);
-  return batch_.ids[row].empty() || ids_.emplace(batch_.ids[row].data(), batch_.ids[row].size()).second;
+  return batch_.ids[row].empty() ||
+         ids_.emplace(batch_.ids[row].data(), batch_.ids[row].size()).second;
 }
 
 void Dispatcher::Refuse(std::size_t row, Cause cause, std::string message) {
@@ -113,7 +114,7 @@ bool Dispatcher::Revise(std::size_t row) {
   const std::string_view label = LabelOf(batch_, row, label_);
 
   // Among weighted events, a label without a weight cannot be told from one of weight 1.
-  const bool has_weight = !batch_.weights.empty() && !(is_only_label && batch_.weights[row] == 1);
+  const bool has_weight = !batch_.weights.empty() && (!is_only_label || batch_.weights[row] != 1);
 
   const std::optional<Event> event = model_.memory.Find(id);
   if (!event || event->state() == Event::State::kWaiting) {

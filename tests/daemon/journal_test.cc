@@ -118,7 +118,7 @@ TEST_P(JournalTest, WhatWasAcknowledgedSurvivesPowerLossAtAnyMoment) {
 
 TEST_P(JournalTest, AModelLogsBatchesBetweenCheckpoints) {
   std::vector<int> records;
-  for (int commit = 0; commit < 25; ++commit) {
+  for (int commit = 0; commit < 100; ++commit) {
     Send();
     AwaitAcknowledgements();
     records.push_back(Recovered(AfterPowerLoss()).model_records);

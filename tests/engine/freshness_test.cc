@@ -78,7 +78,8 @@ TEST_P(Freshness, ScoringAndQueriesLeaveTheStatisticsAlone) {
   Model asked(With());
   Model left_alone(With());
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    const Batch batch = MixedBatch(50, seed);
+    Batch batch = MixedBatch(50, seed);
+    batch.ids.Clear();
     Predict(asked, batch);
     Stream(asked, batch);
     Stream(asked, Unlabelled(batch));

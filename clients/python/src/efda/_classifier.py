@@ -1,0 +1,139 @@
+"""The scikit-learn estimator."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, assert_all_finite, check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from efda._errors import Invalid
+from efda._features import Features, features_of
+from efda._keys import StrPath
+from efda._model import Model
+from efda._temporary import TemporaryModel
+
+
+class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """An efda model as a scikit-learn classifier. Each `fit` gets a temporary model of its own.
+
+    Parameters
+    ----------
+    kind : str, optional
+        Such as "lda" or "efda". The default is the daemon's.
+    features : dict, optional
+        Types by feature name, such as {"wear": "weibull(shape=3)"}.
+    settings : dict, optional
+        Such as {"estimate": "mle"}.
+    state_dir, control, key, server_key : optional
+        The daemon, as for Client. Without these and $EFDA_STATE_DIR, a private one is started.
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_
+        As usual.
+    model_ : Model
+        The temporary model, for `explain`, `show` and `export`.
+    """
+
+    def __init__(
+        self,
+        kind: str | None = None,
+        *,
+        features: Mapping[str, str] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        state_dir: StrPath | None = None,
+        control: str | None = None,
+        key: StrPath | None = None,
+        server_key: StrPath | None = None,
+    ) -> None:
+        self.kind = kind
+        self.features = features
+        self.settings = settings
+        self.state_dir = state_dir
+        self.control = control
+        self.key = key
+        self.server_key = server_key
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "Classifier":
+        """Starts from an empty model. Weights are counts: 3 is as three copies of the row."""
+        for name in ("classes_", "_temporary"):
+            vars(self).pop(name, None)
+        return self.partial_fit(X, y, sample_weight=sample_weight)
+
+    def partial_fit(
+        self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
+    ) -> "Classifier":
+        """A class need not be announced in `classes`."""
+        is_first = not self.__sklearn_is_fitted__()
+        if y is None:
+            raise Invalid("Classifier requires y to be passed, but the target y is None")
+        features = self._features_of(X, reset=is_first)
+        y = column_or_1d(y, warn=True)
+        assert_all_finite(y, input_name="y")
+        check_classification_targets(y)
+        if is_first and sample_weight is not None and not np.asarray(sample_weight).any():
+            raise Invalid("sample_weight needs a weight that is not zero")
+
+        known = [labels for labels in (classes, getattr(self, "classes_", None)) if labels is not None]
+        all_classes = unique_labels(y, *known)
+        temporary = self._create() if is_first else self._temporary
+        try:
+            temporary.get().partial_fit(features, y, all_classes, sample_weight)
+        finally:  # Some rows may have been learned, though others were refused.
+            if not is_first:
+                self.classes_: NDArray[Any] = all_classes
+        self.classes_, self._temporary = all_classes, temporary
+        return self
+
+    @property
+    def model_(self) -> Model:
+        check_is_fitted(self)
+        model: Model = self._temporary.get()
+        model._labels.announce(self.classes_)  # Unpickling makes a new handle.
+        return model
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        return self.model_.predict_proba(self._features_of(X))
+
+    def predict_log_proba(self, X: Any) -> NDArray[np.float64]:
+        """Finite even where a probability rounds to 0."""
+        posteriors = self.model_.posteriors(self._features_of(X), outputs="log_posteriors", top=0)
+        logs = posteriors.extras["log_posteriors"].values
+        return np.where(np.isnan(logs), -np.inf, logs)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Follows the settings' costs. Where the model decides nothing, the most probable class."""
+        posteriors = self.model_.posteriors(self._features_of(X))
+        decisions = posteriors.decisions
+        return self.classes_[np.where(decisions < 0, posteriors.probabilities.argmax(1), decisions)]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags
+
+    def _create(self) -> TemporaryModel:
+        where = {name: getattr(self, name) for name in ("state_dir", "control", "key", "server_key")}
+        temporary = TemporaryModel(where)
+        temporary.create(self.kind, self.features, self.settings or {})
+        return temporary
+
+    def _features_of(self, X: Any, reset: bool = False) -> Features:
+        """A frame keeps its types. Columns go by position, under the names that `fit` saw."""
+        is_frame = hasattr(X, "columns")
+        if not is_frame or 0 in X.shape:
+            if isinstance(X, list | tuple):
+                X = np.array(X, dtype=object)
+            X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+
+        names = list(getattr(self, "feature_names_in_", range(X.shape[1]) if is_frame else ()))
+        return features_of(X, names)

@@ -1,0 +1,84 @@
+"""A ZeroMQ socket that knows whether it is connected, and closes when it is dropped."""
+
+import asyncio
+import os
+import secrets
+import sys
+import weakref
+
+import zmq
+
+from efda._target import Target
+
+_HANDSHAKE_FAILURES = (
+    zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
+    | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+    | zmq.EVENT_HANDSHAKE_FAILED_AUTH
+)
+_EVENTS = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | _HANDSHAKE_FAILURES
+
+
+def _close(socket: "zmq.Socket[bytes]", monitor: "zmq.Socket[bytes]") -> None:
+    socket.close(linger=0)
+    monitor.close(linger=0)
+
+
+class Link:
+    def __init__(self, target: Target, endpoint: str, kind: int, queue: int = 0) -> None:
+        """`queue` bounds the messages that wait to be read. Callers bound those that they send."""
+        self.endpoint = endpoint
+        self.is_connected = False
+        self.handshake_failed = False
+        self.key_is_refused = False
+
+        context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
+        self.socket = context.socket(kind)
+        self._monitor = context.socket(zmq.PAIR)
+        self.close = weakref.finalize(self, _close, self.socket, self._monitor)
+
+        address = f"inproc://efda-{secrets.token_hex(8)}"
+        self.socket.monitor(address, _EVENTS)
+        self._monitor.rcvhwm = 0  # A monitor that is full stops every socket of the process.
+        self._monitor.connect(address)
+
+        self.socket.sndhwm = 0
+        self.socket.rcvhwm = queue
+        target.connect(self.socket, endpoint)
+
+    def has_input(self) -> bool:
+        return _has_input(self.socket)
+
+    def receive(self) -> list[bytes]:
+        return self.socket.recv_multipart()
+
+    def wait(self, seconds: float) -> bool:
+        """Waits for input, or for the connection to change. True if it has been made anew."""
+        sockets = [(self.socket, zmq.POLLIN), (self._monitor, zmq.POLLIN)]
+        zmq.zmq_poll(sockets, max(0, round(1000 * seconds)))
+
+        is_new = False
+        while _has_input(self._monitor):
+            event = int.from_bytes(self._monitor.recv_multipart()[0][:2], sys.byteorder)
+            is_new = self.is_connected = event == zmq.EVENT_HANDSHAKE_SUCCEEDED
+            self.key_is_refused |= event == zmq.EVENT_HANDSHAKE_FAILED_AUTH
+            if event != zmq.EVENT_DISCONNECTED:
+                self.handshake_failed = not self.is_connected
+        return is_new
+
+    async def wait_async(self, seconds: float) -> None:
+        """Call it only once `has_input` is false: the descriptor signals changes, not states."""
+        loop = asyncio.get_running_loop()
+        woken = asyncio.Event()
+        descriptor = os.dup(self.socket.fileno())  # Another task may close the socket.
+        loop.add_reader(descriptor, woken.set)
+        timer = loop.call_later(seconds, woken.set)
+        try:
+            await woken.wait()
+        finally:
+            timer.cancel()
+            loop.remove_reader(descriptor)
+            os.close(descriptor)
+
+
+def _has_input(socket: "zmq.Socket[bytes]") -> bool:
+    return bool(int(socket.get(zmq.EVENTS)) & int(zmq.POLLIN))

@@ -1,0 +1,225 @@
+"""A handle on a model in the daemon."""
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from efda._connection import Connection, ModelFile
+from efda._errors import NotFound
+from efda._events import Batch
+from efda._features import features_of
+from efda._keys import StrPath
+from efda._labels import Labels
+from efda._posteriors import Posteriors
+from efda._publisher import Publisher
+from efda._reports import Report, plain, report_of, summary_of
+from efda._river import OneByOne
+from efda._sender import Receipt
+from efda._settings import declarations_of, settings_of
+from efda._subscription import AlarmSubscription, Subscription
+from efda._texts import text_of
+from efda._trainer import Trainer
+from efda.v1 import posteriors_pb2
+from efda.v1.control_pb2 import Request
+
+DEFAULT = "default"  # The one model that is created on first use.
+
+
+class Model(OneByOne):
+    """From Client.create or Client.model. It has no `fit`, so nothing wipes a model by accident.
+
+    X is an array, a frame, a sparse matrix, a list of rows or of dictionaries, or a dictionary of
+    columns. Where rows are refused, RefusedRows is raised once the others have been taken.
+    """
+
+    def __init__(self, connection: Connection, name: str, parse: Callable[[str], Any] | None) -> None:
+        self.name = name
+        self._connection = connection
+        probe = self._probe()
+        self._labels = Labels(list(probe.classes), parse)
+
+        # A regression's labels are endless, and do not come back.
+        is_regression = any(table.name == "prediction" for table in probe.extras)
+        self._spell: Callable[[Any], str] = text_of if is_regression else self._labels.spell
+
+    def __repr__(self) -> str:
+        return f"<efda.Model {self.name!r} {self._connection.target}>"
+
+    # Learning
+
+    def partial_fit(
+        self, X: Any, y: Any, classes: Iterable[Any] | None = None, sample_weight: Any = None
+    ) -> "Model":
+        """As in scikit-learn, but classes need no announcing. Returns once the rows are on disk."""
+        if classes is not None:
+            self._labels.announce(classes)
+        self.learn(X, y, sample_weight=sample_weight)
+        return self
+
+    def learn(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        ids: Any = None,
+        sample_weight: Any = None,
+        times: Any = None,
+        soft_labels: Any = None,
+    ) -> Receipt:
+        """Scores each row, and then learns it if it has a label. Returns once all are on disk.
+
+        A row with an id is remembered, for `label` and `retract`. `times` are datetimes or Unix
+        seconds. `soft_labels` is a frame or dictionary, with each class's share of each row.
+        """
+        trainer = Trainer(self._connection.channel(), self.name, self._spell)
+        trainer.send(
+            X, y, ids=ids, sample_weight=sample_weight, times=times, soft_labels=soft_labels
+        )
+        return trainer.flush()
+
+    def serve(self, X: Any, ids: Any, *, times: Any = None) -> Posteriors:
+        """Scores events, publishes their posteriors, and remembers them until their labels come."""
+        features = features_of(X)
+        messages: list[posteriors_pb2.Posteriors] = []
+        trainer = Trainer(self._connection.channel(), self.name, self._spell, messages)
+        trainer.send(features, ids=ids, times=times)
+        trainer.flush()
+
+        # The daemon gives no second posterior for an event that it has had before.
+        if not messages or sum(message.rows for message in messages) < len(features):
+            return self._predict(Batch.of(self.name, self._spell, features, ids=ids), {})
+        return Posteriors(messages, self._labels, features.index)
+
+    def label(self, ids: Any, y: Any, *, sample_weight: Any = None) -> Receipt:
+        """Gives or corrects the labels of earlier events."""
+        return self.learn(None, y, ids=ids, sample_weight=sample_weight)
+
+    def retract(self, ids: Any) -> Receipt:
+        """Unlearns and forgets events."""
+        batch = Batch.of(self.name, self._spell, None, ids=ids)
+        batch.retract = True
+        trainer = Trainer(self._connection.channel(), self.name, self._spell)
+        trainer.send_batch(batch)
+        return trainer.flush()
+
+    def trainer(self) -> Trainer:
+        """For a stream of blocks: as `learn`, without waiting for the disk after each."""
+        return Trainer(self._connection.new_channel(), self.name, self._spell)
+
+    def publisher(self) -> Publisher:
+        """For a stream of blocks to the feed."""
+        return Publisher(self._connection.new_channel(), self.name, self._spell)
+
+    # Predicting
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """Sorted, as of now."""
+        return Posteriors([self._probe()], self._labels).classes
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """None until two classes are known, and where the model abstains."""
+        return self.posteriors(X).predicted
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """A column for each of `classes_`."""
+        probabilities = self.posteriors(X, top=0).probabilities.astype(float)
+
+        # They travel as float32, and scikit-learn's metrics check the sums as float64.
+        totals = probabilities.sum(axis=1, keepdims=True)
+        np.divide(probabilities, totals, out=probabilities, where=totals > 0)
+        return probabilities
+
+    def posteriors(self, X: Any, **settings: Any) -> Posteriors:
+        """Scores rows and changes nothing. The settings are as for `set`, for these rows alone."""
+        return self._predict(Batch(self.name, features_of(X)), settings)
+
+    def explain(self, X: Any, **settings: Any) -> Posteriors:
+        """With the extras "explanation", "contributions" and "novelty"."""
+        return self.posteriors(X, **{"outputs": "explanation,novelty"} | settings)
+
+    def project(self, X: Any) -> NDArray[np.float64]:
+        """Each row's coordinates along Fisher's directions."""
+        extras = self.posteriors(X, outputs="coordinates").extras
+        return extras["coordinates"].values if extras else np.empty((0, 0))
+
+    def subscribe(self, timeout: float | None = None) -> Subscription:
+        """Returns once it is live. Iterating over it ends after `timeout` seconds of silence."""
+        return Subscription(self._connection.new_channel(), self.name, self._labels, timeout)
+
+    def subscribe_alarms(self, timeout: float | None = None) -> AlarmSubscription:
+        return AlarmSubscription(self._connection.new_channel(), self.name, timeout)
+
+    # Looking
+
+    def summary(self) -> Report:
+        """The kind, settings, features and counts."""
+        reply = self._connection.ask(show={"model": self.name, "summary_only": True})
+        return summary_of(reply.report.summary)
+
+    def show(self) -> Report:
+        """The summary, with the "classes", and the "tables" of statistics and parameters."""
+        return report_of(self._connection.ask(show={"model": self.name}).report)
+
+    def quality(self) -> Report:
+        """How good the served posteriors were, with drift alarms. "shadows" has theirs, by name."""
+        own, *shadows = self._connection.ask(quality={"model": self.name}).qualities.models
+        return plain(own) | {"shadows": {shadow.model: plain(shadow) for shadow in shadows}}
+
+    # Administering
+
+    def set(self, **settings: Any) -> None:
+        """Changes settings that do not touch what is learned. None takes one back."""
+        done = self._command("set", settings=settings_of(settings, self._spell))
+        if done.unknown_classes:
+            unknown = ", ".join(map(repr, done.unknown_classes))
+            warnings.warn(f"the model {self.name} has not seen {unknown} yet", stacklevel=2)
+
+    def add_features(self, features: Mapping[str, str]) -> None:
+        self._command("add_features", features=declarations_of(features))
+
+    def rename_classes(self, names: Mapping[Any, Any], *, join: bool = False) -> bool:
+        """With `join`, classes of the same name become one. True if the result is exact."""
+        texts = {self._spell(old): self._spell(new) for old, new in names.items()}
+        return not self._command("change_classes", names=texts, join=join).approximate
+
+    def drop_classes(self, *labels: Any) -> bool:
+        """Unlearns classes and their events. True if the result is exact."""
+        return self.rename_classes(dict.fromkeys(labels))
+
+    def export(self, path: StrPath | None = None) -> bytes:
+        """The model file, for `merge` and Client.load. It is also written to `path`, if given."""
+        return self._connection.export(Request.Export(model=self.name), path)
+
+    def merge(self, other: "Model | ModelFile") -> Report:
+        """Adds the statistics of a model or model file. Those that it has already count once."""
+        file = other.export() if isinstance(other, Model) else other
+        done = plain(self._connection.command("merge", {"model": self.name}, file))
+        return {key: done[key] for key in done if key.endswith("_shards") or key == "approximate"}
+
+    def _command(self, name: str, **arguments: Any) -> Any:
+        return self._connection.command(name, {"model": self.name, **arguments})
+
+    def _predict(self, batch: Batch, settings: dict[str, Any]) -> Posteriors:
+        first_draw = settings.pop("first_draw", None)
+        messages = self._score(batch, settings_of(settings, self._spell), first_draw)
+        if not messages:  # No rows still have their columns.
+            messages = [posteriors_pb2.Posteriors(classes=self._probe().classes)]
+        return Posteriors(messages, self._labels, batch.features.index)
+
+    def _probe(self) -> posteriors_pb2.Posteriors:
+        """The posterior of a row without features, which names the classes far sooner than show."""
+        return self._score(Batch(self.name, features_of(np.empty((1, 0)))), {}, 0)[0]
+
+    def _score(
+        self, batch: Batch, settings: dict[str, str], first_draw: int | None
+    ) -> list[posteriors_pb2.Posteriors]:
+        try:
+            return self._connection.predict(batch, settings, first_draw)
+        except NotFound:
+            if self.name != DEFAULT:
+                raise
+            return [posteriors_pb2.Posteriors(rows=len(batch), coverage=[{"rows": len(batch)}])]

@@ -1,0 +1,64 @@
+"""A model that lasts as long as its Python object, and is pickled by value."""
+
+import contextlib
+import functools
+import os
+import secrets
+import weakref
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from efda._client import Client
+from efda._connection import Connection
+from efda._errors import Error
+from efda._model import Model
+from efda._private import find_program, start
+from efda._target import Target
+
+
+class TemporaryModel:
+    def __init__(self, where: Mapping[str, Any], file: bytes | None = None) -> None:
+        """`where` has the arguments of a Client."""
+        self._where = where
+        self._file = file  # Until it is first used after unpickling.
+        self._model: Model | None = None
+
+    def create(self, kind: str | None, features: Any, settings: Mapping[str, Any]) -> None:
+        self._adopt(_client_for(self._where).create(_new_name(), kind, features, **settings))
+
+    def get(self) -> Model:
+        if self._model is None:
+            assert self._file is not None
+            return self._adopt(_client_for(self._where).load(self._file, _new_name()))
+        return self._model
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TemporaryModel, (self._where, self._file or self.get().export())
+
+    def _adopt(self, model: Model) -> Model:
+        self._model, self._file = model, None
+        weakref.finalize(self, _delete, model._connection.target, model.name, os.getpid())
+        return model
+
+
+def _new_name() -> str:
+    return f"temporary-{secrets.token_hex(8)}"
+
+
+def _client_for(where: Mapping[str, Any]) -> Client:
+    is_named = any(where.values()) or os.environ.get("EFDA_STATE_DIR")
+    return Client(**where) if is_named or not find_program() else _shared_daemon(os.getpid())
+
+
+@functools.cache
+def _shared_daemon(process: int) -> Client:
+    return start()
+
+
+def _delete(target: Target, name: str, creator: int) -> None:
+    """On a connection of its own, since the collector can run in the midst of a request."""
+    if os.getpid() == creator:
+        with contextlib.suppress(Error, OSError):
+            brief = replace(target, connect_timeout=0.5, timeout=5)
+            Connection(brief).command("delete", {"model": name})

@@ -1,0 +1,98 @@
+"""Labels, ids and categories as the protocol has them: distinct texts, and a code for each row."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from efda import _wire
+from efda._errors import Invalid
+from efda.v1.events_pb2 import TextColumn
+
+
+def is_missing(value: object) -> bool:
+    if isinstance(value, float | np.floating):
+        return math.isnan(value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
+
+
+def text_of(value: object) -> str:
+    """Empty for a missing value. 1.0 is "1", since a gap turns a column of integers into floats."""
+    if is_missing(value):
+        return ""
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    return value.decode(errors="surrogateescape") if isinstance(value, bytes) else str(value)
+
+
+def encoded(text: str) -> bytes:
+    """A text that is not valid stays so, and the daemon refuses its row alone."""
+    return text.encode(errors="surrogatepass")
+
+
+def vector_of(column: Any, what: str) -> NDArray[Any]:
+    """A one-dimensional array, whose elements are as they were given."""
+    if isinstance(column, list | tuple):
+        array = np.array(column, dtype=object)
+    elif isinstance(column, np.ma.MaskedArray):
+        array = np.where(np.ma.getmaskarray(column), np.array(None), column.data)
+    elif hasattr(column, "isna") and not isinstance(getattr(column, "dtype", None), np.dtype):
+        array = column.to_numpy(dtype=object)  # Otherwise pandas makes floats of integers.
+    else:
+        array = np.asarray(column)
+
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    if array.ndim != 1:
+        raise Invalid(f"{what} needs one value a row, and has the shape {array.shape}")
+    return array
+
+
+def factorise(column: Any, what: str) -> tuple[Sequence[Any], NDArray[Any]]:
+    """Values, and each row's index among them."""
+    if hasattr(column, "cat") and hasattr(column, "factorize"):
+        return [None, *column.cat.categories], column.cat.codes.to_numpy().astype(np.intp) + 1
+
+    array = vector_of(column, what)
+    if array.dtype.kind == "b":
+        return [np.False_, np.True_], array
+    if array.dtype.kind in "iu" and array.size:
+        low, high = array.min(), array.max()
+        if (span := int(high) - int(low)) < min(128, array.size):  # Much quicker than sorting.
+            return list(low + np.arange(span + 1, dtype=array.dtype)), array - low
+    if array.dtype.kind in "iufmM":
+        values, codes = np.unique(array, return_inverse=True)
+        return list(values), codes
+
+    cells = array.tolist()
+    try:
+        places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+    except TypeError as error:
+        raise Invalid(f"{what} needs one value a row: {error}") from None
+    return list(places), np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
+
+
+@dataclass
+class Texts:
+    values: list[bytes]
+    codes: NDArray[Any]
+
+    @classmethod
+    def of(cls, column: Any, what: str, spell: Callable[[Any], str] = text_of) -> "Texts":
+        values, codes = factorise(column, what)
+        return cls([encoded(spell(value)) for value in values], codes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def encode(self, rows: slice, name: bytes = b"") -> _wire.Pieces:
+        values, codes = self.values, self.codes[rows]
+        if len(values) > max(128, len(codes) // 4):
+            used, codes = np.unique(codes, return_inverse=True)
+            values = [values[place] for place in used.tolist()]
+
+        head = TextColumn(name=name, values=values).SerializeToString()
+        return [head, *_wire.field(TextColumn.CODES_FIELD_NUMBER, _wire.varints(codes, len(values)))]

@@ -48,6 +48,14 @@ python_environment() {
   echo "$*" >"$folder/requirements"
 }
 
+# Makes build/venv, which the Python package's tests, its benchmark and the linters share. The
+# package runs from its source, and its messages are generated anew each time.
+python_tools() {
+  python_environment build/venv 'mypy==2.5.*' 'ruff==0.17.*' editables grpcio-tools hatchling \
+    pandas pytest pyzmq river scikit-learn types-protobuf
+  build/venv/bin/pip install --quiet --no-index --no-deps --no-build-isolation --editable clients/python
+}
+
 # build PRESET [TARGET...]
 build() {
   install_packages "${BUILD_PACKAGES[@]}"

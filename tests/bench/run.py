@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from servers import EFDA, LOAD, Daemon, Result, Shape, efdad, load, scratch, wabbit
+from servers import BUILD, EFDA, LOAD, Daemon, Result, Shape, efdad, load, scratch, wabbit
 
 # The targets for blocks of 1,024 and for one event a message, as multiples of the peer's rate.
 TARGETS = {
@@ -162,6 +162,14 @@ class Bench:
 
         return float(self.median(run, "seconds")["seconds"])
 
+    def python(self) -> Iterator[Record]:
+        """In the environment that has the package. These variables would slow scikit-learn."""
+        unset = ["env", "-u", "OPENBLAS_CORETYPE", "-u", "OPENBLAS_L2_SIZE"]
+        script = [BUILD / "venv/bin/python", Path(__file__).with_name("python_client.py")]
+        for shape in self.shapes:
+            numbers = (shape.features, shape.classes, self.seconds, self.repeats)
+            yield from json.loads(subprocess.check_output([*unset, *script, *map(str, numbers)]))
+
     def growth(self) -> Iterator[Record]:
         """Memory and stored size after many events, and the time to answer again after SIGKILL."""
         for events in (1_000_000, 10_000_000 if self.quick else 100_000_000):
@@ -206,7 +214,7 @@ def print_table(title: str, records: list[Record]) -> None:
 
 
 def main() -> None:
-    sections = ["throughput", "latency", "kinds", "labels", "pending", "files", "growth"]
+    sections = ["throughput", "latency", "kinds", "labels", "pending", "files", "python", "growth"]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--only", action="append", choices=sections)
     parser.add_argument("--shape", action="append", metavar="FEATURESxCLASSES")

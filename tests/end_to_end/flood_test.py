@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import zmq
-from efda.v1 import control_pb2
 
+from efda.v1 import control_pb2
 from support import raw
 from support.daemon import ON_LOOPBACK
 from support.data import blobs

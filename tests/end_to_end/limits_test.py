@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from efda.v1 import control_pb2
 
+from efda.v1 import control_pb2
 from support import raw
 from support.cli import run
 from support.data import blobs, csv

@@ -6,8 +6,8 @@ import signal
 import numpy as np
 import pytest
 import zmq
-from efda.v1 import control_pb2
 
+from efda.v1 import control_pb2
 from support import raw
 from support.daemon import ON_LOOPBACK
 from support.data import blobs, csv

@@ -2,8 +2,8 @@
 
 import numpy as np
 import zmq
-from efda.v1 import control_pb2, events_pb2, posteriors_pb2
 
+from efda.v1 import control_pb2, events_pb2, posteriors_pb2
 from support.waiting import PATIENCE_SECONDS
 
 

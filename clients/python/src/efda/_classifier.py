@@ -39,6 +39,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The temporary model, for `explain`, `show` and `export`.
     """
 
+    classes_: NDArray[Any]
+    _temporary: TemporaryModel
+
     def __init__(
         self,
         kind: str | None = None,
@@ -60,8 +63,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "Classifier":
         """Starts from an empty model. Weights are counts: 3 is as three copies of the row."""
-        for name in ("classes_", "_temporary"):
-            vars(self).pop(name, None)
+        if self.__sklearn_is_fitted__():
+            del self.classes_, self._temporary
         return self.partial_fit(X, y, sample_weight=sample_weight)
 
     def partial_fit(
@@ -78,21 +81,23 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if is_first and sample_weight is not None and not np.asarray(sample_weight).any():
             raise Invalid("sample_weight needs a weight that is not zero")
 
-        known = [labels for labels in (classes, getattr(self, "classes_", None)) if labels is not None]
+        known = [
+            labels for labels in (classes, getattr(self, "classes_", None)) if labels is not None
+        ]
         all_classes = unique_labels(y, *known)
         temporary = self._create() if is_first else self._temporary
         try:
             temporary.get().partial_fit(features, y, all_classes, sample_weight)
         finally:  # Some rows may have been learned, though others were refused.
             if not is_first:
-                self.classes_: NDArray[Any] = all_classes
+                self.classes_ = all_classes
         self.classes_, self._temporary = all_classes, temporary
         return self
 
     @property
     def model_(self) -> Model:
         check_is_fitted(self)
-        model: Model = self._temporary.get()
+        model = self._temporary.get()
         model._labels.announce(self.classes_)  # Unpickling makes a new handle.
         return model
 
@@ -121,7 +126,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _create(self) -> TemporaryModel:
-        where = {name: getattr(self, name) for name in ("state_dir", "control", "key", "server_key")}
+        where = {
+            name: getattr(self, name) for name in ("state_dir", "control", "key", "server_key")
+        }
         temporary = TemporaryModel(where)
         temporary.create(self.kind, self.features, self.settings or {})
         return temporary
@@ -135,5 +142,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
         validate_data(self, X, reset=reset, skip_check_array=True)
 
-        names = list(getattr(self, "feature_names_in_", range(X.shape[1]) if is_frame else ()))
-        return features_of(X, names)
+        # An array's columns are x0, x1, ..., unless `features` declares all under other names.
+        numbered = [f"x{column}" for column in range(X.shape[1])]
+        is_numbered = is_frame or not set(self.features or ()).isdisjoint(numbered)
+        names = getattr(self, "feature_names_in_", numbered if is_numbered else ())
+        return features_of(X, list(names))

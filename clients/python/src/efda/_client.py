@@ -65,7 +65,7 @@ class Client:
         return self.model(name)
 
     def model(self, name: str = DEFAULT, *, labels: Callable[[str], Any] | None = None) -> Model:
-        """One that exists. `labels`, such as str, reads classes whose type it would have to guess."""
+        """One that exists. `labels`, such as str, reads its classes, in place of a guess."""
         return Model(self._connection, name or DEFAULT, labels)
 
     def models(self) -> list[str]:

@@ -48,7 +48,9 @@ class Refusal:
     def __str__(self) -> str:
         last = self.row + self.rows - 1
         place = f"row {self.row}" if self.rows == 1 else f"rows {self.row} to {last}"
-        return f"{place}, {self.column}: {self.message}" if self.column else f"{place}: {self.message}"
+        return (
+            f"{place}, {self.column}: {self.message}" if self.column else f"{place}: {self.message}"
+        )
 
 
 class RefusedRows(Invalid):

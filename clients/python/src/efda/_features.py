@@ -67,7 +67,9 @@ def features_of(table: Any, names: Sequence[object] | None = None) -> Features:
 
     if isinstance(table, list | tuple) and table and isinstance(table[0], Mapping):
         keys = {key: None for record in table for key in record}
-        return _of_columns(keys, [[record.get(key) for record in table] for key in keys], len(table))
+        return _of_columns(
+            keys, [[record.get(key) for record in table] for key in keys], len(table)
+        )
     matrix = np.array(table, dtype=object) if isinstance(table, list | tuple) else np.asarray(table)
     return _of_matrix(matrix, names)
 
@@ -106,11 +108,13 @@ def _of_matrix(matrix: Any, names: Sequence[object] | None) -> Features:
         return features
 
     if isinstance(matrix, np.ma.MaskedArray):
-        matrix = matrix.astype(float).filled(np.nan)
+        matrix = np.ma.filled(matrix.astype(float), np.nan)
     return Features(matrix, [_name_of(name) for name in names or ()])
 
 
-def _of_columns(names: Iterable[object], columns: Iterable[Any], rows: int | None = None) -> Features:
+def _of_columns(
+    names: Iterable[object], columns: Iterable[Any], rows: int | None = None
+) -> Features:
     numeric: list[NDArray[Any]] = []
     features = Features(None)
     for name, column in zip(names, columns, strict=True):

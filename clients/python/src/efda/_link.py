@@ -18,7 +18,9 @@ _HANDSHAKE_FAILURES = (
 _EVENTS = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | _HANDSHAKE_FAILURES
 
 
-def _close(socket: "zmq.Socket[bytes]", monitor: "zmq.Socket[bytes]") -> None:
+def _close(socket: "zmq.Socket[bytes]", monitor: "zmq.Socket[bytes]", process: int) -> None:
+    if os.getpid() == process and not socket.closed:  # A forked child must not touch them.
+        socket.disable_monitor()  # An event for a closed monitor would block for ever.
     socket.close(linger=0)
     monitor.close(linger=0)
 
@@ -34,7 +36,7 @@ class Link:
         context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
         self.socket = context.socket(kind)
         self._monitor = context.socket(zmq.PAIR)
-        self.close = weakref.finalize(self, _close, self.socket, self._monitor)
+        self.close = weakref.finalize(self, _close, self.socket, self._monitor, os.getpid())
 
         address = f"inproc://efda-{secrets.token_hex(8)}"
         self.socket.monitor(address, _EVENTS)

@@ -35,7 +35,9 @@ class Model(OneByOne):
     columns. Where rows are refused, RefusedRows is raised once the others have been taken.
     """
 
-    def __init__(self, connection: Connection, name: str, parse: Callable[[str], Any] | None) -> None:
+    def __init__(
+        self, connection: Connection, name: str, parse: Callable[[str], Any] | None
+    ) -> None:
         self.name = name
         self._connection = connection
         probe = self._probe()

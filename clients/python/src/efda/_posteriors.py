@@ -95,7 +95,7 @@ class Posteriors:
 
     @cached_property
     def extras(self) -> dict[str, Table]:
-        """The tables of the setting `outputs`. In "explanation", classes are places in `classes`."""
+        """The tables of the setting `outputs`. "explanation" has places in `classes`."""
         names = dict.fromkeys(table.name for one in self._messages for table in one.extras)
         return {name: self._gather(name) for name in names}
 

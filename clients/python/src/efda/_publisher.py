@@ -92,7 +92,9 @@ class Publisher(Sender):
     def _ask_progress(self) -> bool:
         """True if there has been some."""
         before = self._confirmed
-        question = Request.Progress(producer=before.name, on_feed=True, refusals_from=before.sequence)
+        question = Request.Progress(
+            producer=before.name, on_feed=True, refusals_from=before.sequence
+        )
         outcome = self._channel.call(Request(progress=question)).reply.outcome
         self._confirmed = outcome.producer
 
@@ -100,5 +102,7 @@ class Publisher(Sender):
         first = self._sent - receipt.rows
         receipt.refused += max(0, outcome.producer.refused - before.refused)
         receipt.missed += max(0, outcome.producer.missed - before.missed)
-        receipt.refusals += [Refusal.of(one, one.origin.sequence - first) for one in outcome.refusals]
+        receipt.refusals += [
+            Refusal.of(one, one.origin.sequence - first) for one in outcome.refusals
+        ]
         return outcome.producer.sequence != before.sequence

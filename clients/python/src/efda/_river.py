@@ -53,4 +53,4 @@ def _introduce_to_river() -> None:
     with contextlib.suppress(ImportError):
         from river.base import Classifier
 
-        Classifier.register(OneByOne)
+        Classifier.register(OneByOne)  # type: ignore[type-abstract]

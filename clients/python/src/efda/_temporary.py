@@ -14,7 +14,7 @@ from efda._connection import Connection
 from efda._errors import Error
 from efda._model import Model
 from efda._private import find_program, start
-from efda._target import Target
+from efda._target import Target, default_state_dir
 
 
 class TemporaryModel:
@@ -47,8 +47,13 @@ def _new_name() -> str:
 
 
 def _client_for(where: Mapping[str, Any]) -> Client:
-    is_named = any(where.values()) or os.environ.get("EFDA_STATE_DIR")
-    return Client(**where) if is_named or not find_program() else _shared_daemon(os.getpid())
+    if any(where.values()) or os.environ.get("EFDA_STATE_DIR") or not find_program():
+        return _shared_client(**{**where, "state_dir": where["state_dir"] or default_state_dir()})
+    return _shared_daemon(os.getpid())
+
+
+# An ensemble of a thousand models must not take a thousand sockets.
+_shared_client = functools.lru_cache(maxsize=8)(Client)
 
 
 @functools.cache

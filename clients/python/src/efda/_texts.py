@@ -95,4 +95,7 @@ class Texts:
             values = [values[place] for place in used.tolist()]
 
         head = TextColumn(name=name, values=values).SerializeToString()
-        return [head, *_wire.field(TextColumn.CODES_FIELD_NUMBER, _wire.varints(codes, len(values)))]
+        return [
+            head,
+            *_wire.field(TextColumn.CODES_FIELD_NUMBER, _wire.varints(codes, len(values))),
+        ]

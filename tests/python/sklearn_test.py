@@ -1,0 +1,96 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import estimator_checks
+
+import efda
+
+DIFFERENT = {"check_dtype_object": "a dictionary in a cell raises Invalid, and not TypeError"}
+
+
+@estimator_checks.parametrize_with_checks(
+    [efda.Classifier("lda")], expected_failed_checks=lambda _: DIFFERENT
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_feature_names_are_checked():
+    estimator_checks.check_dataframe_column_names_consistency("Classifier", efda.Classifier("lda"))
+
+
+def test_a_pipeline_scores_as_scikit_learns_own_lda(blobs):
+    X, y = blobs()
+    ours, theirs = (
+        cross_val_score(make_pipeline(StandardScaler(), last), X, y, scoring="neg_log_loss")
+        for last in (
+            efda.Classifier("lda", settings={"estimate": "mle"}),
+            LinearDiscriminantAnalysis(solver="lsqr"),
+        )
+    )
+    assert_allclose(ours, theirs, atol=1e-5)
+
+
+def test_a_search_over_kinds_on_a_frame_with_text():
+    random = np.random.default_rng(0)
+    y = random.choice(["calm", "wild"], 400)
+    frame = pd.DataFrame(
+        {"x": random.normal(0, np.where(y == "calm", 1, 9)), "c": ["u", None] * 200}
+    )
+
+    search = GridSearchCV(efda.Classifier(), {"kind": ["lda", "qda"]}, cv=2).fit(frame, y)
+    assert search.best_params_ == {"kind": "qda"}
+    assert search.best_estimator_.model_.summary()["features"] == {
+        "x": "normal",
+        "c": "categorical",
+    }
+
+
+def test_each_fit_has_a_model_that_goes_with_it(client, blobs):
+    X, y = blobs()
+    first = efda.Classifier("lda", state_dir=client.state_dir).fit(X, y).fit(X[:50], y[:50])
+    second = clone(first).fit(X, y)
+    assert sorted(model["learned"] for model in client.status()["models"]) == [50, 300]
+
+    del first, second
+    assert client.models() == []
+
+
+def test_a_pickle_holds_the_model(client, blobs):
+    X, y = blobs()
+    y = y.astype(str)
+    original = efda.Classifier("lda", state_dir=client.state_dir).fit(X, y)
+    saved, expected = pickle.dumps(original), original.predict(X)
+    del original
+
+    copy = pickle.loads(pickle.dumps(pickle.loads(saved)))
+    assert client.models() == []
+    assert_array_equal(copy.predict(X), expected, strict=True)
+    assert copy.partial_fit(X, y).model_.summary()["learned"] == 600
+
+
+def test_partial_fit_meets_new_classes(blobs):
+    X, y = blobs()
+    classifier = efda.Classifier("lda").partial_fit(X[y == 2], y[y == 2])
+    assert set(classifier.predict(X)) == {2}
+
+    classifier.partial_fit(X[y < 2], y[y < 2])
+    whole = efda.Classifier("lda").fit(X, y)
+    assert_allclose(classifier.predict_proba(X), whole.predict_proba(X), atol=1e-5)
+    assert np.isfinite(classifier.predict_log_proba(1000 * X)).all()
+
+
+def test_a_fit_with_refused_rows_leaves_it_unfitted(blobs):
+    X, y = blobs()
+    classifier = efda.Classifier("efda", features={"x0": "gamma"})
+    with pytest.raises(ValueError, match="x0: gamma needs"):
+        classifier.fit(X, y)
+    assert not hasattr(classifier, "classes_")

@@ -174,7 +174,7 @@ class Channel:
 
     def _read(self) -> None:
         while self._link and self._link.has_input():
-            message, *attachments = self._link.receive()
+            message, *attachments = self._link.socket.recv_multipart()
             try:
                 self._accept(Response(Reply.FromString(message), attachments))
             except DecodeError:

@@ -16,6 +16,7 @@ _HANDSHAKE_FAILURES = (
     | zmq.EVENT_HANDSHAKE_FAILED_AUTH
 )
 _EVENTS = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | _HANDSHAKE_FAILURES
+_READABLE = int(zmq.POLLIN)  # Arithmetic on the enumeration is slow.
 
 
 def _close(socket: "zmq.Socket[bytes]", monitor: "zmq.Socket[bytes]", process: int) -> None:
@@ -50,9 +51,6 @@ class Link:
     def has_input(self) -> bool:
         return _has_input(self.socket)
 
-    def receive(self) -> list[bytes]:
-        return self.socket.recv_multipart()
-
     def wait(self, seconds: float) -> bool:
         """Waits for input, or for the connection to change. True if it has been made anew."""
         sockets = [(self.socket, zmq.POLLIN), (self._monitor, zmq.POLLIN)]
@@ -83,4 +81,4 @@ class Link:
 
 
 def _has_input(socket: "zmq.Socket[bytes]") -> bool:
-    return bool(int(socket.get(zmq.EVENTS)) & int(zmq.POLLIN))
+    return bool(int(socket.get(zmq.EVENTS)) & _READABLE)

@@ -131,6 +131,8 @@ class Posteriors:
         places = np.array(self._places(message), np.intp)
         if message.top:
             np.put_along_axis(target, places[_top_classes(message)], values, axis=1)
+        elif len(places) == target.shape[1]:  # The same as below, and quicker.
+            values.take(places.argsort(), axis=1, out=target, mode="clip")
         else:
             target[:, places] = values
 

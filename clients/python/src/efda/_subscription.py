@@ -96,7 +96,7 @@ class _Stream(ABC, Generic[_Block, _Item]):
 
     def _take(self) -> _Block | None:
         while not self._link.socket.closed and self._link.has_input():
-            topic, message = self._link.receive()
+            topic, message = self._link.socket.recv(), self._link.socket.recv()
             if topic == self._topic and (block := self._decode(message)) is not None:
                 return block
         return None

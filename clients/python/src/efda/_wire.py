@@ -4,6 +4,7 @@ The generated classes would visit each element, and copy a block several times. 
 can simply be joined, so these functions give pieces that are copied once, when they are sent.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ MESSAGE_BYTES = 64 << 20
 
 def field(number: int, pieces: Pieces) -> Pieces:
     """A field of bytes, of packed numbers, or of a message."""
-    return [_varint(number << 3 | 2) + _varint(sum(map(len, pieces))), *pieces]
+    return [_header(number, sum(map(len, pieces))), *pieces]
 
 
 def buffer(array: NDArray[Any], dtype: str) -> Pieces:
@@ -40,6 +41,11 @@ def join(pieces: Pieces) -> bytes:
     if len(message) > MESSAGE_BYTES:
         raise Invalid(f"a message of {len(message)} bytes; the limit is {MESSAGE_BYTES}")
     return message
+
+
+@functools.lru_cache(maxsize=256)
+def _header(number: int, size: int) -> bytes:
+    return _varint(number << 3 | 2) + _varint(size)
 
 
 def _varint(number: int) -> bytes:

@@ -113,20 +113,16 @@ def test_a_stream_beyond_the_credit(model, blobs, way):
     assert_has_learned(model, X[taken], y[taken])
 
 
-def test_a_publisher_reports_what_a_crash_lost(daemon, blobs):
+def test_a_publisher_reports_what_a_crash_lost(daemon, client, blobs):
     publisher = efda.Client(daemon.state_dir).create("m", "lda").publisher()
-    daemon.stop(signal.SIGKILL)
+    daemon.process.send_signal(signal.SIGSTOP)
     publisher.send(*blobs())
-    daemon.start()
+    client.status()  # By another daemon's answer, ZeroMQ's one thread has written the rows.
+    daemon.process.kill()
+    daemon.restart(signal.SIGKILL)
 
-    # ZeroMQ may have kept the rows for the new connection.
-    try:
+    with pytest.raises(efda.Unavailable, match="300 of 300 rows were lost"):
         publisher.flush()
-    except efda.Unavailable as error:
-        assert str(error) == "300 of 300 rows were lost while the daemon was down"
-        assert daemon.show("m")["learned"] == 0
-    else:
-        assert daemon.show("m")["learned"] == 300
 
 
 def test_threads_forks_and_copies_share_a_model(model, blobs):

@@ -25,6 +25,7 @@ FORMS = {
     "frame without names": pd.DataFrame,
     "nullable frame": lambda X: pd.DataFrame(X).astype("Int64"),
     "columns": lambda X: {f"x{j}": column for j, column in enumerate(X.T)},
+    "structured": lambda X: np.rec.fromarrays(X.T, names="x0,x1,x2,x3"),
     "records": lambda X: [dict(enumerate(row)) for row in X],
 }
 
@@ -110,6 +111,11 @@ def test_a_column_of_only_gaps_can_turn_out_to_be_text(model):
     assert model.summary()["features"] == {"a": "normal", "b": "categorical"}
 
 
+def test_a_column_of_only_gaps_keeps_its_position(model):
+    model.partial_fit([[None, 1], ["", 2]], [0, 1]).partial_fit([[7, 1], [8, 2]], [0, 1])
+    assert_array_equal(means(model)[["x0", "x1"]], [[7, 1], [8, 2]])
+
+
 def test_masked_values_are_missing(model):
     X = np.ma.masked_equal([[1, 5], [3, 99], [7, 8], [0, 0]], 99)
     model.partial_fit(X, np.ma.masked_equal([0, 0, 1, 9], 9))
@@ -149,6 +155,7 @@ def test_times(client, form):
     [
         ([1.0, 2.0], [0, 1], "reshape"),
         ([[1, 2], [3]], [0, 1], "equal length"),
+        ([[1]], None, "needs y"),
         ([[1], [2]], [0], "y has 1 values, for 2 rows"),
         ([[1], [2]], [[0, 1], [1, 0]], "y needs one value a row"),
         (np.ones((2, 1), complex), [0, 1], "complex128"),

@@ -27,6 +27,7 @@ def assert_same(labels, expected):
         ("False", "True"),
         (1.0, 2.5),
         (b"a", b"b"),
+        ((1, 2), (2, 1)),
         (np.int8(-100), np.int8(100)),
         (np.float32(0.1), np.float32(0.2)),
         (Colour.BLUE, Colour.RED),

@@ -40,7 +40,7 @@ class _Pending:
 
 
 class Channel:
-    """For one thread. After an exception, `abandon` makes it fit for use again."""
+    """For one thread. Use it in a `with` block, which keeps it fit for use after an exception."""
 
     def __init__(self, target: Target, owner: object = None) -> None:
         self.target = target
@@ -140,8 +140,10 @@ class Channel:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        if failure:
+        if failure and issubclass(failure, Error) and failure is not Unavailable:
             self.abandon()
+        elif failure:  # Perhaps in the midst of a message. The next request connects anew.
+            self.close()
 
     def _is_connected(self) -> bool:
         return self._link is not None and self._link.is_connected

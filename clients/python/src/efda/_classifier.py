@@ -78,6 +78,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")
         check_classification_targets(y)
+        if y.dtype.kind in "OU" and (y == "").any():
+            raise Invalid("y has an empty text, which is no label")
         if is_first and sample_weight is not None and not np.asarray(sample_weight).any():
             raise Invalid("sample_weight needs a weight that is not zero")
 
@@ -144,6 +146,6 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         # An array's columns are x0, x1, ..., unless `features` declares all under other names.
         numbered = [f"x{column}" for column in range(X.shape[1])]
-        is_numbered = is_frame or not set(self.features or ()).isdisjoint(numbered)
+        is_numbered = is_frame or not self.features or not set(self.features).isdisjoint(numbered)
         names = getattr(self, "feature_names_in_", numbered if is_numbered else ())
         return features_of(X, list(names))

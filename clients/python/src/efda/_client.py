@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from efda._connection import Connection, ModelFile
 from efda._errors import AlreadyExists, Invalid
@@ -13,8 +13,6 @@ from efda._settings import declarations_of, settings_of
 from efda._target import Target, default_state_dir
 from efda.v1.control_pb2 import Request
 from efda.v1.model_pb2 import Spec
-
-_Client = TypeVar("_Client", bound="Client")
 
 
 class Client:
@@ -104,7 +102,7 @@ class Client:
     def close(self) -> None:
         self._connection.close()
 
-    def __enter__(self: _Client) -> _Client:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

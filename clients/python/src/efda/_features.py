@@ -50,6 +50,8 @@ def features_of(table: Any, names: Sequence[object] | None = None) -> Features:
     """`names` replace a frame's own, and name an array's columns."""
     if isinstance(table, Features):
         return table
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        return _of_columns(table.dtype.names, [table[name] for name in table.dtype.names])
     if isinstance(table, np.ndarray):
         return _of_matrix(table, names)
     if hasattr(table, "tocsr"):
@@ -65,7 +67,7 @@ def features_of(table: Any, names: Sequence[object] | None = None) -> Features:
     if hasattr(table, "columns"):
         return _of_columns(names or table.columns, [table[name] for name in table.columns])
 
-    if isinstance(table, list | tuple) and table and isinstance(table[0], Mapping):
+    if isinstance(table, list | tuple) and (not table or isinstance(table[0], Mapping)):
         keys = {key: None for record in table for key in record}
         return _of_columns(
             keys, [[record.get(key) for record in table] for key in keys], len(table)
@@ -103,9 +105,12 @@ def _of_matrix(matrix: Any, names: Sequence[object] | None) -> Features:
         if not isinstance(matrix, np.ndarray):
             raise Invalid(f"X needs real numbers, and has {matrix.dtype}")
         features = _of_columns(names or range(width), np.asarray(matrix).T, rows)
-        if not names and len(features.names) == width:
-            features.names = []
-        return features
+        if names or features.categories:
+            return features
+
+        # Numbers go by position, so a column of only gaps keeps its place.
+        matrix = np.full((rows, width), np.nan)
+        matrix[:, [int(name[1:]) for name in features.names]] = features.numbers
 
     if isinstance(matrix, np.ma.MaskedArray):
         matrix = np.ma.filled(matrix.astype(float), np.nan)

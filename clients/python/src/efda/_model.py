@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from efda._connection import Connection, ModelFile
-from efda._errors import NotFound
+from efda._errors import Invalid, NotFound
 from efda._events import Batch
 from efda._features import features_of
 from efda._keys import StrPath
@@ -56,6 +56,8 @@ class Model(OneByOne):
         self, X: Any, y: Any, classes: Iterable[Any] | None = None, sample_weight: Any = None
     ) -> "Model":
         """As in scikit-learn, but classes need no announcing. Returns once the rows are on disk."""
+        if y is None:
+            raise Invalid("partial_fit needs y; learn takes rows without labels")
         if classes is not None:
             self._labels.announce(classes)
         self.learn(X, y, sample_weight=sample_weight)

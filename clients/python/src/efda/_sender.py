@@ -3,13 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from efda._channel import Channel
 from efda._errors import Refusal, RefusedRows
 from efda._events import Batch
-
-_Sender = TypeVar("_Sender", bound="Sender")
 
 
 @dataclass
@@ -83,7 +81,7 @@ class Sender(ABC):
         """Rows that were not flushed may or may not be applied."""
         self._channel.close()
 
-    def __enter__(self: _Sender) -> _Sender:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:

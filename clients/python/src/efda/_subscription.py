@@ -6,7 +6,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import AsyncIterator, Iterable, Iterator
-from typing import Any, Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 import zmq
 
@@ -19,7 +19,6 @@ from efda._reports import Report, plain
 from efda.v1 import posteriors_pb2, quality_pb2
 
 _Item = TypeVar("_Item")
-_Self = TypeVar("_Self", bound="_Stream[Any, Any]")
 _Block = TypeVar("_Block")
 
 _QUEUED_MESSAGES = 4096
@@ -83,7 +82,7 @@ class _Stream(ABC, Generic[_Block, _Item]):
         self._link.close()
         self._channel.close()
 
-    def __enter__(self: _Self) -> _Self:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

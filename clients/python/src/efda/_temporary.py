@@ -63,7 +63,7 @@ def _shared_daemon(process: int) -> Client:
 
 def _delete(target: Target, name: str, creator: int) -> None:
     """On a connection of its own, since the collector can run in the midst of a request."""
-    if os.getpid() == creator:
+    if os.getpid() == creator and target.find_control():
         with contextlib.suppress(Error, OSError):
             brief = replace(target, connect_timeout=0.5, timeout=5)
             Connection(brief).command("delete", {"model": name})

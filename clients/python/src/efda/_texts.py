@@ -16,6 +16,8 @@ from efda.v1.events_pb2 import TextColumn
 def is_missing(value: object) -> bool:
     if isinstance(value, float | np.floating):
         return math.isnan(value)
+    if isinstance(value, str):
+        return not value
     return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
 
 
@@ -35,7 +37,9 @@ def encoded(text: str) -> bytes:
 
 def vector_of(column: Any, what: str) -> NDArray[Any]:
     """A one-dimensional array, whose elements are as they were given."""
-    if isinstance(column, list | tuple):
+    if isinstance(column, list | tuple) and column and isinstance(column[0], tuple):
+        array = np.fromiter(column, object)  # Tuples can be labels.
+    elif isinstance(column, list | tuple):
         array = np.array(column, dtype=object)
     elif isinstance(column, np.ma.MaskedArray):
         array = np.where(np.ma.getmaskarray(column), np.array(None), column.data)
@@ -47,7 +51,8 @@ def vector_of(column: Any, what: str) -> NDArray[Any]:
     if array.ndim == 2 and array.shape[1] == 1:
         return array[:, 0]
     if array.ndim != 1:
-        raise Invalid(f"{what} needs one value a row, and has the shape {array.shape}")
+        got = f"the shape {array.shape}" if array.ndim else type(column).__name__
+        raise Invalid(f"{what} needs one value a row, as a list or an array; got {got}")
     return array
 
 

@@ -106,10 +106,17 @@ std::vector<Refusal> Arrivals::Learn(const Recollection& events, const Accept& a
   std::vector<Refusal> refusals;
   while (std::optional<Tile> tile = NextTile(encoder, refusals)) {
     AddStamps(model_, *tile, [&events](std::size_t row) { return events.stamps[row]; });
+    std::size_t start = 0;  // Of a stretch of first labels, or of corrections.
+    const auto learn_until = [&](std::size_t end) {
+      LearnInRuns(tile->Slice(start, end - start), /*remembered=*/true, nullptr);
+      start = end;
+    };
     ForEachEvent(*tile, [&](std::size_t first, std::size_t count) {
-      accept(tile->sources[first], tile->labels.Rows(first, count));
+      const bool corrects = accept(tile->sources[first], tile->labels.Rows(first, count));
+      if (corrects != tile->corrects) learn_until(first);
+      tile->corrects = corrects;
     });
-    LearnInRuns(*tile, /*remembered=*/true, nullptr);
+    learn_until(tile->rows.size());
   }
   return refusals;
 }
@@ -120,6 +127,7 @@ void Arrivals::LearnInRuns(const Tile& tile, bool remembered,
     const Forecaster::Run run = model_.forecaster.StartRun(subject_, tile, first, serve && sink_);
     const Tile rows = tile.Slice(first, run.end - first);
     if (serve) serve(rows);
+    if (serve && !run.has_labels) subject_.classifier.Serve(rows.rows, remembered);
     if (run.has_labels && sink_) MeasureNovelty(rows);
     if (run.has_labels) model_.statistics.Learn(model_.schema, rows, remembered);
     model_.forecaster.EndRun(subject_, run);

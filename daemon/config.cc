@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
@@ -68,7 +69,7 @@ class Reader {
 
   Config ReadRoot() {
     Section(root_, {"state_dir", "feed", "posteriors", "control", "log_level", "upstream",
-                    "security", "models"});
+                    "security", "models", "http", "http_token_file", "http_hosts"});
     Config config;
     for (const auto& [key, node] : root_) {
       if (key == "state_dir") config.state_dir = folder_ / Text(node);
@@ -79,8 +80,16 @@ class Reader {
       if (key == "security") config.security = ReadSecurity(node);
       if (key == "upstream") config.upstreams = ReadUpstreams(node);
       if (key == "models") config.models = ReadModels(node);
+      ReadHttp(key.str(), node, config.http);
     }
     return config;
+  }
+
+  void ReadHttp(std::string_view key, const toml::node& node, Http& http) {
+    if (key == "http") http.address = HttpAddress(Text(node));
+    if (key == "http_token_file") http.token = ReadToken(folder_ / Text(node));
+    if (key != "http_hosts") return;
+    for (const toml::node& host : List(node)) http.hosts.push_back(Text(host));
   }
 
   Security ReadSecurity(const toml::node& node) {
@@ -152,7 +161,37 @@ std::string LogLevel(const std::string& given) {
   return std::string(log.Choice("log_level", {"debug", "info", "warning", "error"}));
 }
 
+net::Endpoint HttpAddress(const std::string& given) {
+  try {
+    return net::Endpoint("tcp://" + given);
+  } catch (const Error&) {
+    throw Error(Cause::kInvalid, "{} is not an address such as 127.0.0.1:8080", Quoted(given));
+  }
+}
+
+std::string ReadToken(const Path& path) {
+  using std::filesystem::perms;
+  constexpr std::size_t kShortest = 16;
+  const std::string name = Printable(path.string());
+
+  std::string token(absl::StripAsciiWhitespace(ReadFile(path)));
+  if ((status(path).permissions() & perms::others_read) != perms::none) {
+    throw Error(Cause::kInvalid, "others can read the token {}; give it the mode 0600", name);
+  }
+  if (token.size() < kShortest || !std::ranges::all_of(token, absl::ascii_isgraph)) {
+    throw Error(Cause::kInvalid, "the token in {} must be {} or more ASCII characters, in one word",
+                name, kShortest);
+  }
+  return token;
+}
+
 void CheckConfig(const Config& config) {
+  if (config.http.address && !config.http.address->is_local() && config.http.token.empty()) {
+    throw Error(
+        Cause::kForbidden,
+        "HTTP beyond loopback needs a token: give --http-token-file. See docs/monitoring.md");
+  }
+
   const bool has_allow_list = config.security && !config.security->clients.empty();
   for (const auto& endpoint : {config.feed, config.posteriors, config.control}) {
     if (!endpoint || endpoint->is_local() || has_allow_list) continue;

@@ -29,6 +29,13 @@ struct Upstream {
   bool cleartext = false;                 // Allows no CURVE, even beyond this machine.
 };
 
+// The metrics and the dashboard. See docs/monitoring.md.
+struct Http {
+  std::optional<net::Endpoint> address;  // Unset, nothing is served.
+  std::string token;                     // Empty for none.
+  std::vector<std::string> hosts;        // Further names that a Host header may have.
+};
+
 struct Config {
   Path state_dir;
 
@@ -39,6 +46,7 @@ struct Config {
 
   std::vector<Upstream> upstreams;
   std::optional<Security> security;
+  Http http;
   std::map<std::string, Spec> models;  // Created at the start, unless they exist.
   std::string log_level = "info";
 };
@@ -48,6 +56,12 @@ Config ReadConfig(const Path& path);
 
 // Throws unless it is the name of a level.
 std::string LogLevel(const std::string& given);
+
+// Throws unless it is HOST:PORT.
+net::Endpoint HttpAddress(const std::string& given);
+
+// Throws if the token is short, or others can read its file.
+std::string ReadToken(const Path& path);
 
 // Throws if a socket would be open beyond this machine without authentication, or if
 // one publisher would be heard twice.

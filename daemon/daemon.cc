@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include <spdlog/spdlog.h>
+#include <boost/asio/post.hpp>
 
 #include "base/text.h"
 #include "net/state_dir.h"
@@ -61,6 +62,7 @@ Daemon::Daemon(const Config& config)
   for (const Upstream& upstream : config.upstreams) {
     upstreams_.emplace_back(io_, context_, gate_, upstream, feed_);
   }
+  if (config.http.address) ServeHttp(config.http);
   CreateConfiguredModels(config);
   net::NoteControl(config.state_dir, control_.endpoint());
 
@@ -69,6 +71,16 @@ Daemon::Daemon(const Config& config)
   spdlog::info("feed {}", Printable(feed_socket_.endpoint().text()));
   spdlog::info("posteriors {}", Printable(posteriors_.endpoint().text()));
   spdlog::info("control {}", Printable(control_.endpoint().text()));
+  if (site_) spdlog::info("dashboard {}", site_->url());
+}
+
+void Daemon::ServeHttp(const Http& config) {
+  site_.emplace(config,
+                http::Host{.post = [this](auto task) { boost::asio::post(io_, std::move(task)); },
+                           .engine = state_.engine(),
+                           .accounts = accounts_,
+                           .status = [this] { return StatusWithoutModels(); }});
+  intake_.on_batch = std::bind_front(&http::Observer::NoteBatch, &site_->observer());
 }
 
 void Daemon::CreateConfiguredModels(const Config& config) {
@@ -105,12 +117,22 @@ void Daemon::AddToStatus(v1::Status& status) const {
   if (latest) status.set_feed_age_seconds(SecondsSince(*latest));
 }
 
+v1::Status Daemon::StatusWithoutModels() const {
+  v1::Status status;
+  status.set_version(EFDA_VERSION);
+  status.set_storage_error(journal_.error());
+  *status.mutable_counters() = accounts_.counters();
+  AddToStatus(status);
+  return status;
+}
+
 void Daemon::EverySecond() {
   posteriors_.SendHeartbeats();
   control_.ForgetIdleClients();
   state_.Expire(Now());
   journal_.StoreSoon();
   for (FeedSocket& upstream : upstreams_) upstream.Tend();
+  if (site_) site_->observer().EverySecond(StatusWithoutModels());
 
   timer_.expires_after(std::chrono::seconds(1));
   timer_.async_wait([this](auto error) {

@@ -6,6 +6,7 @@
 
 #include <boost/asio/signal_set.hpp>
 
+#include "daemon/http/site.h"
 #include "daemon/sockets/control_socket.h"
 #include "daemon/sockets/feed_socket.h"
 #include "daemon/sockets/posterior_socket.h"
@@ -22,8 +23,10 @@ class Daemon {
 
  private:
   void CreateConfiguredModels(const Config& config);
+  void ServeHttp(const Http& config);
   void EverySecond();
   void AddToStatus(v1::Status& status) const;
+  [[nodiscard]] v1::Status StatusWithoutModels() const;
   void DrainFeeds();
 
   const Clock::time_point started_ = Clock::now();
@@ -45,6 +48,7 @@ class Daemon {
   FeedSocket feed_socket_;
   std::list<FeedSocket> upstreams_;
   ControlSocket control_;
+  std::optional<http::Site> site_;
 };
 
 }  // namespace efda::daemon

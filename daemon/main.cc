@@ -26,6 +26,9 @@ struct Arguments {
   std::optional<std::string> control;
   std::optional<std::string> log_level;
   std::vector<std::string> upstreams;
+  std::optional<std::string> http;
+  std::optional<std::string> http_token_file;
+  std::vector<std::string> http_hosts;
 };
 
 void Describe(CLI::App& app, Arguments& arguments) {
@@ -44,6 +47,13 @@ void Describe(CLI::App& app, Arguments& arguments) {
   app.add_option("--posteriors", arguments.posteriors, "Where to publish posteriors")
       ->type_name("ENDPOINT");
   app.add_option("--control", arguments.control, "Where to answer requests")->type_name("ENDPOINT");
+  app.add_option("--http", arguments.http, "Serve a dashboard, /metrics and /healthz there")
+      ->type_name("HOST:PORT");
+  app.add_option("--http-token-file", arguments.http_token_file,
+                 "Holds the token that HTTP then asks for; needed beyond loopback")
+      ->type_name("FILE");
+  app.add_option("--http-host", arguments.http_hosts, "A name that HTTP answers to; repeatable")
+      ->type_name("NAME");
   app.add_option("--log-level", arguments.log_level, "debug, info, warning or error [info]")
       ->type_name("LEVEL");
 }
@@ -58,6 +68,9 @@ Config Configure(const Arguments& arguments) {
   for (const std::string& text : arguments.upstreams) {
     config.upstreams.push_back({net::Endpoint(text)});
   }
+  if (arguments.http) config.http.address = HttpAddress(*arguments.http);
+  if (arguments.http_token_file) config.http.token = ReadToken(*arguments.http_token_file);
+  for (const std::string& host : arguments.http_hosts) config.http.hosts.push_back(host);
   if (arguments.log_level) config.log_level = LogLevel(*arguments.log_level);
 
   CheckConfig(config);

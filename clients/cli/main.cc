@@ -168,6 +168,8 @@ class CommandLine {
     evaluate
         .add_option("--predictions", arguments_.predictions_file, "Write posteriors as JSON Lines")
         ->type_name("FILE");
+    evaluate.add_option("--report", arguments_.report_file, "Write charts to one HTML file")
+        ->type_name("FILE");
   }
 
   void AddQueries() {

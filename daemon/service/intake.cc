@@ -47,9 +47,13 @@ void Intake::Refuse(const Error& error, std::string_view model, const Part& part
 }
 
 Applied Intake::Take(std::string_view model, const Batch& batch, Time now) {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point start = on_batch ? Clock::now() : Clock::time_point();
   const auto write = [&](const Scored& scored) { writer_.Add(model, batch.ids, scored); };
   Applied applied = state_.Apply(model, batch, now, std::cref(write));
   writer_.Flush();
+  if (on_batch) on_batch(model, batch, applied, Clock::now() - start);
+
   for (const Alarm& alarm : applied.alarms) {
     on_alarm_(wire::Encode(alarm, model, state_.engine().Get(model).schema()));
   }

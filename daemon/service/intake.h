@@ -2,6 +2,7 @@
 // learned and accounted for.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <span>
 #include <string_view>
@@ -37,6 +38,11 @@ class Intake {
 
   // Counts all the rows of one message as refused.
   void Refuse(const Error& error, std::string_view model, const Part& part);
+
+  // If set, it is told of each batch that a model has taken, and how long that took.
+  std::function<void(std::string_view model, const Batch&, const Applied&,
+                     std::chrono::nanoseconds)>
+      on_batch;
 
  private:
   Applied Take(std::string_view model, const Batch& batch, Time now);

@@ -87,13 +87,17 @@ v1::Metrics Encode(const Metrics& metrics, const Schema& schema) {
 }
 
 v1::Quality QualityOf(std::string_view name, const Model& model) {
+  return QualityOf(name, model, model.monitor().scorecard);
+}
+
+v1::Quality QualityOf(std::string_view name, const Model& model, const Scorecard& scorecard) {
   const Monitor& monitor = model.monitor();
   v1::Quality quality;
   quality.mutable_model()->assign(name);
-  *quality.mutable_overall() = Encode(monitor.scorecard.overall(), model.schema());
-  *quality.mutable_recent() = Encode(monitor.scorecard.Recent(), model.schema());
+  *quality.mutable_overall() = Encode(scorecard.overall(), model.schema());
+  *quality.mutable_recent() = Encode(scorecard.Recent(), model.schema());
 
-  for (const Scorecard::Point& point : monitor.scorecard.History()) {
+  for (const Scorecard::Point& point : scorecard.History()) {
     v1::Quality::Point& entry = *quality.add_history();
     entry.set_events(point.events);
     entry.set_unix_seconds(point.time);

@@ -18,4 +18,7 @@ v1::Alarm Encode(const Alarm& alarm, std::string_view model, const Schema& schem
 v1::Metrics Encode(const Metrics& metrics, const Schema& schema);
 v1::Quality QualityOf(std::string_view name, const Model& model);
 
+// With other metrics than the model's own, such as those of test rows.
+v1::Quality QualityOf(std::string_view name, const Model& model, const Scorecard& scorecard);
+
 }  // namespace efda::wire

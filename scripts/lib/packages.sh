@@ -7,8 +7,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config protobuf-compiler
   cppzmq-dev libabsl-dev libboost-dev libcli11-dev libeigen3-dev libfast-float-dev libfmt-dev
-  libgmock-dev libgtest-dev libprotobuf-dev libsimdjson-dev libspdlog-dev libsqlite3-dev
-  libtomlplusplus-dev libxxhash-dev libzmq3-dev nlohmann-json3-dev zlib1g-dev
+  libgmock-dev libgtest-dev libjs-chart.js libprotobuf-dev libsimdjson-dev libspdlog-dev
+  libsqlite3-dev libtomlplusplus-dev libxxhash-dev libzmq3-dev nlohmann-json3-dev zlib1g-dev
 )
 
 as_root() {
@@ -46,6 +46,21 @@ python_environment() {
   /usr/bin/python3 -m venv "$folder"
   "$folder/bin/pip" install --quiet "$@"
   echo "$*" >"$folder/requirements"
+}
+
+# unpack_program PACKAGE PROGRAM puts it in build/tools. To install the package would start a server.
+unpack_program() {
+  if command -v "$2" >/dev/null || [ -x "build/tools/$2" ]; then return; fi
+
+  echo "Unpacking into build/tools: $2, from $1" >&2
+  mkdir -p build/tools
+  as_root apt-get update -qq
+  (
+    cd build/tools
+    apt-get download -qq "$1"
+    dpkg-deb --fsys-tarfile "$1"_*.deb | tar --extract --strip-components=3 "./usr/bin/$2"
+    rm -f "$1"_*.deb
+  )
 }
 
 # build PRESET [TARGET...]

@@ -35,6 +35,7 @@ struct Arguments {
   std::optional<std::string> soft_label_prefix;
   std::optional<std::string> test_file;
   std::optional<std::string> predictions_file;
+  std::optional<std::string> report_file;
   std::optional<std::string> resume;
 
   std::optional<std::uint64_t> count;

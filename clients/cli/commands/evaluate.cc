@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/commands/candidate.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/report_file.h"
 #include "cli/commands/source.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
@@ -61,10 +62,11 @@ std::vector<Spec> SpecsOf(const Arguments& arguments) {
 // Returns how many rows the file's reader refused. A row that several kinds refuse is reported
 // once.
 std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass,
-                  std::list<Candidate>& candidates) {
+                  std::list<Candidate>& candidates, std::optional<ReportFile>& charts) {
   Source source(path, arguments,
                 wire::Summarise("", candidates.front().model(), /*with_features=*/true).spec());
   source.RequireLabels();
+  if (charts) source.on_refusal = std::bind_front(&ReportFile::NoteRefusal, &*charts, path);
 
   std::uint64_t by_models = 0;
   const auto report = [&](const auto& take) {
@@ -78,7 +80,12 @@ std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass
 
   for (Chunk chunk; source.Read(chunk);) {
     if (pass == Pass::kTest) source.NoteUnmatched(chunk.batch);
-    report([&](Candidate& candidate) { return candidate.Take(chunk, pass); });
+    report([&](Candidate& candidate) {
+      const auto start = ReportFile::Clock::now();
+      std::vector<LineError> refused = candidate.Take(chunk, pass);
+      if (charts) charts->NoteChunk(candidate, chunk, pass, start);
+      return refused;
+    });
   }
   report([](Candidate& candidate) { return candidate.Finish(); });
   return source.refused() - by_models;
@@ -86,14 +93,16 @@ std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass
 
 using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-OpenFile OpenPredictions(const Arguments& arguments) {
-  if (!arguments.predictions_file) return {nullptr, std::fclose};
-  const std::string& path = *arguments.predictions_file;
+// `others` are the files that it must not overwrite.
+OpenFile OpenOutput(const std::optional<std::string>& given, std::string_view what,
+                    const std::vector<std::optional<std::string>>& others) {
+  if (!given) return {nullptr, std::fclose};
+  const std::string& path = *given;
   if (path == "-") return {stdout, std::fflush};
 
-  for (const std::string& input : {arguments.file, arguments.test_file.value_or("")}) {
-    if (std::error_code ignored; std::filesystem::equivalent(path, input, ignored)) {
-      throw Error(Cause::kInvalid, "the predictions would overwrite {}", Printable(input));
+  for (const std::optional<std::string>& other : others) {
+    if (std::error_code ignored; other && std::filesystem::equivalent(path, *other, ignored)) {
+      throw Error(Cause::kInvalid, "the {} would overwrite {}", what, Printable(*other));
     }
   }
   OpenFile file(std::fopen(path.c_str(), "w"), std::fclose);
@@ -115,20 +124,32 @@ int Evaluate(const Arguments& arguments) {
       throw Error(Cause::kInvalid, "a regression cannot be compared with classifiers");
     }
   }
+  if (arguments.report_file == "-") throw Error(Cause::kInvalid, "--report needs a file's name");
   if (specs.size() > 1 && arguments.predictions_file) {
     throw Error(Cause::kInvalid, "--predictions is for one kind at a time");
   }
 
-  const OpenFile predictions = OpenPredictions(arguments);
+  const OpenFile predictions =
+      OpenOutput(arguments.predictions_file, "predictions", {arguments.file, arguments.test_file});
+  const OpenFile report =
+      OpenOutput(arguments.report_file, "report",
+                 {arguments.file, arguments.test_file, arguments.predictions_file});
   std::list<Candidate> candidates;
   for (const Spec& spec : specs)
     candidates.emplace_back(spec, arguments.label_delay, predictions.get());
 
+  std::optional<ReportFile> charts;
+  if (report) {
+    const std::string tested = arguments.test_file ? ", tested on " + *arguments.test_file : "";
+    charts.emplace(arguments.file + tested, candidates);
+  }
+
   std::uint64_t unreadable =
       Run(arguments, arguments.file, arguments.test_file ? Pass::kLearn : Pass::kTestThenLearn,
-          candidates);
+          candidates, charts);
   if (arguments.test_file)
-    unreadable += Run(arguments, *arguments.test_file, Pass::kTest, candidates);
+    unreadable += Run(arguments, *arguments.test_file, Pass::kTest, candidates, charts);
+  if (charts) charts->Write(report.get());
 
   Json results = Json::array();
   for (const Candidate& candidate : candidates) results.push_back(candidate.Result(unreadable));

@@ -122,6 +122,7 @@ void Source::NoteUnmatched(const Batch& batch) {
 
 void Source::Refuse(std::uint64_t line, const std::string& column, const std::string& message) {
   ++refused_;
+  if (on_refusal) on_refusal({line, column, message});
   Say("{}: line {}{}: {}", name_, line, column.empty() ? "" : ", " + Printable(column),
       Printable(message));
 }

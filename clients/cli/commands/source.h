@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <set>
 #include <string>
 
@@ -29,6 +30,9 @@ class Source {
 
   void Refuse(std::uint64_t line, const std::string& column, const std::string& message);
   [[nodiscard]] std::uint64_t refused() const { return refused_; }
+
+  // If set, it is told of each refused row too.
+  std::function<void(const LineError&)> on_refusal;
 
  private:
   void MoveSoftLabels(Batch& batch) const;

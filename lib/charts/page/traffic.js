@@ -1,0 +1,46 @@
+// Rates and latency, of all models together.
+
+const ratesCard = new Card("rates");
+const latencyCard = new Card("latency");
+
+function timeAxis(isLive, span) {
+  if (!isLive) return { format: asDuration, min: 0, title: "Time since the start" };
+  const format = (seconds) => (seconds === 0 ? "now" : asDuration(seconds).replace("-", "−"));
+  const stepSize = span > 120 ? 60 : span > 60 ? 30 : 15;
+  return { format, min: -Math.max(span, 30), max: 0, ticks: { stepSize } };
+}
+
+function drawTraffic({ activity, totals }, isLive) {
+  if (totals.received === 0 || activity.length === 0) {
+    ratesCard.leaveEmpty("No events have come since the start.");
+    latencyCard.leaveEmpty("No batches have come since the start.");
+    return;
+  }
+
+  const origin = isLive ? activity.at(-1).seconds : 0;
+  const x = timeAxis(isLive, Math.round(origin - activity[0].seconds));
+  const seriesOf = (label, key, colour, shape) => {
+    const points = activity.map((point) => ({ x: point.seconds - origin, y: point[key] }));
+    return { label, colour, shape, points };
+  };
+
+  const rates = [
+    seriesOf("Received", "received", PALETTE[0], "area"),
+    seriesOf("Learned", "learned", PALETTE[2]),
+    seriesOf("Refused", "refused", PALETTE[3]),
+  ];
+  ratesCard.draw(isLive ? "All models together" : "Read from the file", {
+    series: rates,
+    x,
+    y: { format: asCompact, min: 0 },
+  });
+
+  if (activity.every((point) => point.median === null)) {
+    return latencyCard.leaveEmpty("No batches in the last five minutes.");
+  }
+  latencyCard.draw("To score and learn one batch", {
+    series: [seriesOf("Median", "median", PALETTE[0]), seriesOf("99th percentile", "p99", PALETTE[1])],
+    x,
+    y: { format: asDuration, min: 0 },
+  });
+}

@@ -112,5 +112,5 @@ def test_a_report_of_a_regression_pages_through_its_features(browser, folder):
     [[line]] = browser.charts("#features")
     slope = (line[-1]["y"] - line[0]["y"]) / (line[-1]["x"] - line[0]["x"])
     assert slope == pytest.approx(3, abs=0.2)
-    assert "no classes" in browser.texts("#confusion .absent")[0]
+    assert not browser.find_element("id", "confusion").is_displayed()
     assert browser.errors() == []

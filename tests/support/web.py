@@ -80,7 +80,7 @@ class Browser(webdriver.Chrome):
     def charts(self, selector):
         """For each chart there, the points of each of its series."""
         script = """return [...document.querySelectorAll(arguments[0] + " canvas")]
-            .map(canvas => Chart.getChart(canvas).data.datasets.map(dataset => [...dataset.data]))"""
+            .map(canvas => Chart.getChart(canvas).data.datasets.map(each => [...each.data]))"""
         return self.execute_script(script, selector)
 
     def errors(self):

@@ -4,8 +4,10 @@ const scatterCard = new Card("scatter");
 const featuresCard = new Card("features");
 const featureViews = [];
 
+// Colours go by the order of names, so that a class has the same one in each model.
 function classKeys(classes) {
-  return classes.map((label, place) => ({ label, colour: PALETTE[place] }));
+  const sorted = [...classes].sort(compareNames);
+  return classes.map((label) => ({ label, colour: PALETTE[sorted.indexOf(label)] }));
 }
 
 // With one direction, each class has a lane, over which the golden ratio spreads its points.
@@ -23,13 +25,15 @@ function drawScatter(scatter) {
     series[place].points.push(pointOf(point, place, 0.7 * (((row * 0.618034) % 1) - 0.5)));
   });
   scatter.centres.forEach((centre, place) => {
-    series.push({ colour: PALETTE[place], shape: "centres", points: [pointOf(centre, place, 0)] });
+    series.push({ colour: keys[place].colour, shape: "centres", points: [pointOf(centre, place, 0)] });
   });
 
   const axisOf = (index) => {
     const share = scatter.shares[index];
     const part = share == null ? "" : `, ${asPercent(share)} of the separation`;
-    return { title: `LD${index + 1}${part}`, grace: "3%" };
+    const values = [...scatter.points, ...scatter.centres].map((point) => point[index]);
+    const [min, max] = [Math.floor(Math.min(...values)), Math.ceil(Math.max(...values))];
+    return { title: `LD${index + 1}${part}`, min, max };
   };
   const y = hasLanes ? { levels: keys.map((key) => key.label), reverse: true } : axisOf(1);
   scatterCard.draw(scatterNote(scatter), { series, x: axisOf(0), y });
@@ -70,9 +74,9 @@ class FeatureView {
         const points = row.map((y, index) => ({ x: xs[index], y }));
         return { ...keys[place], shape, points, options };
       });
-    const ticks = feature.is_whole ? { precision: 0 } : {};
+    const ticks = { precision: feature.is_whole ? 0 : undefined, autoSkipPadding: 12 };
     const x = hasLevels ? { levels: feature.levels } : { min: xs[0], max: xs.at(-1), ticks };
-    const y = { width: 56, format: asNumber, ticks: { maxTicksLimit: 4 } };
+    const y = { width: 56, format: asNumber, ticks: { maxTicksLimit: 6 } };
 
     const isDiscrete = hasLevels || feature.is_whole;
     const line = isDiscrete && xs.length <= 24 ? "marks" : "line";
@@ -98,15 +102,16 @@ class FeatureView {
 function oddsRange(series) {
   const values = series.flatMap(({ points }) => points.map((point) => point.y));
   const [lowest, highest] = [Math.min(...values), Math.max(...values)];
-  return { min: lowest < -15 ? -15 : undefined, max: highest > 15 ? 15 : undefined, grace: "5%" };
+  return {
+    min: Math.min(Math.max(Math.floor(lowest), -12), -1),
+    max: Math.max(Math.min(Math.ceil(highest), 12), 1),
+  };
 }
 
-function featuresNote(page, isRegression) {
-  const parts = [
-    isRegression
-      ? "The prediction for an event that has only that feature"
-      : "Each class's distribution, and its log-odds for an event that has only that feature",
-  ];
+function featuresNote(page, isRegression, kind) {
+  const what = isRegression ? "The prediction" : "Each class's distribution, and its log-odds";
+  const others = kind === "glm" ? "at their means" : "missing";
+  const parts = [`${what} with the other features ${others}`];
   if (page.classes.length < page.all_classes) {
     parts.push(`The ${page.classes.length} largest of ${asWhole(page.all_classes)} classes`);
   }
@@ -116,7 +121,7 @@ function featuresNote(page, isRegression) {
   return [...parts, `As of ${counted(page.learned, "event")}`].join(". ");
 }
 
-function drawFeatures(page, isRegression) {
+function drawFeatures(page, isRegression, kind) {
   const choices = page.pages.map(([first, last], index) => [index, `${first} … ${last}`]);
   offer(byId("pages"), choices, page.page);
   byId("pages").hidden = choices.length < 2;
@@ -131,7 +136,7 @@ function drawFeatures(page, isRegression) {
   }
 
   const keys = classKeys(isRegression ? ["Prediction"] : page.classes);
-  featuresCard.describe(featuresNote(page, isRegression), isRegression ? [] : keys);
+  featuresCard.describe(featuresNote(page, isRegression, kind), isRegression ? [] : keys);
   if (featureViews.length === 0) featuresCard.content.replaceChildren();
   page.features.forEach((feature, index) => {
     if (index === featureViews.length) {

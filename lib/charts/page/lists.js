@@ -8,13 +8,13 @@ const refusalsCard = new Card("refusals");
 function scoresOf(model) {
   if (model.is_regression) {
     return [
-      ["Mean absolute error", "mae", asNumber],
-      ["Root mean square error", "rmse", asNumber],
+      ["Mean absolute error", "mae", asScore],
+      ["Root mean square error", "rmse", asScore],
     ];
   }
   return [
     ["Accuracy", "accuracy", asPercent],
-    ["Log loss", "log_loss", asNumber],
+    ["Log loss", "log_loss", asScore],
     ["Calibration error", "ece", asPercent],
   ];
 }
@@ -55,7 +55,7 @@ function drawTiles({ activity, totals }, model, isLive) {
 function drawPeers(model, isLive) {
   peersCard.section.hidden = model.peers.length === 0;
   const scores = scoresOf(model);
-  const standings = [model, ...model.peers].sort((a, b) => a.model.localeCompare(b.model));
+  const standings = [model, ...model.peers].sort((a, b) => compareNames(a.model, b.model));
 
   const rows = standings.map(({ model: name, summary, recent, overall }) => {
     const followed = summary.spec.settings.shadow_of;

@@ -62,6 +62,7 @@ function drawHeader(overview, model) {
 }
 
 function draw(overview, model, scatter, features) {
+  document.body.classList.toggle("regression", model.is_regression);
   drawHeader(overview, model);
   drawTiles(overview, model, isLive);
   drawTraffic(overview, isLive);
@@ -71,7 +72,7 @@ function draw(overview, model, scatter, features) {
     drawIfChanged(view, model, isLive);
   }
   drawIfChanged(drawScatter, scatter);
-  drawIfChanged(drawFeatures, features, model.is_regression);
+  drawIfChanged(drawFeatures, features, model.is_regression, model.summary.spec.kind);
 }
 
 // A later round overtakes one that is still waiting for its answers.

@@ -15,7 +15,7 @@ const SHAPES = {
   line: () => ({}),
   area: (colour) => ({ fill: "origin", backgroundColor: translucent(colour, 0.13) }),
   guide: () => ({ borderWidth: 1, borderDash: [4, 4], pointRadius: 0, pointHitRadius: 0 }),
-  marks: () => ({ pointRadius: 3 }),
+  marks: () => ({ pointRadius: 2.5, borderWidth: 1.25, clip: 4 }),
   bars: (colour) => ({ type: "bar", borderWidth: 0, backgroundColor: translucent(colour, 0.85) }),
   dots: (colour) => ({
     showLine: false,
@@ -54,11 +54,13 @@ function shortened(text) {
 // `levels` name the values 0, 1, ... of an axis that has no numbers.
 function scaleOf({ title, format, levels, ticks, width, ...options }) {
   const font = { size: 11 };
+  const [zero, other] = [themed("faint"), themed("line")];
+  const gridColour = ({ tick }) => (tick?.value === 0 ? zero : other);
   const scale = {
     type: "linear",
-    grid: { color: themed("line"), drawBorder: false, tickLength: 4 },
+    grid: { color: gridColour, drawBorder: false, tickLength: 4 },
     title: { display: Boolean(title), text: title, color: themed("muted"), font, padding: 2 },
-    ticks: { color: themed("muted"), font, maxTicksLimit: 6, maxRotation: 0, includeBounds: false },
+    ticks: { color: themed("muted"), font, maxTicksLimit: 8, maxRotation: 0, includeBounds: false },
     ...options,
   };
   if (format) scale.ticks.callback = (value) => format(value);

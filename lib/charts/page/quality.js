@@ -6,7 +6,6 @@ const reliabilityCard = new Card("reliability");
 const confusionCard = new Card("confusion");
 
 const NO_LABELS = "No labelled events have been scored yet.";
-const NO_CLASSES = "The label is a number, so there are no classes.";
 
 // A shadow starts later than the model that it follows, so histories are lined up at their ends.
 // Neighbouring points are averaged, down to `most`.
@@ -43,7 +42,7 @@ function drawHistory(card, model, key, note, y, guides = []) {
 function drawHistories(model) {
   const loss = model.is_regression ? "Mean absolute error" : "Log loss in nats";
   drawHistory(lossCard, model, "loss", `${loss}, before learning`, { format: asNumber, min: 0 });
-  if (model.is_regression) return accuracyCard.leaveEmpty(NO_CLASSES);
+  if (model.is_regression) return;
 
   const { events, majority_accuracy: y } = model.overall;
   const points = [0, Number(events)].map((x) => ({ x, y }));
@@ -62,7 +61,7 @@ function reliabilityOf(label, colour, metrics) {
 }
 
 function drawReliability(model) {
-  if (model.is_regression) return reliabilityCard.leaveEmpty(NO_CLASSES);
+  if (model.is_regression) return;
   const series = [reliabilityOf("All labels", PALETTE[0], model.overall)];
   if (series[0].points.length === 0) return reliabilityCard.leaveEmpty(NO_LABELS);
 
@@ -112,13 +111,19 @@ function confusionTable(rows) {
   );
 }
 
+function sortedByName(rows) {
+  const order = [...rows.keys()].sort((a, b) => compareNames(rows[a].name, rows[b].name));
+  return order.map((k) => ({ ...rows[k], decided: order.map((other) => rows[k].decided[other]) }));
+}
+
 function drawConfusion(model) {
-  if (model.is_regression) return confusionCard.leaveEmpty(NO_CLASSES);
+  if (model.is_regression) return;
   const { confusion: rows, events } = model[byId("window").value];
   if (Number(events) === 0 || rows.length === 0) return confusionCard.leaveEmpty(NO_LABELS);
 
   const { classes } = model.summary;
   const unit = rows.length > 6 ? ", in % of each row" : "";
   const part = rows.length < classes ? `. ${rows.length} of ${asWhole(classes)} classes` : "";
-  confusionCard.show(`True classes down, decisions across${unit}${part}`, confusionTable(rows));
+  const note = `True classes down, decisions across${unit}${part}`;
+  confusionCard.show(note, confusionTable(sortedByName(rows)));
 }

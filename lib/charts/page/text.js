@@ -2,13 +2,14 @@
 
 function formatter(options) {
   const format = new Intl.NumberFormat("en", options);
-  return (value) => (value == null ? "–" : format.format(value));
+  return (value) => (value == null ? "–" : format.format(value || 0)); // Never -0.
 }
 
 const asWhole = formatter({ maximumFractionDigits: 0 });
 const asCompact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
 const asPercent = formatter({ style: "percent", minimumFractionDigits: 1 });
 const asWholePercent = formatter({ style: "percent" });
+const asScore = formatter({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 const asDigits = formatter({ maximumSignificantDigits: 3 });
 
 function asCount(value) {
@@ -41,6 +42,8 @@ function asTime(unixSeconds) {
   const isToday = date.toDateString() === new Date().toDateString();
   return isToday ? date.toLocaleTimeString("en-GB") : date.toLocaleString("sv");
 }
+
+const compareNames = new Intl.Collator("en", { numeric: true }).compare;
 
 function counted(count, one, many = `${one}s`) {
   return `${asWhole(count)} ${Number(count) === 1 ? one : many}`;

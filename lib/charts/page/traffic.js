@@ -4,7 +4,7 @@ const ratesCard = new Card("rates");
 const latencyCard = new Card("latency");
 
 function timeAxis(isLive, span) {
-  if (!isLive) return { format: asDuration, min: 0, title: "Time since the start" };
+  if (!isLive) return { format: asDuration, min: 0, bounds: "data", title: "Time since the start" };
   const format = (seconds) => (seconds === 0 ? "now" : asDuration(seconds).replace("-", "−"));
   const stepSize = span > 120 ? 60 : span > 60 ? 30 : 15;
   return { format, min: -Math.max(span, 30), max: 0, ticks: { stepSize } };
@@ -19,14 +19,17 @@ function drawTraffic({ activity, totals }, isLive) {
 
   const origin = isLive ? activity.at(-1).seconds : 0;
   const x = timeAxis(isLive, Math.round(origin - activity[0].seconds));
+
+  // A report has few intervals, so each is a step as wide as it was long.
+  const intervals = isLive ? activity : [{ ...activity[0], seconds: 0 }, ...activity];
   const seriesOf = (label, key, colour, shape) => {
-    const points = activity.map((point) => ({ x: point.seconds - origin, y: point[key] }));
-    return { label, colour, shape, points };
+    const points = intervals.map((point) => ({ x: point.seconds - origin, y: point[key] }));
+    return { label, colour, shape, points, options: { stepped: !isLive && "after" } };
   };
 
   const rates = [
-    seriesOf("Received", "received", PALETTE[0], "area"),
-    seriesOf("Learned", "learned", PALETTE[2]),
+    seriesOf("Received", "received", PALETTE[0]),
+    seriesOf("Learned", "learned", PALETTE[2], "area"),
     seriesOf("Refused", "refused", PALETTE[3]),
   ];
   ratesCard.draw(isLive ? "All models together" : "Read from the file", {

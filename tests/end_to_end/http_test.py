@@ -191,5 +191,5 @@ def test_the_scatter_has_events_with_late_labels_and_none_from_before_a_reset(da
 
     wait_until(lambda: site.document("scatter")["points"])
     projected = daemon.efda("project", "-", "--json", stdin=csv(numbers)).json_lines
-    expected = [list(row["coordinates"].values()) for row in projected]
+    expected = [row["coordinates"] for row in projected]
     np.testing.assert_allclose(site.document("scatter")["points"], expected, rtol=1e-4)

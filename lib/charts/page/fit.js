@@ -82,11 +82,10 @@ class FeatureView {
     const line = isDiscrete && xs.length <= 24 ? "marks" : "line";
     const area = line === "line" && keys.length <= 4 ? "area" : line;
     const stepped = isHistogram && line === "line" && "middle";
-    this.densities.draw({
-      series: seriesOf(feature.densities, hasLevels ? "bars" : area, { stepped }),
-      x,
-      y: { ...y, min: 0, title: isDiscrete ? "Probability" : "Density" },
-    });
+    const series = seriesOf(feature.densities, hasLevels ? "bars" : area, { stepped });
+    const title = isDiscrete ? "Probability" : "Density";
+    if (series.length > 0) this.densities.draw({ series, x, y: { ...y, min: 0, title } });
+    else this.densities.leaveEmpty("");
 
     // Of two classes, one's log-odds are the other's upside down.
     const odds = seriesOf(feature.log_odds, line, hasLevels ? { showLine: false, pointRadius: 4 } : {});

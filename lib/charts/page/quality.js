@@ -11,7 +11,7 @@ const NO_LABELS = "No labelled events have been scored yet.";
 // Neighbouring points are averaged, down to `most`.
 function historyOf(standing, key, end, most) {
   const shift = end - standing.overall.events;
-  const known = standing.history.filter((point) => point[key] != null);
+  const known = standing.history.filter(({ events, [key]: y }) => y != null && events > -shift);
   const size = Math.ceil(known.length / most);
   const points = [];
   for (let first = 0; first < known.length; first += size) {
@@ -19,7 +19,7 @@ function historyOf(standing, key, end, most) {
     const sum = group.reduce((total, point) => total + point[key], 0);
     points.push({ x: Number(group.at(-1).events) + shift, y: sum / group.length });
   }
-  return points.filter((point) => point.x > 0);
+  return points;
 }
 
 function drawHistory(card, model, key, note, y, guides = []) {

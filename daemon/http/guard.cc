@@ -27,8 +27,7 @@ bool IsOwnHost(const Request& request, const Http& config) {
 
 // A bearer token; or, as browsers send it, the password of any user.
 std::string TokenOf(const std::string& authorization) {
-  const std::string rest(
-      absl::StripAsciiWhitespace(authorization.substr(authorization.find(' ') + 1)));
+  std::string rest(absl::StripAsciiWhitespace(authorization.substr(authorization.find(' ') + 1)));
   if (absl::StartsWithIgnoreCase(authorization, "bearer ")) return rest;
 
   std::string pair;

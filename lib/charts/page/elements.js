@@ -62,7 +62,10 @@ class Card {
   }
 
   draw(note, chart) {
-    this.describe(note, chart.series.filter((series) => series.label));
+    this.describe(
+      note,
+      chart.series.filter((series) => series.label),
+    );
     this.plot.draw(chart);
   }
 

@@ -25,7 +25,11 @@ function drawScatter(scatter) {
     series[place].points.push(pointOf(point, place, 0.7 * (((row * 0.618034) % 1) - 0.5)));
   });
   scatter.centres.forEach((centre, place) => {
-    series.push({ colour: keys[place].colour, shape: "centres", points: [pointOf(centre, place, 0)] });
+    series.push({
+      colour: keys[place].colour,
+      shape: "centres",
+      points: [pointOf(centre, place, 0)],
+    });
   });
 
   const axisOf = (index) => {
@@ -88,11 +92,17 @@ class FeatureView {
     else this.densities.leaveEmpty("");
 
     // Of two classes, one's log-odds are the other's upside down.
-    const odds = seriesOf(feature.log_odds, line, hasLevels ? { showLine: false, pointRadius: 4 } : {});
+    const odds = seriesOf(
+      feature.log_odds,
+      line,
+      hasLevels ? { showLine: false, pointRadius: 4 } : {},
+    );
     this.odds.draw({
       series: keys.length === 2 ? odds.slice(1) : odds,
       x,
-      y: isRegression ? { ...y, title: "Prediction" } : { ...y, ...oddsRange(odds), title: "Log-odds" },
+      y: isRegression
+        ? { ...y, title: "Prediction" }
+        : { ...y, ...oddsRange(odds), title: "Log-odds" },
     });
   }
 }
@@ -115,7 +125,9 @@ function featuresNote(page, isRegression, kind) {
     parts.push(`The ${page.classes.length} largest of ${asWhole(page.all_classes)} classes`);
   }
   if (page.drawn_features < page.all_features) {
-    parts.push(`The first ${asWhole(page.drawn_features)} of ${asWhole(page.all_features)} features`);
+    parts.push(
+      `The first ${asWhole(page.drawn_features)} of ${asWhole(page.all_features)} features`,
+    );
   }
   return [...parts, `As of ${counted(page.learned, "event")}`].join(". ");
 }

@@ -69,7 +69,9 @@ function drawPeers(model, isLive) {
     ];
   });
   const headings = ["Model", "Kind", ...scores.map(([name]) => name), "Scored", "Memory"];
-  const note = isLive ? "A model and its shadows, each on its last 1,000 labels" : "On the same rows";
+  const note = isLive
+    ? "A model and its shadows, each on its last 1,000 labels"
+    : "On the same rows";
   peersCard.show(note, listTable(headings, rows));
 }
 

@@ -56,7 +56,8 @@ function drawHeader(overview, model) {
   document.title = `${overview.title || model.model} · efda`;
 
   if (!isLive) return showHealth("", overview.title);
-  if (!overview.storage_error) return showHealth("good", `Up ${asDuration(Math.round(overview.seconds))}`);
+  if (!overview.storage_error)
+    return showHealth("good", `Up ${asDuration(Math.round(overview.seconds))}`);
   const warning = `The daemon cannot store, so nothing is acknowledged: ${overview.storage_error}`;
   showHealth("bad", "Cannot store", warning);
 }

@@ -1,6 +1,15 @@
 // The one chart builder, on Chart.js.
 
-const PALETTE = ["#3b7ce8", "#f08c1e", "#1fa971", "#e0484f", "#9467e0", "#17aec4", "#d963b0", "#9a9a2a"];
+const PALETTE = [
+  "#3b7ce8",
+  "#f08c1e",
+  "#1fa971",
+  "#e0484f",
+  "#9467e0",
+  "#17aec4",
+  "#d963b0",
+  "#9a9a2a",
+];
 
 function themed(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -77,7 +86,8 @@ function scaleOf({ title, format, levels, ticks, width, ...options }) {
 }
 
 function tooltipOf(x, y) {
-  const textOf = (axis, value) => axis.levels?.[Math.round(value)] ?? (axis.format ?? asNumber)(value);
+  const textOf = (axis, value) =>
+    axis.levels?.[Math.round(value)] ?? (axis.format ?? asNumber)(value);
   return {
     filter: (item) => item.dataset.pointHitRadius > 0 && item.parsed.y != null,
     callbacks: {

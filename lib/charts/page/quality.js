@@ -46,7 +46,12 @@ function drawHistories(model) {
 
   const { events, majority_accuracy: y } = model.overall;
   const points = [0, Number(events)].map((x) => ({ x, y }));
-  const majority = { label: "Most frequent label", colour: themed("faint"), shape: "guide", points };
+  const majority = {
+    label: "Most frequent label",
+    colour: themed("faint"),
+    shape: "guide",
+    points,
+  };
   const axis = { format: asWholePercent };
   drawHistory(accuracyCard, model, "accuracy", "Share of right decisions", axis, [majority]);
 }
@@ -65,7 +70,8 @@ function drawReliability(model) {
   const series = [reliabilityOf("All labels", PALETTE[0], model.overall)];
   if (series[0].points.length === 0) return reliabilityCard.leaveEmpty(NO_LABELS);
 
-  if (model.overall.events > 1000) series.push(reliabilityOf("Last 1,000", PALETTE[1], model.recent));
+  if (model.overall.events > 1000)
+    series.push(reliabilityOf("Last 1,000", PALETTE[1], model.recent));
   const points = [0, 1].map((share) => ({ x: share, y: share }));
   series.push({ label: "Calibrated", colour: themed("faint"), shape: "guide", points });
 

@@ -42,7 +42,10 @@ function drawTraffic({ activity, totals }, isLive) {
     return latencyCard.leaveEmpty("No batches in the last five minutes.");
   }
   latencyCard.draw("To score and learn one batch", {
-    series: [seriesOf("Median", "median", PALETTE[0]), seriesOf("99th percentile", "p99", PALETTE[1])],
+    series: [
+      seriesOf("Median", "median", PALETTE[0]),
+      seriesOf("99th percentile", "p99", PALETTE[1]),
+    ],
     x,
     y: { format: asDuration, min: 0 },
   });

@@ -1,2 +1,5 @@
 add_subdirectory(cpp/client)
-add_subdirectory(cli)
+
+if(EFDA_PROGRAMS)
+  add_subdirectory(cli)
+endif()

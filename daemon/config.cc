@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/options.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "engine/engine.h"
 
@@ -54,8 +55,8 @@ class Reader {
     for (const auto& [key, value] : table) {
       if (valid_keys.empty() || std::ranges::count(valid_keys, key.str()) > 0) continue;
       line_ = value.source().begin.line;
-      throw Error(Cause::kInvalid, "no key {} here; the keys are: {}", Quoted(key.str()),
-                  fmt::join(valid_keys, ", "));
+      throw Error(Cause::kInvalid, "no key {} here{}; the keys are: {}", Quoted(key.str()),
+                  Hint(key.str(), valid_keys), fmt::join(valid_keys, ", "));
     }
     return table;
   }

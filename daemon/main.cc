@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "daemon/daemon.h"
 #include "net/state_dir.h"
+#include "usage/parsing.h"
 
 namespace efda::daemon {
 namespace {
@@ -29,10 +30,19 @@ struct Arguments {
 };
 
 void Describe(CLI::App& app, Arguments& arguments) {
-  app.set_version_flag("--version", EFDA_VERSION);
   app.footer(
-      "An ENDPOINT is ipc://PATH or tcp://HOST:PORT; by default, an ipc socket in the state\n"
-      "directory. Any host but loopback needs keys, in the configuration file.");
+      "Endpoints:\n"
+      "An ENDPOINT is ipc://PATH or tcp://HOST:PORT; by default, an ipc socket in the\n"
+      "state directory. Any host but loopback needs keys, in the configuration file.\n\n"
+      "Stopping:\n"
+      "It runs in the foreground. On SIGTERM or SIGINT it stores its state, and exits\n"
+      "with status 0.\n\n"
+      "Examples:\n"
+      "  efdad\n"
+      "  efdad --feed tcp://127.0.0.1:5555 --control tcp://127.0.0.1:5557\n"
+      "  efdad --config /etc/efda/efdad.toml\n\n"
+      "See also:\n"
+      "efda(1), and daemon.md and security.md in share/doc/efda.");
   app.add_option("--state-dir", arguments.state_dir,
                  "Where models are kept [$EFDA_STATE_DIR, or $XDG_STATE_HOME/efda]")
       ->type_name("DIR");
@@ -94,7 +104,7 @@ int main(int argc, char** argv) {
                "efdad");
   Arguments arguments;
   Describe(app, arguments);
-  CLI11_PARSE(app, argc, argv);
+  if (const std::optional<int> status = efda::usage::Parse(app, argc, argv)) return *status;
 
   PrepareProcess();
   try {

@@ -1,7 +1,12 @@
 add_subdirectory(input)
 
 file(GLOB sources CONFIGURE_DEPENDS commands/*.cc output/*.cc)
-efda_library(cli ${sources} USES efda_client efda_input nlohmann_json::nlohmann_json)
+efda_library(cli ${sources}
+  USES efda_client efda_input nlohmann_json::nlohmann_json PkgConfig::utf8proc)
 
-add_executable(efda main.cc)
-target_link_libraries(efda PRIVATE efda_cli CLI11::CLI11)
+efda_program(efda main.cc USES efda_cli)
+efda_install_output(efda "completion;bash" ${CMAKE_INSTALL_DATADIR}/bash-completion/completions/efda)
+
+# Debian's zsh looks in the first folder under /usr, and in the second under /usr/local.
+efda_install_output(efda "completion;zsh" ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions/_efda)
+efda_install_output(efda "completion;zsh" ${CMAKE_INSTALL_DATADIR}/zsh/site-functions/_efda)

@@ -1,18 +1,46 @@
 // efda: its commands and their options.
+#include <absl/strings/str_replace.h>
 #include <google/protobuf/stubs/logging.h>
 #include <CLI/CLI.hpp>
 
 #include "base/text.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/completion.h"
 #include "cli/output/console.h"
+#include "learn/kinds.h"
+#include "usage/parsing.h"
 
 namespace efda::cli {
 namespace {
 
+constexpr const char* kFooter = R"(Examples:
+  efda evaluate rows.csv --kind all   # which kind suits these rows?
+  efdad &                             # start the daemon
+  efda learn rows.csv                 # the class is in the column "label"
+  efda predict new.csv --json
+  efda watch
+
+Exit status:
+0 if all was done; 1 after an error or a refused row; 100 or more for a wrong
+command line.
+
+See also:
+efda COMMAND --help, efdad(1), and the manual in share/doc/efda.)";
+
+// As in "lda, qda or glm [lda]".
+std::string KindChoices() {
+  std::string text;
+  for (const Kind& kind : Kinds()) {
+    if (!text.empty()) text += &kind == &Kinds().back() ? " or " : ", ";
+    text += kind.name;
+  }
+  return fmt::format("{} [{}]", text, FindKind("").name);
+}
+
 class CommandLine {
  public:
   CommandLine() {
-    app_.set_version_flag("--version", EFDA_VERSION);
+    app_.footer(kFooter);
     app_.require_subcommand(0, 1);
     AddCommon(app_);
     AddEventCommands();
@@ -20,13 +48,15 @@ class CommandLine {
     AddAdministration();
     AddChanges();
     AddFileCommands();
+    AddCompletion();
   }
 
   int Run(int argc, char** argv) {
-    CLI11_PARSE(app_, argc, argv);
+    if (const std::optional<int> status = usage::Parse(app_, argc, argv)) return *status;
     if (command_ != nullptr) return command_(arguments_);
 
-    std::fputs(app_.help().c_str(), stderr);
+    const usage::Outline outline = usage::OutlineOf(app_);
+    Write(stderr, usage::Help(outline, outline));
     return 1;
   }
 
@@ -47,9 +77,13 @@ class CommandLine {
         ->check(CLI::Range(0.001, 1e6).description(""));
   }
 
-  CLI::App& Add(const char* name, Command* command, const char* help, const char* example) {
-    CLI::App& app = *app_.add_subcommand(name, help);
-    app.footer(fmt::format("Example: efda {} {}", name, example));
+  // Each line of `examples` is one use of the command.
+  CLI::App& Add(const char* name, const std::function<Command>& command, const char* help,
+                const char* examples) {
+    CLI::App& app = *app_.add_subcommand(name, help)->group(group_);
+    const std::string next = fmt::format("\n         efda {} ", name);
+    app.footer(
+        fmt::format("Example: efda {} {}", name, absl::StrReplaceAll(examples, {{"\n", next}})));
     app.callback([this, command] { command_ = command; });
     AddCommon(app);
     return app;
@@ -127,18 +161,21 @@ class CommandLine {
   }
 
   void AddEventCommands() {
+    group_ = "Events";
     WithEvents(WithModel(Add("publish", Publish, "Send rows to the feed", "events.csv")));
 
-    AddResume(WithEvents(WithModel(Add("learn", Learn, "Send rows, and wait until they are on disk",
-                                       "train.csv --model wear"))));
+    AddResume(WithEvents(WithModel(Add(
+        "learn", Learn, "Send rows, and wait until they are on disk",
+        "train.csv --model wear\nexport.csv.gz --label-column outcome --ignore-column notes"))));
     AddResume(WithLabels(
         WithModel(Add("label", Label, "Give or correct the labels of earlier events, by id",
                       "chargebacks.csv"))));
     WithWords(WithModel(Add("retract", Retract, "Unlearn and forget events", "e7 e12")), "ID",
               "The events' ids");
 
-    CLI::App& predict = WithEvents(WithModel(Add(
-        "predict", Predict, "Print each row's posterior, and learn nothing", "new.csv --json")));
+    CLI::App& predict = WithEvents(
+        WithModel(Add("predict", Predict, "Print each row's posterior, and learn nothing",
+                      "new.csv --json\nnew.csv --explain --model cards")));
     AddRepeated(
         predict, "--set", arguments_.settings, "KEY=VALUE",
         "As efda set, but for these rows alone, such as top=3 or outputs=scores; repeatable");
@@ -153,11 +190,11 @@ class CommandLine {
     AddCount(subscribe, "Stop after this many, missed ones included");
     subscribe.add_flag("--alarms", arguments_.alarms, "Print drift alarms in their place");
 
-    CLI::App& evaluate =
-        WithSpec(WithEvents(Add("evaluate", Evaluate, "Measure a model on a file, without a daemon",
-                                "train.csv --kind lda,qda,mda --test test.csv")));
+    CLI::App& evaluate = WithSpec(
+        WithEvents(Add("evaluate", Evaluate, "Measure a model on a file, without a daemon",
+                       "rows.csv --kind all\ntrain.csv --kind lda,qda,mda --test test.csv")));
     AddRepeated(evaluate, "--kind", arguments_.kinds, "KIND",
-                "As for create; to compare kinds, several with commas, or all");
+                (KindChoices() + "; to compare kinds, several with commas, or all").c_str());
     evaluate.add_option("--test", arguments_.test_file, "Learn FILE, then score only these rows")
         ->type_name("FILE");
     evaluate
@@ -171,10 +208,20 @@ class CommandLine {
   }
 
   void AddQueries() {
+    group_ = "Looking";
     Add("status", Status, "Show health, endpoints, counters and models", "--wait 10")
         .add_option("--wait", arguments_.wait_seconds, "How long to wait for a daemon [2]")
         ->type_name("SECONDS")
         ->check(CLI::Range(0.0, 1e6).description(""));
+
+    CLI::App& watch =
+        WithModel(Add("watch", Watch, "Show rates, quality, alarms and refusals, live",
+                      "--model cards\n--json --interval 10"),
+                  "The one model to show [those that have learned most]");
+    watch.add_option("--interval", arguments_.interval_seconds, "The time between views [1]")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.01, 1e6).description(""));
+    AddCount(watch, "Stop after this many views; otherwise Ctrl-C stops it");
 
     WithModel(Add("show", Show, "Show a model's statistics and parameters", "--model wear"))
         .add_flag("--all", arguments_.all, "Do not shorten large tables");
@@ -187,9 +234,11 @@ class CommandLine {
   }
 
   void AddAdministration() {
+    group_ = "Models";
     WithSpec(WithName(Add("create", Create, "Create a model",
-                          "wear --kind efda --feature 'hours=weibull(shape=3)'")))
-        .add_option("--kind", arguments_.kind, "lda, qda, rda, pda, fda, mda, efda or glm [lda]")
+                          "wear --kind efda --feature 'hours=weibull(shape=3)'\ncards --kind lda "
+                          "--set half_life=30d")))
+        .add_option("--kind", arguments_.kind, KindChoices())
         ->type_name("KIND");
     WithModel(Add("set", Set, "Change a live model's priors, decisions, outputs or memory",
                   "priors=ok:0.99,fraud:0.01 --model cards"))
@@ -227,6 +276,7 @@ class CommandLine {
   }
 
   void AddFileCommands() {
+    group_ = "Files";
     const char* written = "Where to write; - is standard output";
     WithFile(WithModel(Add("export", Export, "Write a model to a file", "wear.efda --model wear")),
              written);
@@ -244,9 +294,30 @@ class CommandLine {
              "Writes FILE.key and FILE.pub");
   }
 
+  void AddCompletion() {
+    const auto print_script = [](const Arguments& arguments) {
+      Write(stdout, CompletionScript(arguments.words.front()));
+      return 0;
+    };
+    WithWords(
+        Add("completion", print_script, "Print a shell's script for completing these commands",
+            "bash > ~/.local/share/bash-completion/completions/efda"),
+        "SHELL", "bash or zsh")
+        .get_option("SHELL")
+        ->expected(1);
+
+    group_ = "";  // Only those scripts call it.
+    const auto complete = [this](const Arguments& arguments) {
+      Write(stdout, Completions(usage::OutlineOf(app_), arguments.words.front()));
+      return 0;
+    };
+    WithWords(Add("complete", complete, "Complete a command line", "'efda le'"), "LINE", "So far");
+  }
+
   CLI::App app_{"The client of efdad, an online classifier.", "efda"};
   Arguments arguments_;
-  Command* command_ = nullptr;
+  std::function<Command> command_;
+  const char* group_ = "";  // The heading in --help of the commands being added.
 };
 
 }  // namespace

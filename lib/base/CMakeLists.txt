@@ -1,1 +1,2 @@
-efda_library(base file.cc options.cc text.cc USES absl::cleanup absl::strings Boost::headers fmt::fmt)
+efda_library(base file.cc options.cc spelling.cc text.cc
+  USES absl::cleanup absl::strings Boost::headers fmt::fmt)

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 namespace efda {
@@ -38,8 +39,8 @@ std::string Options::Choice(const std::string& key,
                             std::initializer_list<std::string_view> choices) {
   const std::string value = Text(key).value_or(std::string(*choices.begin()));
   if (std::ranges::find(choices, value) == choices.end()) {
-    throw Error(Cause::kInvalid, "{} cannot be {}; the choices are: {}", key, Quoted(value),
-                fmt::join(choices, ", "));
+    throw Error(Cause::kInvalid, "{} cannot be {}{}; the choices are: {}", key, Quoted(value),
+                Hint(value, choices), fmt::join(choices, ", "));
   }
   return resolved_[key] = value;
 }
@@ -83,8 +84,8 @@ void Options::Finish() const {
 
   const std::string key = Quoted(untaken_.begin()->first);
   if (valid_keys_.empty()) throw Error(Cause::kInvalid, "{} has no settings, got {}", owner_, key);
-  throw Error(Cause::kInvalid, "{} has no setting {}; it has: {}", owner_, key,
-              fmt::join(valid_keys_, ", "));
+  throw Error(Cause::kInvalid, "{} has no setting {}{}; it has: {}", owner_, key,
+              Hint(untaken_.begin()->first, valid_keys_), fmt::join(valid_keys_, ", "));
 }
 
 std::optional<double> ParseSeconds(std::string_view text) {

@@ -6,13 +6,21 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 namespace efda {
 namespace {
 
-Error NotFound(std::string_view name) {
-  return {Cause::kNotFound, "no model {}; create it first", Quoted(name)};
+Error NotFound(std::string_view name, const Engine::Models& models) {
+  // A feed can send thousands of messages a second to a misspelt model, so many models get no hint.
+  constexpr std::size_t kMostCompared = 64;
+
+  Speller speller(name);
+  if (models.size() <= kMostCompared) {
+    for (const auto& [known, model] : models) speller.Consider(known);
+  }
+  return {Cause::kNotFound, "no model {}{}; create it first", Quoted(name), speller.Hint()};
 }
 
 void CheckShadow(std::string_view name, const Settings& settings) {
@@ -65,7 +73,7 @@ void Engine::Create(std::string_view name, const Spec& spec) {
 
 Model& Engine::Existing(std::string_view name) {
   const auto entry = models_.find(name);
-  if (entry == models_.end()) throw NotFound(name);
+  if (entry == models_.end()) throw NotFound(name, models_);
   return entry->second;
 }
 
@@ -100,7 +108,7 @@ Merged Engine::Merge(std::string_view name, Model other) {
 void Engine::Reset(std::string_view name) { Existing(name).Reset(); }
 
 void Engine::Delete(std::string_view name) {
-  if (models_.erase(std::string(name)) == 0) throw NotFound(name);
+  if (models_.erase(std::string(name)) == 0) throw NotFound(name, models_);
   NoteShadow(std::string(name));
 }
 
@@ -140,7 +148,7 @@ const Model& Engine::Get(std::string_view name) const {
   const auto entry = models_.find(name);
   if (entry != models_.end()) return entry->second;
   if (name == kDefaultModel) return unused_default_;
-  throw NotFound(name);
+  throw NotFound(name, models_);
 }
 
 }  // namespace efda

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "engine/dispatcher.h"
 #include "engine/merging.h"
@@ -266,8 +267,9 @@ Applied Model::Predict(const Batch& batch, const Sink& sink, const Query& query)
     // A class that the model's own policy names may yet arrive, but not for this request.
     const std::set<std::string> awaited = UnknownClasses();
     for (const std::string& name : policy.UnknownClasses(schema().classes())) {
-      if (!awaited.contains(name))
-        throw Error(Cause::kInvalid, "the model has no class {}", Quoted(name));
+      if (awaited.contains(name)) continue;
+      throw Error(Cause::kInvalid, "the model has no class {}{}", Quoted(name),
+                  Hint(name, schema().classes().texts()));
     }
   }
 

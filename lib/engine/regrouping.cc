@@ -1,6 +1,7 @@
 #include "engine/regrouping.h"
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 namespace efda {
@@ -12,7 +13,8 @@ void Check(const Parts& model, const ClassChanges& changes) {
 
   for (const auto& [name, target] : changes.names) {
     if (model.schema.classes().Find(name) == kNone) {
-      throw Error(Cause::kNotFound, "the model has no class {}", Quoted(name));
+      throw Error(Cause::kNotFound, "the model has no class {}{}", Quoted(name),
+                  Hint(name, model.schema.classes().texts()));
     }
     if (const auto fault = TextFault(target)) {
       throw Error(Cause::kInvalid, "the class {} {}", Quoted(target), *fault);

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 namespace efda {
@@ -70,8 +71,10 @@ NumberType ParseType(std::string_view text) {
 
   const auto* entry = std::ranges::find_if(kCatalogue, [&](auto row) { return row.first == name; });
   if (entry == kCatalogue.end()) {
-    throw Error(Cause::kInvalid, "no family {}; the choices are: {}, categorical", Quoted(name),
-                fmt::join(TypeNames(), ", "));
+    std::vector<std::string_view> names = TypeNames();
+    names.emplace_back("categorical");
+    throw Error(Cause::kInvalid, "no family {}{}; the choices are: {}", Quoted(name),
+                Hint(name, names), fmt::join(names, ", "));
   }
 
   Options options(name, ParseArguments(plain.substr(name.size())));

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "family/catalogue.h"
 #include "learn/counts/counts.h"
@@ -84,7 +85,7 @@ const Kind& FindKind(std::string_view name) {
     if (kind.name == name) return kind;
     names.push_back(kind.name);
   }
-  throw Error(Cause::kInvalid, "no kind {}; the choices are: {}", Quoted(name),
+  throw Error(Cause::kInvalid, "no kind {}{}; the choices are: {}", Quoted(name), Hint(name, names),
               fmt::join(names, ", "));
 }
 

@@ -39,6 +39,7 @@ struct Arguments {
 
   std::optional<std::uint64_t> count;
   std::size_t label_delay = 0;
+  double interval_seconds = 1;
   bool explain = false;
   bool alarms = false;
   bool all = false;
@@ -57,6 +58,7 @@ Command Export, Backup, Import, Merge;                     // models.cc
 Command Keygen;                                            // models.cc
 Command Publish, Learn, Label, Retract;                    // send.cc
 Command Predict, Project, Subscribe;                       // score.cc
+Command Watch;                                             // watch.cc
 Command Evaluate;                                          // evaluate.cc
 
 }  // namespace efda::cli

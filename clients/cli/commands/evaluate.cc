@@ -4,6 +4,7 @@
 
 #include <absl/strings/str_split.h>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/commands/candidate.h"
 #include "cli/commands/commands.h"
@@ -54,8 +55,13 @@ std::vector<Spec> SpecsOf(const Arguments& arguments) {
       unused.erase(key);
   }
   if (unused.empty()) return specs;
-  throw Error(Cause::kInvalid, "none of these kinds has the setting {}",
-              Quoted(unused.begin()->first));
+
+  Speller speller(unused.begin()->first);
+  for (const Kind* kind : kinds) {
+    for (const std::string& key : Model::KeysOf(kind->name)) speller.Consider(key);
+  }
+  throw Error(Cause::kInvalid, "none of these kinds has the setting {}{}",
+              Quoted(unused.begin()->first), speller.Hint());
 }
 
 // Returns how many rows the file's reader refused. A row that several kinds refuse is reported
@@ -65,6 +71,7 @@ std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass
   Source source(path, arguments,
                 wire::Summarise("", candidates.front().model(), /*with_features=*/true).spec());
   source.RequireLabels();
+  source.Expect(candidates.front().model().schema());
 
   std::uint64_t by_models = 0;
   const auto report = [&](const auto& take) {

@@ -1,6 +1,7 @@
 // The commands that administer: models, their files, and keys.
 #include <fmt/format.h>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/output/console.h"
@@ -74,8 +75,14 @@ int Create(const Arguments& arguments) {
 
 int Set(const Arguments& arguments) {
   client::Control control(arguments.Target());
-  for (const std::string& name : control.Set(NamedModel(arguments), arguments.Spec().settings)) {
-    Say("the model has not seen the class {} yet; check its spelling", Quoted(name));
+  const std::vector<std::string> unseen =
+      control.Set(NamedModel(arguments), arguments.Spec().settings);
+  const v1::ModelReport report = unseen.empty() ? v1::ModelReport() : control.Show(arguments.model);
+  for (const std::string& name : unseen) {
+    Speller speller(name);
+    for (const v1::ModelReport::Class& known : report.classes()) speller.Consider(known.name());
+    Say("the model has not seen the class {} yet; check its spelling{}", Quoted(name),
+        speller.Hint());
   }
   return Done(arguments, "changed", {NamedModel(arguments)});
 }

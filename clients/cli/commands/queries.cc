@@ -6,6 +6,7 @@
 #include "cli/output/console.h"
 #include "cli/output/json.h"
 #include "cli/output/quality.h"
+#include "cli/output/quantities.h"
 #include "cli/output/report.h"
 #include "cli/output/text_table.h"
 #include "client/control.h"
@@ -20,14 +21,20 @@ Json ModelsOf(const v1::Status& status) {
   return models;
 }
 
-// How long ago a Unix time was, in the largest unit that leaves two digits.
+// How long ago a Unix time was.
 std::string Reach(const Json& time) {
-  if (time.is_null()) return "-";
-  const double seconds = std::max(Seconds(Now()) - time.get<double>(), 0.0);
-  for (const auto& [unit, length] : {std::pair("days", 86'400), {"h", 3600}, {"min", 60}}) {
-    if (seconds >= 2 * length) return fmt::format("{:.1f} {}", seconds / length, unit);
+  return time.is_null() ? "-" : InTime(std::max(Seconds(Now()) - time.get<double>(), 0.0));
+}
+
+// Drops those of these columns that have nothing to tell.
+void DropEmpty(Json& records, std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
+    const auto is_empty = [key](const Json& record) {
+      return record[key] == 0 || record[key] == "-";
+    };
+    if (!std::ranges::all_of(records, is_empty)) continue;
+    for (Json& record : records) record.erase(key);
   }
-  return fmt::format("{:.0f} s", seconds);
 }
 
 void PrintMemories(const Json& models) {
@@ -45,8 +52,10 @@ void PrintMemories(const Json& models) {
                        {"evicted unlabelled", memory["evicted_pending"]},
                        {"waiting labels", memory["waiting"]},
                        {"expired labels", memory["expired_labels"]},
-                       {"bytes", memory["bytes"]}});
+                       {"memory", InBytes(memory["bytes"])}});
   }
+  DropEmpty(records, {"reaching back", "correctable for", "evicted unlabelled", "waiting labels",
+                      "expired labels"});
   PrintSome(records, /*whole=*/true);
 }
 
@@ -54,8 +63,10 @@ void PrintModels(const Json& all) {
   if (all.empty()) return Print("no models\n");
   Json models = all;
   for (Json& model : models) {
-    for (const char* key : {"settings", "exact", "remembered"}) model.erase(key);
+    model["memory"] = InBytes(model["memory_bytes"]);
+    for (const char* key : {"settings", "exact", "remembered", "memory_bytes"}) model.erase(key);
   }
+  DropEmpty(models, {"dropped_categories", "shards", "drift_alarms"});
   PrintRecords(models);
   PrintMemories(all);
 }
@@ -66,8 +77,8 @@ std::string Age(bool known, double seconds) {
 
 void PrintStatus(const v1::Status& status) {
   TextTable table;
-  table.Add({"efdad", fmt::format("{}, {} kernels, up {:.0f} s", status.version(), status.kernels(),
-                                  status.uptime_seconds())});
+  table.Add({"efdad", fmt::format("{}, {} kernels, up {}", status.version(), status.kernels(),
+                                  InTime(status.uptime_seconds()))});
   table.Add({"storage", status.storage_error().empty()
                             ? "ok"
                             : "FAILING, so nothing is acknowledged: " + status.storage_error()});

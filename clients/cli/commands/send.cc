@@ -22,8 +22,7 @@ using namespace std::chrono_literals;
 class Upload {
  public:
   explicit Upload(const Arguments& arguments)
-      : source_(arguments.file, arguments,
-                client::Control(arguments.Target()).Summary(arguments.model).spec()) {}
+      : Upload(arguments, client::Control(arguments.Target())) {}
 
   [[nodiscard]] Source& source() { return source_; }
 
@@ -66,6 +65,14 @@ class Upload {
   }
 
  private:
+  Upload(const Arguments& arguments, client::Control&& control)
+      : source_(arguments.file, arguments, control.Summary(arguments.model).spec()) {
+    // Unlike Show(), this names the classes without fitting the model.
+    const v1::Reply::Qualities qualities = control.Quality(arguments.model);
+    for (const auto& entry : qualities.models().at(0).overall().classes())
+      source_.ExpectClass(entry.name());
+  }
+
   bool WaitForRows(client::Sender& sender) {
     while (interrupted == 0 && source_.WouldWait()) {
       sender.Flush();

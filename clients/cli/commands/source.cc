@@ -1,10 +1,11 @@
 #include "cli/commands/source.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/output/console.h"
-#include "feature/schema.h"
 
 namespace efda::cli {
 namespace {
@@ -17,8 +18,25 @@ ReaderOptions WithFeatures(ReaderOptions options, const v1::Spec& spec) {
   return options;
 }
 
+bool HasClasses(const v1::Spec& spec) {
+  const auto response = spec.settings().find("response");
+  return response == spec.settings().end() ||
+         (response->second != "gaussian" && response->second != "poisson");
+}
+
+// Spreadsheets count days from 1900, and these are the years 1982 to 2064.
+bool IsDayNumber(double time) { return time >= 30'000 && time <= 60'000; }
+
 bool HasText(const TextColumn& column) {
   return std::ranges::any_of(column.values, [](const std::string& text) { return !text.empty(); });
+}
+
+// About a feature whose name is almost "label".
+std::string LabelHint(const Batch& batch) {
+  Speller speller("label");
+  for (const TextColumn& column : batch.categories) speller.Consider(column.name);
+  for (const std::string& name : batch.names) speller.Consider(name);
+  return speller.Hint();
 }
 
 }  // namespace
@@ -27,7 +45,9 @@ Source::Source(const std::string& path, const Arguments& arguments, const v1::Sp
     : name_(path == "-" ? "standard input" : Printable(path)),
       soft_label_prefix_(arguments.soft_label_prefix),
       options_(WithFeatures(arguments.reader, spec)),
-      reader_(path, options_) {}
+      reader_(path, options_),
+      progress_(name_),
+      has_classes_(HasClasses(spec)) {}
 
 // From the numeric columns whose names start with the prefix; the rest of a name is its class.
 void Source::MoveSoftLabels(Batch& batch) const {
@@ -60,21 +80,57 @@ void Source::CheckLabels(const Batch* batch) {
 
   if (batch != nullptr) {
     requires_labels_ = !HasText(batch->labels) && batch->soft_classes.empty();
+    label_hint_ = LabelHint(*batch);
     has_ids_ = has_ids_ || HasText(batch->ids);
     const bool may_have_later =
         !batch->labels.absent() || !batch->ids.absent() || options_.label_column;
     if (!requires_labels_ || may_have_later) return;
   } else if (refused_ > 0) {
     return;
+  } else if (!has_rows_) {
+    throw Error(Cause::kInvalid, "{} has no rows", name_);
   }
 
   const Error error(Cause::kInvalid,
                     "{} has no labels. The class goes in the column \"label\", or in the one that "
-                    "--label-column names",
-                    name_);
+                    "--label-column names{}",
+                    name_, label_hint_);
   if (!has_ids_) throw error;
-  Say("{} has no labels, so its events wait for theirs: see efda label", name_);
+  Say("{} has no labels{}, so its events wait for theirs: see efda label", name_, label_hint_);
   requires_labels_ = false;
+}
+
+void Source::Expect(const Schema& schema) {
+  for (const std::string& name : schema.classes().texts()) ExpectClass(name);
+  for (const Feature& feature : schema.features()) {
+    if (!feature.categorical()) continue;
+    Lookalikes& seen = categories_[feature.name];
+    for (const std::string& level : schema.levels(feature.column).texts()) seen.Add(level);
+  }
+}
+
+void Source::NoteLookalikes(const TextColumn& column, Lookalikes& seen) const {
+  for (std::size_t i = 0; i < column.values.size() && !seen.done(); ++i) {
+    const std::optional<std::string> twin = seen.Add(column.values[i]);
+    if (!twin) continue;
+
+    Say("{}: {} and {} look alike, but count as two {}", name_, Quoted(*twin),
+        Quoted(column.values[i]),
+        &seen == &classes_ ? "classes" : "categories of " + Quoted(column.name));
+  }
+}
+
+// What is read as it is written, but may not be meant so.
+void Source::NoteDoubts(const Batch& batch) {
+  if (has_classes_) NoteLookalikes(batch.labels, classes_);
+  for (const TextColumn& column : batch.categories)
+    NoteLookalikes(column, categories_[column.name]);
+
+  if (!has_rows_ && !batch.times.empty() && std::ranges::all_of(batch.times, IsDayNumber)) {
+    Say("{}: times such as {} are read as seconds since 1970; if they are a spreadsheet's dates, "
+        "save them as in 2024-03-01 14:30",
+        name_, batch.times.front());
+  }
 }
 
 void Source::KeepWholeLabels(Chunk& chunk) {
@@ -97,16 +153,24 @@ void Source::KeepWholeLabels(Chunk& chunk) {
 
 bool Source::Read(Chunk& chunk) {
   while (reader_.Read(chunk)) {
+    progress_.Advance(chunk.lines.size() + chunk.errors.size(), reader_.Share());
     for (const LineError& error : chunk.errors) Refuse(error.line, error.column, error.message);
     if (options_.only_labels) KeepWholeLabels(chunk);
     if (chunk.batch.rows == 0) continue;
 
     if (soft_label_prefix_) MoveSoftLabels(chunk.batch);
     CheckLabels(&chunk.batch);
+    NoteDoubts(chunk.batch);
+    has_rows_ = true;
     return true;
   }
   CheckLabels(nullptr);
   return false;
+}
+
+bool Source::WouldWait() {
+  progress_.Advance(0, reader_.Share());
+  return reader_.WouldWait();
 }
 
 void Source::NoteUnmatched(const Batch& batch) {
@@ -114,7 +178,8 @@ void Source::NoteUnmatched(const Batch& batch) {
 
   const auto note = [this](const std::string& column) {
     if (options_.known_features.contains(column) || !noted_.insert(column).second) return;
-    Say("{}: the column {} is not a feature of the model", name_, Quoted(column));
+    Say("{}: the column {} is not a feature of the model{}", name_, Quoted(column),
+        Hint(column, std::views::keys(options_.known_features)));
   };
   for (const std::string& name : batch.names) note(name);
   for (const TextColumn& column : batch.categories) note(column.name);

@@ -1,13 +1,17 @@
-// A file of events for a command: it reads chunks in a model's terms, and reports the rows that are
-// refused, by the reader or by the model, with their lines.
+// A file of events for a command: it reads chunks in a model's terms, shows its progress, and
+// reports the rows that are refused, by the reader or by the model, with their lines.
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 
 #include "cli/commands/commands.h"
+#include "cli/commands/lookalikes.h"
+#include "cli/output/progress.h"
 #include "efda/v1/control.pb.h"
+#include "feature/schema.h"
 
 namespace efda::cli {
 
@@ -18,11 +22,15 @@ class Source {
 
   // Gives only chunks that have rows. False at the end.
   bool Read(Chunk& chunk);
-  [[nodiscard]] bool WouldWait() const { return reader_.WouldWait(); }
+  [[nodiscard]] bool WouldWait();
 
   // For commands that need labels: throws, at the first chunk or the end, if there are neither
   // labels nor ids.
   void RequireLabels() { requires_labels_ = true; }
+
+  // So that a text which only looks like one of the model's classes or categories is noted too.
+  void Expect(const Schema& schema);
+  void ExpectClass(const std::string& name) { classes_.Add(name); }
 
   // For commands that only score: says which columns the model does not know.
   void NoteUnmatched(const Batch& batch);
@@ -33,17 +41,26 @@ class Source {
  private:
   void MoveSoftLabels(Batch& batch) const;
   void CheckLabels(const Batch* batch);
+  void NoteLookalikes(const TextColumn& column, Lookalikes& seen) const;
+  void NoteDoubts(const Batch& batch);
   void KeepWholeLabels(Chunk& chunk);
 
   std::string name_;
   std::optional<std::string> soft_label_prefix_;
   ReaderOptions options_;
   EventReader reader_;
+  Progress progress_;
   std::uint64_t refused_ = 0;
 
   bool requires_labels_ = false;
   bool has_ids_ = false;
+  std::string label_hint_;  // About a column that is spelt almost as the label's.
   std::set<std::string> noted_;
+
+  bool has_classes_;  // The label is not a number.
+  bool has_rows_ = false;
+  Lookalikes classes_;
+  std::map<std::string, Lookalikes> categories_;
 };
 
 }  // namespace efda::cli

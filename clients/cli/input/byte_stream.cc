@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -35,6 +36,10 @@ int Open(const std::string& path) {
 ByteStream::ByteStream(const std::string& path) : descriptor_(Open(path)) {
   // Lets a fast writer stay ahead. Has no effect on anything but a pipe.
   fcntl(descriptor_, F_SETPIPE_SZ, static_cast<int>(limits::kMebibyte));
+
+  if (struct stat status{}; fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) {
+    file_bytes_ = std::max<off_t>(status.st_size - lseek(descriptor_, 0, SEEK_CUR), 0);
+  }
 }
 
 ByteStream::~ByteStream() {
@@ -50,6 +55,12 @@ std::size_t ByteStream::Read(std::span<char> target, Patience& patience) {
   const std::size_t count = magic_.copy(target.data(), target.size());
   magic_.erase(0, count);
   return count;
+}
+
+std::optional<double> ByteStream::Share() const {
+  if (file_bytes_ == 0) return std::nullopt;
+  const std::uint64_t used = std::min(read_bytes_ - inflater_.avail_in, file_bytes_);
+  return static_cast<double>(used) / static_cast<double>(file_bytes_);
 }
 
 bool ByteStream::Await(Patience& patience) const {
@@ -70,7 +81,10 @@ bool ByteStream::Await(Patience& patience) const {
 std::size_t ByteStream::ReadRaw(std::span<char> target, Patience& patience) {
   while (!ended_ && Await(patience)) {
     const ssize_t count = read(descriptor_, target.data(), target.size());
-    if (count > 0) return static_cast<std::size_t>(count);
+    if (count > 0) {
+      read_bytes_ += count;
+      return static_cast<std::size_t>(count);
+    }
 
     ended_ = count == 0;
     if (!ended_ && errno != EINTR && errno != EAGAIN) {

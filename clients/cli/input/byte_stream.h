@@ -3,6 +3,8 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -27,6 +29,9 @@ class ByteStream {
 
   [[nodiscard]] bool ended() const { return ended_; }
 
+  // How much of the file lies behind the bytes given so far, from 0 to 1. Nothing for a pipe.
+  [[nodiscard]] std::optional<double> Share() const;
+
  private:
   bool Await(Patience& patience) const;
   std::size_t ReadRaw(std::span<char> target, Patience& patience);
@@ -35,6 +40,8 @@ class ByteStream {
 
   int descriptor_;
   bool ended_ = false;
+  std::uint64_t file_bytes_ = 0;  // From where reading began; 0 for a pipe.
+  std::uint64_t read_bytes_ = 0;
 
   bool magic_read_ = false;
   std::string magic_;  // The first bytes, until they are passed on.

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "input/format.h"
 
@@ -133,8 +134,10 @@ void Columns::CheckRequired(std::string_view place) const {
   for (const Wanted& wanted : wanted_) {
     if (!wanted.required || wanted.found) continue;
 
-    throw Error(Cause::kSchema, "there is no column {} in {}; the columns are {}",
-                Quoted(wanted.column.name), place, ListNames(columns_));
+    Speller speller(wanted.column.name);
+    for (const Column& column : columns_) speller.Consider(column.name);
+    throw Error(Cause::kSchema, "there is no column {} in {}{}; the columns are {}",
+                Quoted(wanted.column.name), place, speller.Hint(), ListNames(columns_));
   }
 }
 

@@ -53,6 +53,8 @@ class EventReader::State {
     return Peek(none) == Outcome::kPaused;
   }
 
+  [[nodiscard]] std::optional<double> Share() const { return stream_.Share(); }
+
  private:
   using Outcome = RecordStream::Outcome;
 
@@ -164,5 +166,7 @@ EventReader::~EventReader() = default;
 bool EventReader::Read(Chunk& chunk) { return state_->Read(chunk); }
 
 bool EventReader::WouldWait() const { return state_->WouldWait(); }
+
+std::optional<double> EventReader::Share() const { return state_->Share(); }
 
 }  // namespace efda::cli

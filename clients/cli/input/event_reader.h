@@ -60,6 +60,9 @@ class EventReader {
   // Whether Read() would have to wait for a pipe's writer.
   [[nodiscard]] bool WouldWait() const;
 
+  // How much of the file the chunks so far have covered, from 0 to 1. Nothing for a pipe.
+  [[nodiscard]] std::optional<double> Share() const;
+
  private:
   class State;
   std::unique_ptr<State> state_;

@@ -19,6 +19,12 @@ bool LineBuffer::Fill(Patience& patience) {
   return true;
 }
 
+std::optional<double> LineBuffer::Share() const {
+  const std::optional<double> read = stream_.Share();
+  if (!read || start_ + size_ == 0) return read;
+  return *read * static_cast<double>(start_ + released_) / static_cast<double>(start_ + size_);
+}
+
 std::span<char> LineBuffer::MakeRoom() {
   constexpr std::size_t kReadBytes = 262'144;
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,6 +34,9 @@ class LineBuffer {
 
   // Promises not to ask for anything before `offset`.
   void Release(std::uint64_t offset) { released_ = offset - start_; }
+
+  // How much of the file has been released, from 0 to 1. Nothing for a pipe.
+  [[nodiscard]] std::optional<double> Share() const;
 
  private:
   std::span<char> MakeRoom();

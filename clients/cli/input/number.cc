@@ -79,6 +79,7 @@ bool IsFormatted(std::string_view text) {
       {"$", ""}, {"€", ""}, {"£", ""}, {"¥", ""}, {"₹", ""},      {"%", ""},     {"(", ""},
       {")", ""}, {"'", ""}, {"’", ""}, {" ", ""}, {"\u00a0", ""}, {"\u202f", ""}};
 
+  if (text.ends_with('-')) text.remove_suffix(1);  // As accounts write a negative number.
   const std::string plain = absl::StrReplaceAll({text.data(), text.size()}, kSymbols);
   if (Parse(plain) || IsGrouped(plain)) return true;
 

@@ -37,6 +37,7 @@ class RecordStream {
   Outcome Parse(const Position& position, Patience& patience, Record& record);
 
   [[nodiscard]] const Position& position() const { return position_; }
+  [[nodiscard]] std::optional<double> Share() const { return buffer_.Share(); }
 
   // Moves on from `record`, which is at position().
   void Pass(const Record& record) {

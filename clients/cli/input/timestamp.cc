@@ -1,5 +1,6 @@
 #include "input/timestamp.h"
 
+#include <algorithm>
 #include <string>
 
 #include <absl/time/time.h>
@@ -8,9 +9,11 @@ namespace efda::cli {
 
 std::optional<double> ReadTime(std::string_view text, DecimalMark mark) {
   constexpr std::size_t kDateLength = 10;
-  if (text.size() < kDateLength || text[4] != '-') return ReadNumber(text, mark);
+  if (text.size() < kDateLength || (text[4] != '-' && text[4] != '/'))
+    return ReadNumber(text, mark);
 
   std::string iso(text);
+  std::ranges::replace(iso, '/', '-');
   if (iso.size() > kDateLength && iso[kDateLength] == ' ') iso[kDateLength] = 'T';
   for (const char* format :
        {"%Y-%m-%dT%H:%M:%E*S %Ez", "%Y-%m-%dT%H:%M:%E*S", "%Y-%m-%dT%H:%M:%E*S UTC",

@@ -23,7 +23,7 @@ void PrintFigures(const v1::Reply::Qualities& qualities) {
   }
 
   TextTable table;
-  table.Add(heading);
+  table.AddHeading(heading);
   for (const auto& entry : columns[0].items()) {
     std::vector<std::string> cells{entry.key()};
     bool has_figure = false;

@@ -63,7 +63,7 @@ void PrintTable(const v1::Table& table, bool whole) {
   TextTable text;
   std::vector<std::string> cells{""};
   cells.insert(cells.end(), table.columns().begin(), table.columns().begin() + columns);
-  text.Add(cells);
+  text.AddHeading(cells);
   for (int row = 0; row < rows; ++row) {
     cells = {table.rows(row)};
     for (int j = 0; j < columns; ++j) {

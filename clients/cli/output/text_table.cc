@@ -10,10 +10,11 @@
 namespace efda::cli {
 namespace {
 
-// In characters, not bytes.
-std::size_t Width(const std::string& text) {
-  return static_cast<std::size_t>(
-      std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; }));
+// Such as "-0.5", "1,200" or "3.2 MiB", or a gap among them.
+bool IsQuantity(const std::string& cell) {
+  constexpr std::size_t kLongest = 20;
+  return cell.empty() || cell == "-" || ParseNumber(cell) ||
+         (cell.size() <= kLongest && cell.front() >= '0' && cell.front() <= '9');
 }
 
 std::string Cell(const Json& value) {
@@ -29,23 +30,39 @@ void TextTable::Add(std::vector<std::string> cells) {
   rows_.push_back(std::move(cells));
 }
 
-void TextTable::Print() const {
-  std::vector<std::size_t> widths(rows_.empty() ? 0 : rows_.front().size());
-  for (const std::vector<std::string>& row : rows_) {
-    for (std::size_t j = 0; j < row.size(); ++j) widths[j] = std::max(widths[j], Width(row[j]));
+void TextTable::AddHeading(std::vector<std::string> cells) {
+  has_heading_ = true;
+  Add(std::move(cells));
+}
+
+std::string TextTable::Text() const {
+  struct Column {
+    std::size_t width = 0;
+    bool has_words = false;
+  };
+  std::vector<Column> columns(rows_.empty() ? 0 : rows_.front().size());
+  for (bool is_heading = has_heading_; const std::vector<std::string>& row : rows_) {
+    for (std::size_t j = 0; j < row.size(); ++j) {
+      columns[j].width = std::max(columns[j].width, DisplayWidth(row[j]));
+      columns[j].has_words |= j == 0 || (!is_heading && !IsQuantity(row[j]));
+    }
+    is_heading = false;
   }
 
+  std::string text;
   for (const std::vector<std::string>& row : rows_) {
     std::string line;
     for (std::size_t j = 0; j < row.size(); ++j) {
-      const std::string padding(widths[j] - Width(row[j]), ' ');
-      const std::string& last = rows_.back()[j];
-      const bool is_numeric = j > 0 && (last == "-" || ParseNumber(last));
-      line += (is_numeric ? padding + row[j] : row[j] + padding) + "  ";
+      const std::string padding(columns[j].width - DisplayWidth(row[j]), ' ');
+      line += (columns[j].has_words ? row[j] + padding : padding + row[j]) + "  ";
     }
-    cli::Print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+    line.erase(line.find_last_not_of(' ') + 1);
+    text += (has_heading_ && text.empty() ? Bold(line) : line) + "\n";
   }
+  return text;
 }
+
+void TextTable::Print() const { Write(stdout, Text()); }
 
 std::string Rounded(double value) {
   if (std::isnan(value)) return "-";
@@ -57,7 +74,7 @@ void PrintRecords(const Json& records) {
   TextTable table;
   std::vector<std::string> cells;
   for (const auto& entry : records.front().items()) cells.push_back(entry.key());
-  table.Add(cells);
+  table.AddHeading(cells);
 
   for (const Json& record : records) {
     std::ranges::transform(record, cells.begin(), Cell);

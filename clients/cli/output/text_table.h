@@ -10,12 +10,16 @@ namespace efda::cli {
 
 class TextTable {
  public:
+  // A heading comes first.
+  void AddHeading(std::vector<std::string> cells);
   void Add(std::vector<std::string> cells);
 
-  // A column whose last cell is a number is aligned to the right.
+  // Columns of quantities are aligned to the right.
+  [[nodiscard]] std::string Text() const;
   void Print() const;
 
  private:
+  bool has_heading_ = false;
   std::vector<std::vector<std::string>> rows_;
 };
 

@@ -1,13 +1,24 @@
 # scripts/lib/packages.sh names the Debian package of each.
 
-find_package(absl REQUIRED)
-find_package(Boost 1.74 REQUIRED)
-find_package(CLI11 REQUIRED)
+macro(efda_find)
+  find_package(${ARGN} REQUIRED)
+endmacro()
+
+include(${CMAKE_CURRENT_LIST_DIR}/engine-dependencies.cmake)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+
+if(EFDA_CLIENT)
+  include(${CMAKE_CURRENT_LIST_DIR}/client-dependencies.cmake)
+endif()
+
+# The rest is for the programs alone.
+if(NOT EFDA_PROGRAMS)
+  return()
+endif()
+
+find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
-find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(Protobuf REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
@@ -15,6 +26,4 @@ find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)

@@ -8,8 +8,11 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config protobuf-compiler
   cppzmq-dev libabsl-dev libboost-dev libcli11-dev libeigen3-dev libfast-float-dev libfmt-dev
   libgmock-dev libgtest-dev libprotobuf-dev libsimdjson-dev libspdlog-dev libsqlite3-dev
-  libtomlplusplus-dev libxxhash-dev libzmq3-dev nlohmann-json3-dev zlib1g-dev
+  libtomlplusplus-dev libutf8proc-dev libxxhash-dev libzmq3-dev nlohmann-json3-dev zlib1g-dev
 )
+
+# shellcheck disable=SC2034
+DEBIAN_PACKAGING_PACKAGES=(dpkg-dev file)
 
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi

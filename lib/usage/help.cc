@@ -18,7 +18,8 @@ std::string Wrapped(std::string line, const std::string& text) {
       lines += line + "\n";
       line.assign(indent, ' ');
     }
-    line += line.size() > indent ? " " + word : word;
+    if (line.size() > indent) line += ' ';
+    line += word;
   }
   return lines + line + "\n";
 }
@@ -36,7 +37,9 @@ class Glossary {
 
   [[nodiscard]] std::string Text() const {
     std::string text;
-    for (const Section& section : sections_) text += "\n" + section.heading + ":\n" + section.text;
+    for (const Section& section : sections_) {
+      text += fmt::format("\n{}:\n{}", section.heading, section.text);
+    }
     return text;
   }
 

@@ -10,13 +10,13 @@ namespace {
 
 // A line that roff takes as mere text, and prints so that it can be pasted into a shell.
 std::string Line(const std::string& text) {
-  return "\\&" +
-         absl::StrReplaceAll(text, {{"\\", "\\e"}, {"-", "\\-"}, {"'", "\\(aq"}, {"~", "\\(ti"}}) +
-         "\n";
+  return fmt::format(
+      "\\&{}\n",
+      absl::StrReplaceAll(text, {{"\\", "\\e"}, {"-", "\\-"}, {"'", "\\(aq"}, {"~", "\\(ti"}}));
 }
 
 std::string Entry(const Option& option) {
-  return ".TP\n.B\n" + Line(option.Spelling()) + Line(option.help);
+  return fmt::format(".TP\n.B\n{}{}", Line(option.Spelling()), Line(option.help));
 }
 
 std::string Verbatim(const std::string& text) {
@@ -28,7 +28,8 @@ std::string Verbatim(const std::string& text) {
 }
 
 std::string CommandSection(const Outline& program, const Outline& command) {
-  std::string page = ".SS\n" + Line(program.name + " " + command.Synopsis());
+  std::string page = ".SS\n";
+  page += Line(program.name + " " + command.Synopsis());
   page += Line(command.help + ".");
   for (const Option& option : command.options) {
     if (program.FindOption(option.flag) == nullptr) page += Entry(option);
@@ -42,7 +43,7 @@ std::string FooterSections(const std::string& footer) {
     if (line.starts_with(' ')) {
       page += Verbatim(line.substr(line.find_first_not_of(' ')));
     } else if (line.ends_with(':')) {
-      page += ".SH\n" + Line(absl::AsciiStrToUpper(line.substr(0, line.size() - 1)));
+      page += fmt::format(".SH\n{}", Line(absl::AsciiStrToUpper(line.substr(0, line.size() - 1))));
     } else {
       page += line.empty() ? ".br\n" : Line(line);
     }
@@ -56,7 +57,7 @@ std::string Manual(const Outline& program) {
   std::string page = fmt::format(".TH {} 1 \"\" \"efda {}\"\n.nh\n.ad l\n",
                                  absl::AsciiStrToUpper(program.name), EFDA_VERSION);
   page += fmt::format(".SH NAME\n{} \\- {}", program.name, Line(program.help));
-  page += ".SH SYNOPSIS\n" + Line(program.Synopsis());
+  page += fmt::format(".SH SYNOPSIS\n{}", Line(program.Synopsis()));
 
   page += ".SH OPTIONS\n";
   for (const Option& option : program.options) page += Entry(option);

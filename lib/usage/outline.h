@@ -50,7 +50,7 @@ struct Outline {
   [[nodiscard]] std::string Synopsis() const {
     std::string text = commands.empty() ? name : name + " COMMAND";
     for (const Option& option : options) {
-      if (option.required) text += " " + option.Spelling();
+      if (option.required) text.append(" ").append(option.Spelling());
     }
     return text + " [OPTIONS]";
   }

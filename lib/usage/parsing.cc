@@ -80,7 +80,8 @@ Outline OutlineOf(const CLI::App& app) {
 
 std::optional<int> Parse(CLI::App& app, int argc, char** argv) {
   app.set_version_flag("--version", EFDA_VERSION, "Print the version");
-  const CLI::Option* manual = app.add_flag("--manual", "Print the manual page, for man -l -");
+  const CLI::Option* manual =
+      app.add_flag("--manual")->description("Print the manual page, for man -l -");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -18,9 +18,10 @@ using Words = std::map<std::string, std::string>;  // With their meanings.
 
 // Without the program's name. The last is the word being typed, and may be empty.
 std::vector<std::string> SplitLine(const std::string& line) {
-  const boost::escaped_list_separator<char> separator("\\", " ", "\"'");
+  using Separator = boost::escaped_list_separator<char>;
+  const Separator separator("\\", " ", "\"'");
   std::vector<std::string> words;
-  for (const std::string& word : boost::tokenizer<decltype(separator)>(line, separator)) {
+  for (const std::string& word : boost::tokenizer<Separator>(line, separator)) {
     if (!words.empty() && words.back().empty()) words.pop_back();
     words.push_back(word);
   }

@@ -78,7 +78,7 @@ std::string History(const v1::Quality& quality) {
   table.Add({"loss", Chart(losses)});
   if (!accuracies.empty()) table.Add({"accuracy", Chart(accuracies)});
 
-  std::string text = "\n" + table.Text();
+  std::string text = fmt::format("\n{}", table.Text());
   for (int i = std::max(quality.alarms_size() - kShownAlarms, 0); i < quality.alarms_size(); ++i) {
     text += Describe(quality.alarms(i)) + "\n";
   }
@@ -91,7 +91,7 @@ std::string LatestRefusals(const v1::Outcome& outcome) {
     const std::string column = refusal.column().empty() ? "" : ", " + refusal.column();
     text += Printable(fmt::format("{}{}: {}", refusal.model(), column, refusal.message())) + "\n";
   }
-  return text.empty() ? "" : "\n" + Bold("latest refusals") + "\n" + text;
+  return text.empty() ? "" : fmt::format("\n{}\n{}", Bold("latest refusals"), text);
 }
 
 std::string Figure(const Json& value) {

@@ -53,7 +53,7 @@ def results(efda, data, name):
 
 def test_each_gives_the_clean_files_result(efda):
     expected = results(efda, CLEAN, 0)
-    assert "e2  fraud" in expected["label"]
+    assert all("fraud=" in expected[command] for command in ("learn", "publish", "label"))
     for number, (name, data) in enumerate(FILES.items(), 1):
         assert results(efda, data, number) == expected, name
 

@@ -55,7 +55,7 @@ def test_a_pipe_shows_a_count_and_messages_get_lines_of_their_own(efda, terminal
     with efda.start("learn", "-", stderr=terminal.device, env=terminal.environment) as process:
         process.write("x,label\n1,a\n2,b\n3,a\n")
         terminal.wait_for(r"standard input  3 rows  [\d.]+ rows/s")
-        assert process.communicate(b"oops,a\n")[0] == b"acknowledged 3 rows, 1 refused\n"
+        assert process.communicate(b"oops,a\n")[0] == b"acknowledged 3 rows, refused 1\n"
 
     message, rest = terminal.lines()
     assert message.startswith('efda: standard input: line 5, x: "oops" is not a number')

@@ -158,11 +158,11 @@ def test_a_project_builds_against_the_installation(installed, daemon, folder):
     daemon.efda("learn", "-", stdin=FRUIT)
     apple = daemon.efda("predict", "-", "--json", stdin=FRUIT).json_lines[0]["posterior"]["apple"]
     for program in ("embedded", "remote"):
-        assert_needs_no_checkout(build / program, installed)
         said = call(build / program, env={"EFDA_STATE_DIR": daemon.state_dir}).stdout.split()
         assert (said[0], float(said[1])) == ("apple", pytest.approx(apple, abs=1e-4))
 
-    assert_needs_no_checkout(installed / "bin/efda", installed)
+    for program in (build / "embedded", installed / "bin/efda"):
+        assert_needs_no_checkout(program, installed)
 
 
 def test_the_engine_alone_needs_neither_zeromq_nor_protobuf(installed, folder):

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "daemon/daemon.h"
 #include "net/state_dir.h"
+#include "usage/parsing.h"
 
 namespace efda::daemon {
 namespace {
@@ -26,13 +27,25 @@ struct Arguments {
   std::optional<std::string> control;
   std::optional<std::string> log_level;
   std::vector<std::string> upstreams;
+  std::optional<std::string> http;
+  std::optional<std::string> http_token_file;
+  std::vector<std::string> http_hosts;
 };
 
 void Describe(CLI::App& app, Arguments& arguments) {
-  app.set_version_flag("--version", EFDA_VERSION);
   app.footer(
-      "An ENDPOINT is ipc://PATH or tcp://HOST:PORT; by default, an ipc socket in the state\n"
-      "directory. Any host but loopback needs keys, in the configuration file.");
+      "Endpoints:\n"
+      "An ENDPOINT is ipc://PATH or tcp://HOST:PORT; by default, an ipc socket in the\n"
+      "state directory. Any host but loopback needs keys, in the configuration file.\n\n"
+      "Stopping:\n"
+      "It runs in the foreground. On SIGTERM or SIGINT it stores its state, and exits\n"
+      "with status 0.\n\n"
+      "Examples:\n"
+      "  efdad\n"
+      "  efdad --feed tcp://127.0.0.1:5555 --control tcp://127.0.0.1:5557\n"
+      "  efdad --config /etc/efda/efdad.toml\n\n"
+      "See also:\n"
+      "efda(1), and daemon.md and security.md in share/doc/efda.");
   app.add_option("--state-dir", arguments.state_dir,
                  "Where models are kept [$EFDA_STATE_DIR, or $XDG_STATE_HOME/efda]")
       ->type_name("DIR");
@@ -44,6 +57,13 @@ void Describe(CLI::App& app, Arguments& arguments) {
   app.add_option("--posteriors", arguments.posteriors, "Where to publish posteriors")
       ->type_name("ENDPOINT");
   app.add_option("--control", arguments.control, "Where to answer requests")->type_name("ENDPOINT");
+  app.add_option("--http", arguments.http, "Serve a dashboard, /metrics and /healthz there")
+      ->type_name("HOST:PORT");
+  app.add_option("--http-token-file", arguments.http_token_file,
+                 "Holds the token that HTTP then asks for; needed beyond loopback")
+      ->type_name("FILE");
+  app.add_option("--http-host", arguments.http_hosts, "A name that HTTP answers to; repeatable")
+      ->type_name("NAME");
   app.add_option("--log-level", arguments.log_level, "debug, info, warning or error [info]")
       ->type_name("LEVEL");
 }
@@ -58,6 +78,9 @@ Config Configure(const Arguments& arguments) {
   for (const std::string& text : arguments.upstreams) {
     config.upstreams.push_back({net::Endpoint(text)});
   }
+  if (arguments.http) config.http.address = HttpAddress(*arguments.http);
+  if (arguments.http_token_file) config.http.token = ReadToken(*arguments.http_token_file);
+  for (const std::string& host : arguments.http_hosts) config.http.hosts.push_back(host);
   if (arguments.log_level) config.log_level = LogLevel(*arguments.log_level);
 
   CheckConfig(config);
@@ -94,7 +117,7 @@ int main(int argc, char** argv) {
                "efdad");
   Arguments arguments;
   Describe(app, arguments);
-  CLI11_PARSE(app, argc, argv);
+  if (const std::optional<int> status = efda::usage::Parse(app, argc, argv)) return *status;
 
   PrepareProcess();
   try {

@@ -1,5 +1,6 @@
 #include "engine/statistics.h"
 
+#include <charconv>
 #include <utility>
 
 #include "base/error.h"
@@ -12,8 +13,11 @@ namespace {
 // Leaves about twelve digits.
 constexpr double kMostErosion = 1e3;
 
-// A kind that cannot subtract exactly is rebuilt whenever that takes no longer than this.
+// A kind that cannot subtract exactly is rebuilt whenever that is cheap; or when a share of its rows
+// has been unlearned, unless that would hold the daemon up for long.
 constexpr double kCheapRebuildNs = 20e6;
+constexpr double kLongRebuildNs = 2e9;
+constexpr double kUnlearnedShare = 0.05;
 
 Alignment Unmoved(const Schema& schema) {
   const Shape& shape = schema.shape();
@@ -27,7 +31,30 @@ Alignment Unmoved(const Schema& schema) {
 
 std::string ShardPrefix(std::size_t index) { return fmt::format("shard/{}/", index); }
 
+std::string_view Root(std::string_view origin) { return origin.substr(0, origin.find('/')); }
+
+// The version of `trunk` at which `branch` left it, if it did.
+std::optional<std::uint64_t> Parting(const std::string& trunk, const std::string& branch) {
+  if (!branch.starts_with(trunk + '/')) return std::nullopt;
+  std::uint64_t version = 0;
+  std::from_chars(branch.data() + trunk.size() + 1, branch.data() + branch.size(), version);
+  return version;
+}
+
 }  // namespace
+
+ShardName::Order ShardName::Compare(const ShardName& other) const {
+  if (Root(origin) != Root(other.origin)) return Order::kUnrelated;
+  if (origin == other.origin) return version > other.version ? Order::kLater : Order::kNotLater;
+
+  // A branch that has not changed yet is still its trunk at that version.
+  const std::optional<std::uint64_t> ours = Parting(other.origin, origin);
+  const std::optional<std::uint64_t> theirs = Parting(origin, other.origin);
+  if (ours == version || theirs == other.version || ours >= other.version || theirs >= version) {
+    return version > other.version ? Order::kLater : Order::kNotLater;
+  }
+  return Order::kDiverged;
+}
 
 Statistics::Statistics(std::function<Classifier()> make)
     : make_(std::move(make)), name_{RandomName()}, all_(make_()) {}
@@ -35,6 +62,13 @@ Statistics::Statistics(std::function<Classifier()> make)
 void Statistics::NoteChange(double now) {
   const auto microseconds = static_cast<std::uint64_t>(std::max(now, 0.0) * 1e6);
   name_.version = std::max(name_.version + 1, microseconds);
+}
+
+void Statistics::Branch() { name_.origin += fmt::format("/{}-{}", name_.version, RandomName()); }
+
+void Statistics::NoteRegrouping() {
+  ++name_.version;
+  for (auto& [origin, shard] : shards_) ++shard.version;
 }
 
 void Statistics::ForEachPart(const std::function<void(Classifier&)>& visit) {
@@ -63,6 +97,7 @@ void Statistics::Learn(const Schema& schema, const Tile& tile, bool remembered) 
 }
 
 void Statistics::Unlearn(const Tile& tile, bool gone) {
+  unlearned_rows_ += static_cast<double>(tile.rows.size());
   Erosion erosion = all_.Unlearn(tile);
   if (own_) erosion.Note(own_->Unlearn(tile));
 
@@ -75,13 +110,13 @@ void Statistics::Unlearn(const Tile& tile, bool gone) {
       if (gone && is_latest) erosion.any = HUGE_VAL;
     }
   }
-  erosion_ = all_.traits().exact ? erosion_ * erosion.any : erosion.pooled;
+  erosion_ = all_.traits().exact ? erosion_ * erosion.any : std::max(erosion_, erosion.pooled);
 }
 
 bool Statistics::NeedsRebuild(const Shape& shape, std::size_t rows) const {
   if (erosion_ > kMostErosion) return true;
-  return !all_.traits().exact &&
-         static_cast<double>(rows) * all_.CostAt(shape).event_ns <= kCheapRebuildNs;
+  const bool is_worn = unlearned_rows_ >= kUnlearnedShare * static_cast<double>(rows);
+  return !all_.traits().exact && static_cast<double>(rows) * all_.CostAt(shape).event_ns <= (is_worn ? kLongRebuildNs : kCheapRebuildNs);
 }
 
 void Statistics::Rebuild(const Schema& schema,
@@ -91,6 +126,7 @@ void Statistics::Rebuild(const Schema& schema,
   learn_remembered(own);
   Compose(schema, std::move(own));
   erosion_ = 1;
+  unlearned_rows_ = 0;
 }
 
 void Statistics::Compose(const Schema& schema, Classifier own) {
@@ -131,7 +167,9 @@ void Statistics::Merge(const Schema& schema, Shards shards, const Alignment& ali
   for (auto& [origin, shard] : shards) {
     Classifier aligned = make_();
     aligned.Merge(schema, std::move(shard.classifier), alignment);
-    shards_.insert_or_assign(origin, Shard{shard.version, std::move(aligned)});
+    std::erase_if(shards_,
+                  [root = Root(origin)](const auto& old) { return Root(old.first) == root; });
+    shards_.emplace(origin, Shard{shard.version, std::move(aligned)});
   }
   Compose(schema, std::move(mine));
   Widen(schema);

@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import streams
-from servers import EFDA, LOAD, Daemon, Result, Shape, efdad, load, scratch, wabbit
+from servers import BUILD, EFDA, LOAD, Daemon, Result, Shape, efdad, load, scratch, wabbit
 
 # The targets for blocks of 1,024 and for one event a message, as multiples of the peer's rate.
 TARGETS = {
@@ -169,6 +169,14 @@ class Bench:
 
         return float(self.median(run, "seconds")["seconds"])
 
+    def python(self) -> Iterator[Record]:
+        """In the environment that has the package. These variables would slow scikit-learn."""
+        unset = ["env", "-u", "OPENBLAS_CORETYPE", "-u", "OPENBLAS_L2_SIZE"]
+        script = [BUILD / "venv/bin/python", Path(__file__).with_name("python_client.py")]
+        for shape in self.shapes:
+            numbers = (shape.features, shape.classes, self.seconds, self.repeats)
+            yield from json.loads(subprocess.check_output([*unset, *script, *map(str, numbers)]))
+
     def growth(self) -> Iterator[Record]:
         """Memory and stored size after many events, and the time to answer again after SIGKILL."""
         for events in (1_000_000, 10_000_000 if self.quick else 100_000_000):
@@ -222,7 +230,7 @@ def compare_on_streams(folder: Path, delays: list[int], *, as_json: bool) -> Non
 
 
 def main() -> None:
-    sections = ["throughput", "latency", "kinds", "labels", "pending", "files", "growth"]
+    sections = ["throughput", "latency", "kinds", "labels", "pending", "files", "python", "growth"]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--only", action="append", choices=sections)
     parser.add_argument("--shape", action="append", metavar="FEATURESxCLASSES")

@@ -22,8 +22,7 @@ using namespace std::chrono_literals;
 class Upload {
  public:
   explicit Upload(const Arguments& arguments)
-      : source_(arguments.file, arguments,
-                client::Control(arguments.Target()).Summary(arguments.model).spec()) {}
+      : Upload(arguments, client::Control(arguments.Target())) {}
 
   [[nodiscard]] Source& source() { return source_; }
 
@@ -66,6 +65,14 @@ class Upload {
   }
 
  private:
+  Upload(const Arguments& arguments, client::Control&& control)
+      : source_(arguments.file, arguments, control.Summary(arguments.model).spec()) {
+    // Unlike Show(), this names the classes without fitting the model.
+    const v1::Reply::Qualities qualities = control.Quality(arguments.model);
+    for (const auto& entry : qualities.models().at(0).overall().classes())
+      source_.ExpectClass(entry.name());
+  }
+
   bool WaitForRows(client::Sender& sender) {
     while (interrupted == 0 && source_.WouldWait()) {
       sender.Flush();
@@ -173,6 +180,9 @@ int Learn(const Arguments& arguments) {
         delivery.confirmed - delivery.refused, resume.Token(delivery.confirmed));
   }
   SayIfApproximate(trainer.tally());
+  if (trainer.tally().waiting > 0 && trainer.tally().waiting == delivery.confirmed) {
+    Say("no label has found its event yet. Ids are text: 1001 and 1001.0 differ");
+  }
   json.update(TallyJson(trainer.tally()));
   Summarise(arguments, "acknowledged", upload, delivery, json);
   return is_whole && upload.Refused(delivery) == 0 ? 0 : 1;

@@ -18,21 +18,23 @@ from support.data import blobs, csv
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 VERSIONS = sorted(FIXTURES.glob("version_*"))
-KINDS = ["lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"]
+KINDS = ["auto", "lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"]
 
 
 def events(rows, seed, labelled=True):
     numbers, labels = blobs(rows, features=3, classes=3, seed=seed)
     numbers[::7, 1] = np.nan
+    ids = [f"{seed}/{row}" for row in range(rows)]
     wear = np.exp(numbers[:, 0] / 3)
     colour = np.array(["red", "green"])[(numbers[:, 2] > 1).astype(int)]
-    return csv(numbers, labels if labelled else None, wear=wear, colour=colour)
+    return csv(numbers, labels if labelled else None, wear=wear, colour=colour, id=ids)
 
 
 def what_it_says(daemon, queries):
     return {
         kind: {
             "classes": daemon.show(kind)["classes"],
+            "overall": daemon.efda.json("quality", "--model", kind)["overall"],
             "posteriors": [
                 row["posterior"]
                 for row in daemon.efda(
@@ -48,17 +50,30 @@ def assert_as_expected(daemon, version):
     expected = json.loads((version / "expected.json").read_text())
     for kind, said in what_it_says(daemon, (version / "queries.csv").read_text()).items():
         assert said["classes"] == expected[kind]["classes"]
+        assert said["overall"]["log_loss"] == pytest.approx(expected[kind]["overall"]["log_loss"])
         for now, then in zip(said["posteriors"], expected[kind]["posteriors"], strict=True):
             assert now == pytest.approx(then, abs=1e-4), kind
 
 
-@pytest.mark.skipif("EFDA_NEW_FIXTURE" not in os.environ, reason="only writes a new fixture")
-def test_writing_a_new_version(daemon):
+def assert_remembers_its_events(daemon):
     for kind in KINDS:
-        daemon.efda("create", kind, "--kind", kind, "--set", "priors=c0:0.5")
+        labels = "id,label\n5/0,c0\n1/0,other\n"
+        answer = daemon.efda.json("label", "-", "--model", kind, stdin=labels)
+        assert (answer["learned"], answer["corrected"]) == (1, 1)
+
+
+@pytest.mark.skipif("EFDA_NEW_FIXTURE" not in os.environ, reason="only writes a new fixture")
+def test_writing_a_new_version(daemon, tmp_path):
+    for kind in KINDS:
+        daemon.efda("create", kind, "--kind", kind, "--set=priors=c0:0.5", "--set=memory_age=9999w")
         daemon.efda("learn", "-", "--model", kind, "--resume", kind, stdin=events(70, seed=1))
+    daemon.efda("create", "shard", "--kind", "lda")
+    daemon.efda("learn", "-", "--model", "shard", stdin=events(20, seed=4))
+    daemon.efda("export", tmp_path / "shard.efda", "--model", "shard")
+    daemon.efda("merge", tmp_path / "shard.efda", "--model", "lda")
     daemon.restart()
     for kind in KINDS:
+        daemon.efda("learn", "-", "--model", kind, stdin=events(2, seed=5, labelled=False))
         daemon.efda("learn", "-", "--model", kind, stdin=events(3, seed=2))
 
     version = FIXTURES / os.environ["EFDA_NEW_FIXTURE"]
@@ -90,9 +105,11 @@ def test_a_stored_state_opens(make_daemon, version):
 
     again = daemon.efda.json("learn", "-", "--model=lda", "--resume=lda", stdin=events(70, seed=1))
     assert again["skipped"] == 70
+    assert_remembers_its_events(daemon)
 
 
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
 def test_a_model_file_opens(daemon, version):
     daemon.efda("import", version / "backup.efda")
     assert_as_expected(daemon, version)
+    assert_remembers_its_events(daemon)

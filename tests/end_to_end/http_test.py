@@ -182,6 +182,7 @@ def test_documents_of_a_large_model_are_small(daemon, site, sockets):
 
 
 def test_the_scatter_has_events_with_late_labels_and_none_from_before_a_reset(daemon, site):
+    daemon.efda("create", "default", "--kind", "lda")
     daemon.efda("learn", "-", stdin=csv(*blobs(50, classes=3)))
     daemon.efda("reset", "default")
 

@@ -1,5 +1,6 @@
 #include "learn/auto/forest.h"
 
+#include <array>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -18,6 +19,12 @@ constexpr double kTurnover = 0.7;
 // In trees: a say that is spread over all the classes, so that none is ruled out.
 constexpr double kDoubt = 0.01;
 
+std::array<std::uint32_t, kTrees> CellsOf(std::span<const Tree> trees, const Rows& row) {
+  std::array<std::uint32_t, kTrees> cells{};
+  Tree::FindCells(trees, row, cells);
+  return cells;
+}
+
 }  // namespace
 
 Forest::Forest() : trees_(kTrees) {}
@@ -29,8 +36,8 @@ void Forest::Grow(std::size_t classes) {
 // The first opinion is the mean of the cells' shares. The second is the mean of their roots,
 // squared, which is surer where the trees agree.
 void Forest::Score(const Rows& row, View<double> scores) const {
-  for (const Tree& tree : trees_) {
-    const std::span<const double> weights = tree.cells()[tree.CellOf(row)];
+  for (std::size_t i = 0; const std::uint32_t cell : CellsOf(trees_, row)) {
+    const std::span<const double> weights = trees_[i++].cells()[cell];
     const double factor = 1 / (kernels::AbsoluteSum(weights) + kLeastWeight);
     for (std::size_t k = 0; k < weights.size(); ++k) {
       scores[0][k] += weights[k] * factor;
@@ -46,8 +53,8 @@ void Forest::Score(const Rows& row, View<double> scores) const {
 }
 
 void Forest::Count(const Example& example) {
-  for (Tree& tree : trees_) {
-    double& weight = tree.cells()[tree.CellOf(example.row)][example.k];
+  for (std::size_t i = 0; const std::uint32_t cell : CellsOf(trees_, example.row)) {
+    double& weight = trees_[i++].cells()[cell][example.k];
     weight = std::max(weight + example.weight, 0.0);
   }
 }

@@ -1,18 +1,33 @@
 #include "learn/auto/tree.h"
 
 #include <array>
+#include <numeric>
 
 #include "learn/auto/reservoir.h"
 #include "learn/auto/stored.h"
 
 namespace efda {
 
-std::size_t Tree::CellOf(const Rows& row) const {
-  const Node* node = nodes_.data();
-  while (node->cut.test != Cut::Test::kLeaf) {
-    node = &nodes_[node->next + (node->cut.Holds(row, 0) ? 0 : 1)];
+void Tree::FindCells(std::span<const Tree> trees, const Rows& row, std::span<std::uint32_t> cells) {
+  // Until a tree's walk ends, its place in `cells` has its node.
+  std::ranges::fill(cells, 0);
+  thread_local Indices walking;
+  walking.resize(trees.size());
+  std::iota(walking.begin(), walking.end(), 0);
+
+  for (std::span<std::size_t> left = walking; !left.empty();) {
+    std::size_t kept = 0;
+    for (const std::size_t i : left) {
+      const auto& [cut, next] = trees[i].nodes_[cells[i]];
+      if (cut.test == Cut::Test::kLeaf) {
+        cells[i] = next;
+        continue;
+      }
+      cells[i] = next + static_cast<std::uint32_t>(!cut.Holds(row, 0));
+      left[kept++] = i;
+    }
+    left = left.first(kept);
   }
-  return node->next;
 }
 
 void Tree::Save(const std::string& prefix, Arrays& arrays) const {

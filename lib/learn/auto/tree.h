@@ -40,7 +40,9 @@ class Tree {
   Tree(std::vector<Node> nodes, Matrix cells)
       : nodes_(std::move(nodes)), cells_(std::move(cells)) {}
 
-  [[nodiscard]] std::size_t CellOf(const Rows& row) const;
+  // The row's cell in each tree. All take a step in turn, so that their waits for memory overlap.
+  static void FindCells(std::span<const Tree> trees, const Rows& row,
+                        std::span<std::uint32_t> cells);
 
   // Cells x classes.
   [[nodiscard]] const Matrix& cells() const { return cells_; }

@@ -53,7 +53,7 @@ class Arrivals {
   std::string_view unplayed_;
   Applied& applied_;
   std::vector<double> losses_;  // Those judged since the drift watch last saw any.
-  std::uint64_t layout_ = 0;  // Of the rows being taken, once one is remembered.
+  std::uint64_t layout_ = 0;    // Of the rows being taken, once one is remembered.
 };
 
 // The names of a batch's columns, as the model has or would have them.

@@ -13,8 +13,8 @@ namespace {
 // Leaves about twelve digits.
 constexpr double kMostErosion = 1e3;
 
-// A kind that cannot subtract exactly is rebuilt whenever that is cheap; or when a share of its rows
-// has been unlearned, unless that would hold the daemon up for long.
+// A kind that cannot subtract exactly is rebuilt whenever that is cheap; or when a share of its
+// rows has been unlearned, unless that would hold the daemon up for long.
 constexpr double kCheapRebuildNs = 20e6;
 constexpr double kLongRebuildNs = 2e9;
 constexpr double kUnlearnedShare = 0.05;
@@ -116,7 +116,8 @@ void Statistics::Unlearn(const Tile& tile, bool gone) {
 bool Statistics::NeedsRebuild(const Shape& shape, std::size_t rows) const {
   if (erosion_ > kMostErosion) return true;
   const bool is_worn = unlearned_rows_ >= kUnlearnedShare * static_cast<double>(rows);
-  return !all_.traits().exact && static_cast<double>(rows) * all_.CostAt(shape).event_ns <= (is_worn ? kLongRebuildNs : kCheapRebuildNs);
+  return !all_.traits().exact && static_cast<double>(rows) * all_.CostAt(shape).event_ns <=
+                                     (is_worn ? kLongRebuildNs : kCheapRebuildNs);
 }
 
 void Statistics::Rebuild(const Schema& schema,

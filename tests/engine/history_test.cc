@@ -255,7 +255,10 @@ TEST_P(History, EqualsOnePassOverTheSurvivingRows) {
 
 // Counts of events in different streams have no common scale.
 class SharedHistory : public History {};
-INSTANTIATE_TEST_SUITE_P(, SharedHistory, testing::Combine(testing::ValuesIn(kOrderFreeKinds), testing::Values(Ageing::kNone, Ageing::kByTime), testing::Bool()));
+INSTANTIATE_TEST_SUITE_P(, SharedHistory,
+                         testing::Combine(testing::ValuesIn(kOrderFreeKinds),
+                                          testing::Values(Ageing::kNone, Ageing::kByTime),
+                                          testing::Bool()));
 
 // Exports go from site to site at random, so a shard arrives by many routes and in many versions.
 TEST_P(SharedHistory, EqualsOnePassOverAllSites) {

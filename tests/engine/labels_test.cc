@@ -58,7 +58,8 @@ TEST_P(Revising, RetractingAWildOutlierGivesTheEarlierModel) {
 TEST_P(Revising, CorrectionsUndoWrongLabels) {
   const Batch right = WithIds(population_.Draw(6000));
   Batch wrong = right;
-  for (std::size_t row = 4000; row < right.rows; ++row) wrong.labels.codes[row] = wrong.labels.codes[0];
+  for (std::size_t row = 4000; row < right.rows; ++row)
+    wrong.labels.codes[row] = wrong.labels.codes[0];
 
   Model model = Trained(With(), wrong);
   const Batch test = population_.Draw(2000);

@@ -99,8 +99,10 @@ class Memory {
     using is_transparent = void;
     static std::string_view Id(std::string_view id) { return id; }
     static std::string_view Id(const char* packed) { return IdOf(packed); }
-    std::size_t operator()(auto key) const { const std::string_view id = Id(key);
- return absl::Hash<absl::string_view>()({id.data(), id.size()}); }
+    std::size_t operator()(auto key) const {
+      const std::string_view id = Id(key);
+      return absl::Hash<absl::string_view>()({id.data(), id.size()});
+    }
     bool operator()(auto left, auto right) const { return Id(left) == Id(right); }
   };
 

@@ -22,7 +22,7 @@ void Metrics::Add(const Verdict& verdict, double sign) {
   totals[kMajority] += WeightIf(verdict.majority_is_right, weight);
   totals[kLast] += WeightIf(verdict.last_is_right, weight);
   if (verdict.decided == Served::kAbstained) totals[kAbstained] += weight;
-if (verdict.truth >= 0) AddClasses(verdict, weight);
+  if (verdict.truth >= 0) AddClasses(verdict, weight);
   if (!verdict.is_known) return;
 
   totals[kKnown] += weight;

@@ -35,7 +35,8 @@ double Scorecard::Judge(const Served& served, const kernels::Labels& label, doub
     if (recent_.size() < kRecent) recent_.emplace_back();
 
     // Made in place: a copy would have to wait for all of its small fields to be written.
-    const Verdict& verdict = (new (&recent_[next_]) Entry{judged_, Verdict::Of(served, label, part)})->verdict;
+    const Verdict& verdict =
+        (new (&recent_[next_]) Entry{judged_, Verdict::Of(served, label, part)})->verdict;
     overall_.Add(verdict);
     if (++next_ == kRecent) next_ = 0;
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import zmq
-from efda.v1 import quality_pb2
 from numpy.testing import assert_allclose
 from sklearn import metrics
 
+from efda.v1 import quality_pb2
 from support import raw
 from support.data import blobs, clouds, csv, event_ids, settings, table
 from support.fits import assert_is_fit_of

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import vowpalwabbit
 from river import forest, linear_model, naive_bayes, preprocessing, tree
@@ -65,8 +65,8 @@ def is_number(text: str) -> bool:
 
 
 class Peer(Protocol):
-    def predict_proba_one(self, row: Features, /) -> dict[str, float]: ...
-    def learn_one(self, row: Features, label: str, /) -> None: ...
+    def predict_proba_one(self, row: dict[Any, Any], /) -> dict[Any, float]: ...
+    def learn_one(self, row: dict[Any, Any], label: str, /) -> None: ...
 
 
 def indicators(row: Features) -> Features:
@@ -139,12 +139,12 @@ PEERS: dict[str, Callable[[Stream], Peer]] = {
         preprocessing.StandardScaler() | linear_model.SoftmaxRegression(), stream
     ),
     "Hoeffding tree": lambda stream: tree.HoeffdingTreeClassifier(
-        nominal_attributes=stream.categories()
+        nominal_attributes=[*stream.categories()]
     ),
     "adaptive Hoeffding tree": lambda stream: tree.HoeffdingAdaptiveTreeClassifier(
-        nominal_attributes=stream.categories(), seed=1
+        nominal_attributes=[*stream.categories()], seed=1
     ),
-    FOREST: lambda stream: forest.ARFClassifier(nominal_attributes=stream.categories(), seed=1),
+    FOREST: lambda stream: forest.ARFClassifier(nominal_attributes=[*stream.categories()], seed=1),
     "Vowpal Wabbit": Wabbit,
     "last label": lambda _: LastLabel(),
 }

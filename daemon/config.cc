@@ -7,12 +7,15 @@
 #include <toml++/toml.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/options.h"
 #include "base/text.h"
 #include "engine/engine.h"
 
 namespace efda::daemon {
 namespace {
+
+using namespace std::chrono_literals;
 
 class Reader {
  public:
@@ -68,7 +71,7 @@ class Reader {
 
   Config ReadRoot() {
     Section(root_, {"state_dir", "feed", "posteriors", "control", "log_level", "upstream",
-                    "security", "models"});
+                    "security", "models", "kafka"});
     Config config;
     for (const auto& [key, node] : root_) {
       if (key == "state_dir") config.state_dir = folder_ / Text(node);
@@ -80,6 +83,7 @@ class Reader {
       if (key == "upstream") config.upstreams = ReadUpstreams(node);
       if (key == "models") config.models = ReadModels(node);
     }
+    if (root_.contains("kafka")) config.kafka = ReadKafka(root_.at("kafka"), config.models);
     return config;
   }
 
@@ -135,6 +139,57 @@ class Reader {
       models.emplace(ModelName(name.str()), Model(spec).spec());
     }
     return models;
+  }
+
+  std::int32_t Count(const toml::node& node, std::int64_t most) {
+    const std::int64_t count = *As<std::int64_t>(node, "a whole number");
+    if (count < 1 || count > most) throw Error(Cause::kInvalid, "expected 1 to {}", most);
+    return static_cast<std::int32_t>(count);
+  }
+
+  // TOML takes a name with dots, unless it is in quotes, for tables within tables.
+  void ReadProperties(const toml::node& node, const std::string& prefix,
+                      kafka::Properties& properties) {
+    for (const auto& [key, value] : Section(node, {})) {
+      const std::string name = prefix + std::string(key.str());
+      if (value.is_table()) {
+        ReadProperties(value, name + '.', properties);
+      } else if (value.is_boolean()) {
+        properties[name] = fmt::to_string(value.value_or(false));
+      } else {
+        properties[name] =
+            value.is_integer() ? fmt::to_string(value.value_or(std::int64_t{0})) : Text(value);
+      }
+    }
+  }
+
+  // Adds the default model to `models`, if that is the group's and has no table.
+  GroupConfig ReadKafka(const toml::node& node, std::map<std::string, Spec>& models) {
+    const toml::table& table =
+        Section(node, {"brokers", "group", "model", "events", "posteriors", "queries", "partitions",
+                       "query_partitions", "commit_interval_ms", "properties", "properties_file"});
+    GroupConfig group{.cluster = {Text(Required(table, "brokers"))},
+                      .events = Text(Required(table, "events")),
+                      .posteriors = Text(Required(table, "posteriors"))};
+    for (const auto& [key, value] : table) {
+      if (key == "group") group.group = Text(value);
+      if (key == "model") group.model = ModelName(Text(value));
+      if (key == "queries") group.queries = Text(value);
+      if (key == "partitions") group.partitions = Count(value, limits::kShards);
+      if (key == "query_partitions") group.query_partitions = Count(value, limits::kShards);
+      if (key == "commit_interval_ms") group.commit_interval = Count(value, 30'000) * 1ms;
+      if (key == "properties") ReadProperties(value, "", group.cluster.properties);
+      if (key != "properties_file") continue;
+      group.cluster.properties.merge(kafka::ReadProperties(folder_ / Text(value)));
+    }
+
+    line_ = table.source().begin.line;
+    if (group.model == kDefaultModel) models.emplace(group.model, Model(Spec()).spec());
+    if (!models.contains(group.model)) {
+      throw Error(Cause::kInvalid, "the group's model needs a table [models.{}]", group.model);
+    }
+    CheckGroupConfig(group, models.at(group.model));
+    return group;
   }
 
   Path path_;

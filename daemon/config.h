@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/file.h"
+#include "daemon/kafka/group_config.h"
 #include "engine/spec.h"
 #include "net/endpoint.h"
 #include "net/keys.h"
@@ -39,6 +40,7 @@ struct Config {
 
   std::vector<Upstream> upstreams;
   std::optional<Security> security;
+  std::optional<GroupConfig> kafka;    // Its model is among `models`.
   std::map<std::string, Spec> models;  // Created at the start, unless they exist.
   std::string log_level = "info";
 };

@@ -57,7 +57,9 @@ Daemon::Daemon(const Config& config)
                 {.add_to_status = [this](v1::Status& status) { AddToStatus(status); },
                  .on_delete = [this](const std::string& model) { posteriors_.Forget(model); }}),
       feed_socket_(io_, context_, gate_, Chosen(config.feed, config, "feed"), feed_),
-      control_(io_, context_, gate_, Chosen(config.control, config, "control"), commands_) {
+      control_(io_, context_, gate_, Chosen(config.control, config, "control"), commands_),
+      kafka_(io_, config, state_, accounts_,
+             [this](const v1::Alarm& alarm) { posteriors_.Publish(alarm); }) {
   for (const Upstream& upstream : config.upstreams) {
     upstreams_.emplace_back(io_, context_, gate_, upstream, feed_);
   }
@@ -93,6 +95,7 @@ void Daemon::AddToStatus(v1::Status& status) const {
   status.set_control(control_.endpoint().text());
   status.mutable_counters()->set_dropped_replies(control_.dropped_replies());
   status.mutable_counters()->set_denied_connections(gate_.denied());
+  kafka_.AddToStatus(status);
 
   std::optional<Clock::time_point> latest = feed_socket_.last_message();
   for (const FeedSocket& upstream : upstreams_) {
@@ -135,6 +138,7 @@ void Daemon::Run() {
   DrainFeeds();
   posteriors_.SendHeartbeats();
   journal_.Close();
+  kafka_.Close();
   spdlog::info("stopped; the state is stored");
 }
 

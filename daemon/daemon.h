@@ -6,6 +6,7 @@
 
 #include <boost/asio/signal_set.hpp>
 
+#include "daemon/kafka/link.h"
 #include "daemon/sockets/control_socket.h"
 #include "daemon/sockets/feed_socket.h"
 #include "daemon/sockets/posterior_socket.h"
@@ -45,6 +46,7 @@ class Daemon {
   FeedSocket feed_socket_;
   std::list<FeedSocket> upstreams_;
   ControlSocket control_;
+  KafkaLink kafka_;
 };
 
 }  // namespace efda::daemon

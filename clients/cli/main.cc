@@ -126,8 +126,22 @@ class CommandLine {
         ->check(CLI::Range(0.0, 1e19).description(""));
   }
 
+  CLI::App& WithTopic(CLI::App& app, const char* help) {
+    const auto add = [&app](const char* name, auto& value, const char* type, const char* text) {
+      return app.add_option(name, value, text)->type_name(type)->group("Through Kafka");
+    };
+    Arguments::Topic& topic = arguments_.topic;
+    CLI::Option* brokers = add("--kafka", topic.brokers, "BROKERS", "HOST:PORT, with commas");
+    brokers->needs(add("--topic", topic.name, "NAME", help)->needs(brokers));
+    add("--kafka-properties", topic.properties_file, "FILE",
+        "librdkafka's settings, such as those for TLS, as lines of NAME=VALUE")
+        ->needs(brokers);
+    return app;
+  }
+
   void AddEventCommands() {
-    WithEvents(WithModel(Add("publish", Publish, "Send rows to the feed", "events.csv")));
+    WithTopic(WithEvents(WithModel(Add("publish", Publish, "Send rows to the feed", "events.csv"))),
+              "The topic of events, or of queries");
 
     AddResume(WithEvents(WithModel(Add("learn", Learn, "Send rows, and wait until they are on disk",
                                        "train.csv --model wear"))));
@@ -152,6 +166,11 @@ class CommandLine {
         WithModel(Add("subscribe", Subscribe, "Print posteriors as they come", "--count 10"));
     AddCount(subscribe, "Stop after this many, missed ones included");
     subscribe.add_flag("--alarms", arguments_.alarms, "Print drift alarms in their place");
+    WithTopic(subscribe, "The topic of posteriors")
+        .add_flag("--from-start", arguments_.topic.from_start, "Also those that it holds already")
+        ->group("Through Kafka")
+        ->needs("--kafka");
+    subscribe.get_option("--alarms")->excludes("--kafka");
 
     CLI::App& evaluate =
         WithSpec(WithEvents(Add("evaluate", Evaluate, "Measure a model on a file, without a daemon",

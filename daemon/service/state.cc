@@ -48,6 +48,38 @@ void Commit::Encode() {
   checkpoints.clear();
 }
 
+void State::ReserveForGroup(const std::string& name, const Spec& spec) {
+  if (engine_.models().contains(name)) {
+    throw Error(Cause::kAlreadyExists,
+                "the state directory has a model {} of its own; give the Kafka group's another "
+                "name, or delete that one first",
+                name);
+  }
+  engine_.Create(name, spec);
+  group_model_ = name;
+}
+
+void State::Mirror(Model model) {
+  engine_.Existing(group_model_) = std::move(model);
+  is_mirrored_ = true;
+}
+
+void State::CheckIsLocal(std::string_view name) const {
+  if (name != group_model_) return;
+  throw Error(Cause::kForbidden,
+              "the model {} belongs to a Kafka group: only its topic of events and the "
+              "configuration change it",
+              name);
+}
+
+Applied State::Predict(std::string_view name, const Batch& batch, const Sink& sink,
+                       const Query& query) {
+  if (name == group_model_ && !is_mirrored_) {
+    throw Error(Cause::kUnavailable, "the model {} has not been read from Kafka yet", name);
+  }
+  return engine_.Predict(name, batch, sink, query);
+}
+
 void State::NeedCheckpoint(std::string_view name) {
   unstored_.insert_or_assign(std::string(name), Unstored{.needs_checkpoint = true});
 }
@@ -90,6 +122,7 @@ void State::Log(const std::string& name, const Batch& batch, Time now, Tape tape
 }
 
 Applied State::Apply(std::string_view name, const Batch& batch, Time now, const Sink& sink) {
+  CheckIsLocal(name);
   const std::string key(name);
   const std::size_t models = engine_.models().size();
   const bool logs = WouldLog(key, batch);
@@ -113,6 +146,7 @@ void State::Create(std::string_view name, const Spec& spec) {
 }
 
 void State::Insert(Engine::Models models, bool replace) {
+  for (const auto& [name, model] : models) CheckIsLocal(name);
   std::map<std::string, std::vector<std::uint64_t>> pages;
   for (const auto& [name, model] : models) pages[name] = model.memory().PageNumbers();
   engine_.Insert(std::move(models), replace);
@@ -124,33 +158,39 @@ void State::Insert(Engine::Models models, bool replace) {
 }
 
 void State::Set(std::string_view name, const Settings& changes) {
+  CheckIsLocal(name);
   engine_.Set(name, changes);
   engine_.Existing(name).Expire(Now());
   NeedCheckpoint(name);
 }
 
 void State::Reset(std::string_view name) {
+  CheckIsLocal(name);
   engine_.Reset(name);
   StartAnew(name);
 }
 
 void State::Delete(std::string_view name) {
+  CheckIsLocal(name);
   engine_.Delete(name);
   StartAnew(name);
 }
 
 void State::AddFeatures(std::string_view name, const std::vector<Spec::Declaration>& features) {
+  CheckIsLocal(name);
   engine_.AddFeatures(name, features);
   NeedCheckpoint(name);
 }
 
 bool State::ChangeClasses(std::string_view name, const ClassChanges& changes) {
+  CheckIsLocal(name);
   const bool is_exact = engine_.Existing(name).ChangeClasses(changes);
   NeedCheckpoint(name);
   return is_exact;
 }
 
 Merged State::Merge(std::string_view name, Model other) {
+  CheckIsLocal(name);
   const Merged merged = engine_.Merge(name, std::move(other));
   NeedCheckpoint(name);
   return merged;

@@ -35,9 +35,7 @@ class State {
   // As the engine's.
   Applied Apply(std::string_view name, const Batch& batch, Time now, const Sink& sink);
   Applied Predict(std::string_view name, const Batch& batch, const Sink& sink,
-                  const Query& query = {}) {
-    return engine_.Predict(name, batch, sink, query);
-  }
+                  const Query& query = {});
   void Set(std::string_view name, const Settings& changes);
   void Create(std::string_view name, const Spec& spec);
   void Insert(Engine::Models models, bool replace);
@@ -46,6 +44,10 @@ class State {
   void AddFeatures(std::string_view name, const std::vector<Spec::Declaration>& features);
   bool ChangeClasses(std::string_view name, const ClassChanges& changes);
   Merged Merge(std::string_view name, Model other);
+
+  // A Kafka group's model is not stored here, and only Mirror() changes it: the others throw.
+  void ReserveForGroup(const std::string& name, const Spec& spec);
+  void Mirror(Model model);
 
   // Makes every model forget the events that are too old.
   void Expire(Time now);
@@ -80,6 +82,7 @@ class State {
     std::set<std::uint64_t> dead_pages;  // Of an earlier model of this name.
   };
 
+  void CheckIsLocal(std::string_view name) const;
   void NeedCheckpoint(std::string_view name);
   void StartAnew(std::string_view name);
   [[nodiscard]] bool WouldLog(const std::string& name, const Batch& batch);
@@ -88,6 +91,8 @@ class State {
   void Checkpoint(const std::string& name, Commit& commit);
 
   Engine engine_;
+  std::string group_model_;  // Empty without a group.
+  bool is_mirrored_ = false;
   std::map<std::string, Unstored, std::less<>> unstored_;
   std::map<std::string, Stored, std::less<>> stored_;
   std::map<std::string, StoredEvents> loading_;  // Until their model's checkpoint comes.

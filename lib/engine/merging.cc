@@ -65,7 +65,7 @@ void CheckFeatures(const Schema& schema, const Schema& other) {
 
 // Where each of the names is in `ours`, to which `add` adds those that are new.
 template <typename Add>
-Places Align(const Vocabulary& theirs, const Vocabulary& ours, std::size_t limit, Add add) {
+Places AlignNames(const Vocabulary& theirs, const Vocabulary& ours, std::size_t limit, Add add) {
   Places places;
   for (const std::string& name : theirs.texts()) {
     const std::int32_t place = ours.Find(name);
@@ -74,28 +74,6 @@ Places Align(const Vocabulary& theirs, const Vocabulary& ours, std::size_t limit
   if (ours.size() <= limit) return places;
   throw Error(Cause::kLimit, "together they would have over {} classes, or levels of a feature",
               limit);
-}
-
-// Adds to `schema` what only the other has.
-Alignment Align(const Kind& kind, const Schema& other, Schema& schema) {
-  Alignment alignment;
-  const std::size_t features = schema.features().size();
-  for (const Feature& feature : other.features()) {
-    if (schema.Find(feature.name) == nullptr) kind.Declare(feature.name, feature.type, schema);
-    const std::size_t column = schema.Find(feature.name)->column;
-    (feature.categorical() ? alignment.categoricals : alignment.numbers)
-        .push_back(static_cast<std::int32_t>(column));
-    if (!feature.categorical()) continue;
-
-    alignment.levels.push_back(
-        Align(other.levels(feature.column), schema.levels(column), limits::kCategories,
-              [&](const std::string& level) { return schema.AddLevel(column, level); }));
-  }
-  alignment.classes = Align(other.classes(), schema.classes(), limits::kClasses,
-                            [&](const std::string& name) { return schema.AddClass(name); });
-
-  if (std::exchange(schema.may_close, false)) schema.closed = schema.features().size() == features;
-  return alignment;
 }
 
 // Leaves those that the model lacks, or has an older version of.
@@ -118,6 +96,27 @@ Merged KeepNewer(const Statistics& statistics, Statistics::Shards& shards) {
 std::size_t StoredBytes(const Parts& parts) { return parts.statistics.Save(true).bytes(); }
 
 }  // namespace
+
+Alignment Align(const Kind& kind, const Schema& other, Schema& schema) {
+  Alignment alignment;
+  const std::size_t features = schema.features().size();
+  for (const Feature& feature : other.features()) {
+    if (schema.Find(feature.name) == nullptr) kind.Declare(feature.name, feature.type, schema);
+    const std::size_t column = schema.Find(feature.name)->column;
+    (feature.categorical() ? alignment.categoricals : alignment.numbers)
+        .push_back(static_cast<std::int32_t>(column));
+    if (!feature.categorical()) continue;
+
+    alignment.levels.push_back(
+        AlignNames(other.levels(feature.column), schema.levels(column), limits::kCategories,
+                   [&](const std::string& level) { return schema.AddLevel(column, level); }));
+  }
+  alignment.classes = AlignNames(other.classes(), schema.classes(), limits::kClasses,
+                                 [&](const std::string& name) { return schema.AddClass(name); });
+
+  if (std::exchange(schema.may_close, false)) schema.closed = schema.features().size() == features;
+  return alignment;
+}
 
 Merged Merge(Parts& model, Parts other) {
   CheckSettings(model, other);

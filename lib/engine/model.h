@@ -93,6 +93,8 @@ class Model {
   [[nodiscard]] Cost cost() const { return classifier().CostAt(schema().shape()); }
 
  private:
+  friend class Share;
+
   void Build(const Spec& spec, Options& options);
   void LoadSchema(const ModelState& state);
   void CheckPolicy(const Policy& policy) const;

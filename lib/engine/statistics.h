@@ -81,6 +81,7 @@ class Statistics {
   // The first name is its own.
   [[nodiscard]] std::vector<ShardName> Names() const;
   [[nodiscard]] Arrays Save(bool with_settled) const;
+  [[nodiscard]] Arrays SaveOwn() const { return (own_ ? *own_ : all_).Save(); }
   void Load(const Schema& schema, const std::vector<ShardName>& names, bool with_settled,
             Arrays arrays);
 

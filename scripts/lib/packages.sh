@@ -7,8 +7,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config protobuf-compiler
   cppzmq-dev libabsl-dev libboost-dev libcli11-dev libeigen3-dev libfast-float-dev libfmt-dev
-  libgmock-dev libgtest-dev libprotobuf-dev libsimdjson-dev libspdlog-dev libsqlite3-dev
-  libtomlplusplus-dev libxxhash-dev libzmq3-dev nlohmann-json3-dev zlib1g-dev
+  libgmock-dev libgtest-dev libprotobuf-dev librdkafka-dev libsimdjson-dev libspdlog-dev
+  libsqlite3-dev libtomlplusplus-dev libxxhash-dev libzmq3-dev nlohmann-json3-dev zlib1g-dev
 )
 
 as_root() {

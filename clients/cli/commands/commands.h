@@ -37,6 +37,14 @@ struct Arguments {
   std::optional<std::string> predictions_file;
   std::optional<std::string> resume;
 
+  // In place of a daemon, if it has brokers.
+  struct Topic {
+    std::string brokers;
+    std::string name;
+    std::optional<std::string> properties_file;
+    bool from_start = false;
+  } topic;
+
   std::optional<std::uint64_t> count;
   std::size_t label_delay = 0;
   bool explain = false;

@@ -5,6 +5,7 @@
 #include "cli/commands/commands.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
+#include "cli/output/kafka_status.h"
 #include "cli/output/quality.h"
 #include "cli/output/report.h"
 #include "cli/output/text_table.h"
@@ -80,7 +81,9 @@ void PrintStatus(const v1::Status& status) {
   }
   table.Add({"posteriors", status.posteriors()});
   table.Add({"control", status.control()});
+  if (status.has_kafka()) table.Add({"kafka", Headline(status.kafka())});
   table.Print();
+  PrintPartitions(status.kafka());
 
   TextTable counters;
   const Json values = ToJson(status.counters());
@@ -112,7 +115,7 @@ int Status(const Arguments& arguments) {
     return 0;
   }
 
-  Json json{{"healthy", status.storage_error().empty()}};
+  Json json{{"healthy", status.storage_error().empty() && KafkaIsHealthy(status)}};
   json.update(ToJson(status));
   json["models"] = ModelsOf(status);
   PrintJson(json);

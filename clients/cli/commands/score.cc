@@ -4,6 +4,7 @@
 #include "cli/commands/commands.h"
 #include "cli/commands/interrupt.h"
 #include "cli/commands/source.h"
+#include "cli/kafka/topics.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
 #include "cli/output/posterior_printer.h"
@@ -97,6 +98,7 @@ int Project(const Arguments& arguments) {
 }
 
 int Subscribe(const Arguments& arguments) {
+  if (!arguments.topic.brokers.empty()) return SubscribeToTopic(arguments);
   if (arguments.alarms) return SubscribeToAlarms(arguments);
   client::Subscriber subscriber(arguments.Target(), arguments.model);
   CatchInterrupts();

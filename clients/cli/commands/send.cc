@@ -7,6 +7,7 @@
 #include "cli/commands/interrupt.h"
 #include "cli/commands/resume.h"
 #include "cli/commands/source.h"
+#include "cli/kafka/topics.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
 #include "client/labels.h"
@@ -124,6 +125,7 @@ std::function<void()> StopSoonAfterInterrupt() {
 }  // namespace
 
 int Publish(const Arguments& arguments) {
+  if (!arguments.topic.brokers.empty()) return PublishToTopic(arguments);
   Upload upload(arguments);
   client::Publisher publisher(arguments.Target(), arguments.model, upload.OnRefusal());
   const bool is_whole = upload.Run(publisher, [&](const Batch& batch) { publisher.Send(batch); });

@@ -64,6 +64,29 @@ void Metrics::Regroup(const Places& classes) {
   if (own.size() > 1 && own[1] != 1) ranks_ = Matrix(0, 2);
 }
 
+void Metrics::Merge(const Metrics& other, const Places& classes) {
+  const auto add = [](const Matrix& source, const Places& rows, Matrix& target) {
+    AddAt(source, rows, SamePlaces(source.columns()), target.view());
+  };
+  Places places(classes.data(), classes.data() + other.classes_.rows());
+  classes_.Grow(std::max(classes_.rows(), CountOf(places)), classes_.columns());
+  add(other.totals_, {0}, totals_);
+  add(other.bins_, SamePlaces(kBins), bins_);
+  add(other.classes_, places, classes_);
+
+  const std::size_t size = std::min(classes_.rows(), kConfusedClasses);
+  for (std::int32_t& k : places) k = std::cmp_less(k, size) ? k : kNone;
+  confusion_.Grow(size, size);
+  AddAt(other.confusion_, places, places, confusion_.view());
+
+  // Ranks are of the second class's probability, so they turn round if the two change places.
+  if (other.ranks_.rows() == 0 || classes.size() < 2 || classes[0] + classes[1] != 1) return;
+  Places ranks = SamePlaces(Verdict::kRanks);
+  if (classes[0] == 1) std::ranges::reverse(ranks);
+  ranks_.Grow(Verdict::kRanks, 2);
+  AddAt(other.ranks_, ranks, classes, ranks_.view());
+}
+
 double Metrics::CalibrationError() const {
   double error = 0;
   for (std::size_t bin = 0; bin < kBins; ++bin) error += std::abs(bins_[bin][1] - bins_[bin][2]);

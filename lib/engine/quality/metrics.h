@@ -21,6 +21,9 @@ class Metrics {
 
   void Regroup(const Places& classes);
 
+  // Adds another model's verdicts, whose classes have these places here.
+  void Merge(const Metrics& other, const Places& classes);
+
   [[nodiscard]] std::uint64_t events() const {
     return static_cast<std::uint64_t>(std::clamp(total(kEvents), 0.0, 1e18));
   }

@@ -117,6 +117,31 @@ void Scorecard::Regroup(const Places& classes) {
   }
 }
 
+void Scorecard::Abridge(std::size_t recent) {
+  std::erase_if(recent_, [&](const Entry& entry) { return entry.number + recent <= judged_; });
+  next_ = recent_.size() % kRecent;
+  history_ = Matrix(0, history_.columns());
+}
+
+void Scorecard::Merge(const Scorecard& other, const Places& classes) {
+  overall_.Merge(other.overall_, classes);
+  judged_ += other.judged_;
+
+  for (Entry entry : other.recent_) {
+    if (recent_.size() == kRecent) break;
+    Verdict& verdict = entry.verdict;
+    Move(classes, verdict.truth);
+    Move(classes, verdict.decided);
+    if (verdict.rank >= 0 && classes.size() > 1 && classes[0] + classes[1] != 1) {
+      verdict.rank = kNone;
+    } else if (verdict.rank >= 0 && classes[0] == 1) {
+      verdict.rank = Verdict::kRanks - 1 - verdict.rank;
+    }
+    recent_.push_back(entry);
+  }
+  next_ = recent_.size() % kRecent;
+}
+
 void Scorecard::Clear() {
   const std::uint64_t judged = judged_;
   *this = {};

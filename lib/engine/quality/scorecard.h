@@ -27,6 +27,11 @@ class Scorecard {
   // For classes that have lost their rows, and the others in the same order.
   void Regroup(const Places& classes);
 
+  // For a scorecard that judges no more. The first keeps only so many recent labels, and no
+  // history. The second adds those of another, whose classes have these places here.
+  void Abridge(std::size_t recent);
+  void Merge(const Scorecard& other, const Places& classes);
+
   // Starts anew.
   void Clear();
 

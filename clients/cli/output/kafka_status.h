@@ -1,0 +1,16 @@
+// A daemon's part in its Kafka group, for people.
+#pragma once
+
+#include <string>
+
+#include "efda/v1/control.pb.h"
+
+namespace efda::cli {
+
+// True of a daemon that is in no group.
+bool KafkaIsHealthy(const v1::Status& status);
+
+std::string Headline(const v1::KafkaStatus& status);
+void PrintPartitions(const v1::KafkaStatus& status);
+
+}  // namespace efda::cli

@@ -1,0 +1,92 @@
+#include "daemon/kafka/charter.h"
+
+#include <map>
+
+#include "base/text.h"
+#include "efda/v1/kafka.pb.h"
+#include "kafka/writer.h"
+#include "wire/models.h"
+
+namespace efda::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::uint32_t kFormatVersion = 1;
+constexpr std::string_view kKeyPrefix = "charter/";
+
+v1::KafkaCharter CharterOf(const Plan& plan) {
+  v1::KafkaCharter charter;
+  charter.set_format_version(kFormatVersion);
+  charter.set_model(plan.config.model);
+  charter.set_events(plan.config.events);
+  *charter.mutable_spec() = wire::Encode(plan.spec);
+  return charter;
+}
+
+// All that must agree, by what a message calls it.
+std::map<std::string, std::string> TermsOf(const v1::KafkaCharter& charter) {
+  std::map<std::string, std::string> terms{
+      {"the format version", fmt::to_string(charter.format_version())},
+      {"the kind", charter.spec().kind()},
+      {"the model's name", charter.model()},
+      {"the topic of events", charter.events()}};
+  for (const auto& [key, value] : wire::Decode(charter.spec().settings())) {
+    if (!Policy::HasKey(key)) terms["the value of " + key] = value;
+  }
+  for (int number = 0; const v1::Spec::Feature& feature : charter.spec().features()) {
+    terms[fmt::format("the type of feature {}", ++number)] = feature.name() + '=' + feature.type();
+  }
+  return terms;
+}
+
+void Compare(const v1::KafkaCharter& theirs, const Plan& plan) {
+  auto of_group = TermsOf(theirs);
+  auto of_daemon = TermsOf(CharterOf(plan));
+  auto both = of_group;
+  both.insert(of_daemon.begin(), of_daemon.end());
+
+  const auto show = [](const std::string& term) { return term.empty() ? "not set" : Quoted(term); };
+  for (const auto& [name, term] : both) {
+    if (of_group[name] == of_daemon[name]) continue;
+    throw Error(Cause::kAlreadyExists,
+                "the Kafka group {} learns another model: {} is {} there, and {} here. Match it, "
+                "or use a new group",
+                Quoted(plan.config.group), name, show(of_group[name]), show(of_daemon[name]));
+  }
+}
+
+// Each has a key of its own, so that compaction never removes the first.
+void Propose(const Plan& plan, const kafka::Place& place, const std::stop_token& stop) {
+  kafka::Writer writer(plan.config.cluster, {.gives_up = [&] { return stop.stop_requested(); }});
+  writer.Open(place.topic, kafka::Writer::Packing::kAsConfigured, kQuestionTime);
+  writer.Send(place, std::string(kKeyPrefix) + RandomName(), CharterOf(plan).SerializeAsString());
+  writer.Flush();
+}
+
+}  // namespace
+
+void SignCharter(const Plan& plan, const std::stop_token& stop) {
+  const kafka::Place place{plan.config.shares(), 0};
+  kafka::Reader reader(plan.config.cluster, plan.config.group);
+  reader.Start(place, kafka::Reader::kFirst);
+
+  const auto deadline = std::chrono::steady_clock::now() + 4 * kQuestionTime;
+  bool has_proposed = false;
+  while (!stop.stop_requested() && std::chrono::steady_clock::now() < deadline) {
+    const std::optional<kafka::Record> record = reader.Next(100ms);
+    if (record && record->is_end && !std::exchange(has_proposed, true)) Propose(plan, place, stop);
+    if (!record || record->is_end) continue;
+
+    v1::KafkaCharter charter;
+    if (!record->key.starts_with(kKeyPrefix) ||
+        !charter.ParseFromString(std::string(record->value.value_or("")))) {
+      throw Error(Cause::kInvalid, "the topic {} does not start with an efda group's charter",
+                  Quoted(place.topic));
+    }
+    return Compare(charter, plan);
+  }
+  throw reader.client().Unavailable("read the group's charter", "no answer");
+}
+
+}  // namespace efda::daemon

@@ -25,7 +25,7 @@ void Persist(const std::stop_token& stop, Attempt attempt, OnFault on_fault) {
     try {
       attempt();
     } catch (const std::exception& fault) {
-      if (!stop.stop_requested()) on_fault(fault);
+      on_fault(fault);
     }
 
     if (Clock::now() - start > kLongest) wait = kShortest;

@@ -80,6 +80,7 @@ std::int64_t Tenure::FindStart() {
 
 void Tenure::Run() {
   while (!around_.pool.latest() && !stop_.stop_requested()) std::this_thread::sleep_for(10ms);
+  if (stop_.stop_requested()) return;
 
   spdlog::info("Kafka: took over {}, at offset {}", Describe(place_), next_);
   around_.board.SetFault(place_, "");
@@ -100,15 +101,17 @@ void Tenure::Run() {
 
 void Tenure::Read() {
   const std::optional<kafka::Record> record = reader_.Next(inlet_.is_empty() ? 20ms : 0ms);
-  if (!record && inlet_.is_empty() && !is_at_end_ && next_ < reader_.LastKnownEnd(place_)) {
-    reader_.Nudge(place_);
-  }
-  if (!record) return inlet_.Flush();
+  if (!record) return inlet_.is_empty() ? Idle() : inlet_.Flush();
 
   // The end may lie past the last record, because a transaction's marker takes an offset.
   is_at_end_ = record->is_end;
   if (!is_at_end_) inlet_.Add(*record);
   next_ = std::max(next_, record->offset + (is_at_end_ ? 0 : 1));
+}
+
+void Tenure::Idle() {
+  if (!is_at_end_ && next_ < reader_.LastKnownEnd(place_)) reader_.Nudge(place_);
+  ShowProgress();
 }
 
 Applied Tenure::Apply(const Batch& batch) {

@@ -39,6 +39,7 @@ class Tenure {
   bool GivesUp();
   std::int64_t FindStart();
   void Read();
+  void Idle();
   Applied Apply(const Batch& batch);
   void Send(const v1::Posteriors& posteriors);
   void Commit();

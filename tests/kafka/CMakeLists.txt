@@ -1,0 +1,6 @@
+efda_test(sharing pieces_test.cc share_test.cc USES efda_kafka efda_model_checks)
+
+# One run, so that all share a broker.
+include(../support/pytest.cmake)
+efda_pytest(kafka ${CMAKE_CURRENT_SOURCE_DIR})
+set_property(TEST kafka PROPERTY LABELS kafka)

@@ -1,0 +1,99 @@
+"""What a group refuses, and what it keeps to itself."""
+
+import pytest
+
+from support.broker import PASSWORD, USER, free_ports
+from support.cli import run
+from support.group import await_learned, eventually, kafka_status
+
+ROWS = "x,label\n1,a\n2,b\n"
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"partitions": 2, "model": {"kind": "mda"}}, "mda depends on the order of its events"),
+        ({"partitions": 2, "model": {"kind": "efda"}}, "chosen from the data"),
+        ({"partitions": 2, "model": {"kind": "lda", "half_life": 9}}, "half-life in events"),
+        ({"events": "t", "posteriors": "t"}, "two purposes"),
+        ({"properties": {"isolation.level": "read_uncommitted"}}, "sets the property"),
+        ({"properties": {"no.such": 1}}, 'no property "no.such"'),
+    ],
+)
+def test_a_wrong_configuration_is_refused(group, settings, cause):
+    assert cause in group.daemon(**settings, start=False).refusal_to_start()
+
+
+def test_topics_that_would_spoil_the_model_are_refused(group):
+    group.broker.create(group.events, 2)
+    refusal = group.daemon(model={"kind": "glm"}, start=False).refusal_to_start()
+    assert "would not merge exactly over the 2 partitions" in refusal
+
+    group.broker.create(f"{group.name}.state", 2)
+    assert 'needs "compact"' in group.daemon(start=False).refusal_to_start()
+
+
+def test_only_the_group_changes_its_model(group, folder):
+    group.broker.create(group.events, 1)
+    group.publish(ROWS)
+    daemon = group.daemon()
+    await_learned(daemon, 2)
+
+    refusal = group.daemon(model={"kind": "qda"}, start=False).refusal_to_start()
+    assert 'the kind is "lda" there, and "qda" here' in refusal
+
+    daemon.efda("export", folder / "m.efda")
+    for command in (
+        ["learn", "-"],
+        ["publish", "-"],
+        ["set", "top=1"],
+        ["reset", "default"],
+        ["delete", "default"],
+        ["drop-class", "a"],
+        ["add-feature", "y=normal"],
+        ["merge", folder / "m.efda"],
+        ["import", folder / "m.efda", "--replace"],
+    ):
+        assert "belongs to a Kafka group" in daemon.efda(*command, stdin=ROWS, status=1).err
+
+    # The daemon's other models are its own, and the policy comes from the configuration.
+    daemon.efda("create", "local", "--kind", "lda")
+    daemon.efda("learn", "-", "--model", "local", stdin=ROWS)
+    daemon.stop()
+    other = group.daemon(model={"kind": "lda", "top": 1})
+    await_learned(other, 2)
+    assert len(other.efda.json("predict", "-", stdin="x\n1\n")["posterior"]) == 1
+
+
+def test_a_password_gets_through_and_is_never_shown(group, folder):
+    group.broker.create(group.events, 1)
+    login = {"security.protocol": "sasl_plaintext", "sasl.mechanism": "PLAIN"}
+    login |= {"sasl.username": USER, "debug": "all"}
+    (folder / "login").write_text("".join(f"{name}={value}\n" for name, value in login.items()))
+    (folder / "right").write_text((folder / "login").read_text() + f"sasl.password={PASSWORD}\n")
+    group.settings = {"brokers": group.broker.with_password}
+
+    wrong = group.daemon("--log-level=debug", properties=login | {"sasl.password": "wrong-horse"})
+    right = group.daemon("--log-level=debug", properties_file="right")
+    options = ["--kafka", group.broker.with_password, "--kafka-properties", folder / "right"]
+    run("efda", "publish", "-", "--topic", group.events, *options, stdin=ROWS)
+
+    await_learned(right, 2)
+    eventually(lambda: "Authentication failed" in kafka_status(wrong)["error"])
+    for daemon in (wrong, right):
+        assert "horse" not in daemon.log + daemon.efda("status", "--json").out
+
+    misplaced = group.daemon(properties={"security.protocol": PASSWORD}, start=False)
+    assert "security.protocol" in (refusal := misplaced.refusal_to_start())
+    assert "horse" not in refusal
+
+
+def test_without_a_broker_both_programs_say_so(group):
+    nowhere = f"127.0.0.1:{free_ports(1)[0]}"
+    daemon = group.daemon(brokers=nowhere)
+    options = ["--kafka", nowhere, "--topic", "t", "--timeout", 1]
+    assert "cannot reach Kafka" in run("efda", "publish", "-", *options, stdin=ROWS, status=1).err
+
+    eventually(lambda: "cannot reach Kafka" in kafka_status(daemon)["error"])
+    refusal = daemon.efda("predict", "-", "--timeout", 1, stdin="x\n1\n", status=1).err
+    assert "has not been read from Kafka yet" in refusal

@@ -66,7 +66,7 @@ kafka::PieceCollector Archive::ReadState(const std::stop_token& stop) {
 Archive::Restored Archive::Restore(const std::stop_token& stop) {
   kafka::PieceCollector pieces = ReadState(stop);
   const kafka::PieceCounts counts = pieces.Counts();
-  if (counts.empty()) return {Share::Start(plan_.spec, plan_.partitions), std::nullopt};
+  if (counts.empty()) return {ModelShare::Start(plan_.spec, plan_.partitions), std::nullopt};
 
   Checkpoint checkpoint = UnsealCheckpoint(pieces.Take(kCheckpointName), plan_.spec);
   if (checkpoint.page_pieces != PagePieces(counts)) {
@@ -93,7 +93,8 @@ void Archive::Store(Model& model, std::int64_t offset) {
   const Time now = Now();
   state_.Replace(kCheckpointName,
                  SealCheckpoint({model.Save(), offset, now, PagePieces(state_.counts())}));
-  share_.Replace(kShareName, SealCheckpoint({Share::Of(model, plan_.partitions), offset, now}));
+  share_.Replace(kShareName,
+                 SealCheckpoint({ModelShare::Of(model, plan_.partitions), offset, now}));
 
   board_.Update([this](v1::KafkaStatus& status) {
     status.set_state_bytes(status.state_bytes() + std::exchange(state_bytes_, 0));

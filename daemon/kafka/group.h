@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "daemon/kafka/board.h"
+#include "daemon/kafka/commit_report.h"
 #include "daemon/kafka/plan.h"
-#include "daemon/kafka/report.h"
 #include "engine/model.h"
 
 namespace efda::daemon {
@@ -16,8 +16,8 @@ class Group {
  public:
   // Called from its threads.
   struct Hooks {
-    std::function<void(Model)> on_model;    // The merge of all partitions.
-    std::function<void(Report)> on_report;  // After each commit.
+    std::function<void(Model)> on_model;          // The merge of all partitions.
+    std::function<void(CommitReport)> on_report;  // After each commit.
 
     // This daemon does not fit the group or its topics, and must not run.
     std::function<void(const Error&)> on_refusal;

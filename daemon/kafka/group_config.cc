@@ -64,7 +64,7 @@ void CheckGroupConfig(const GroupConfig& config, const Spec& spec) {
 
 void CheckSharding(const GroupConfig& config, const Spec& spec, std::int32_t partitions) {
   if (partitions == 1) return;
-  if (const auto obstacle = Share::Obstacle(spec)) {
+  if (const auto obstacle = ModelShare::Obstacle(spec)) {
     throw Error(Cause::kInvalid,
                 "the model {} would not merge exactly over the {} partitions of {}: {}. Use a "
                 "topic of one partition, and scale the scoring with `queries`; or choose a model "

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/kafka/report.h"
+#include "daemon/kafka/commit_report.h"
 #include "kafka/reader.h"
 
 namespace efda::daemon {
@@ -28,7 +28,7 @@ class Inlet {
   void Flush();
 
   [[nodiscard]] bool is_empty() const { return sources_.empty(); }
-  [[nodiscard]] Report& report() { return report_; }
+  [[nodiscard]] CommitReport& report() { return report_; }
 
  private:
   struct Source {
@@ -49,7 +49,7 @@ class Inlet {
   Batch gathered_;
   std::vector<Source> sources_;  // Of the gathered rows.
   std::size_t gathered_bytes_ = 0;
-  Report report_;
+  CommitReport report_;
 };
 
 }  // namespace efda::daemon

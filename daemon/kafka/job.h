@@ -55,7 +55,7 @@ class LearningJob final : public Job {
 class ScoringJob final : public Job {
  public:
   explicit ScoringJob(const Plan& plan)
-      : plan_(plan), model_(Share::Start(plan.spec, plan.partitions)) {}
+      : plan_(plan), model_(ModelShare::Start(plan.spec, plan.partitions)) {}
 
   [[nodiscard]] const Model& model() const override { return model_; }
 

@@ -17,7 +17,7 @@ KafkaLink::KafkaLink(boost::asio::io_context& io, const Config& config, State& s
   hooks.on_model = [&io, &state](Model model) {
     post(io, [&state, model = std::move(model)]() mutable { state.Mirror(std::move(model)); });
   };
-  hooks.on_report = [&io, this](Report report) {
+  hooks.on_report = [&io, this](CommitReport report) {
     post(io, [this, report = std::move(report)]() mutable { Count(report); });
   };
   hooks.on_refusal = [&io, this](const Error& error) {
@@ -31,7 +31,7 @@ KafkaLink::KafkaLink(boost::asio::io_context& io, const Config& config, State& s
 
 KafkaLink::~KafkaLink() = default;
 
-void KafkaLink::Count(Report& report) {
+void KafkaLink::Count(CommitReport& report) {
   accounts_.Applied(report.applied, report.rows);
   for (v1::Refusal& refusal : report.refusals) {
     if (refusal.rows() > 0) {

@@ -16,7 +16,7 @@
 namespace efda::daemon {
 
 class Group;
-struct Report;
+struct CommitReport;
 
 class KafkaLink {
  public:
@@ -33,7 +33,7 @@ class KafkaLink {
   void Close();
 
  private:
-  void Count(Report& report);
+  void Count(CommitReport& report);
 
   Accounts& accounts_;
   OnAlarm on_alarm_;

@@ -15,9 +15,9 @@ namespace efda::daemon {
 using namespace std::chrono_literals;
 
 Model Merge::Total(const Plan& plan) const {
-  if (!tree.total()) return Share::Start(plan.spec, plan.partitions);
+  if (!tree.total()) return ModelShare::Start(plan.spec, plan.partitions);
   const auto version = static_cast<std::uint64_t>(std::reduce(offsets.begin(), offsets.end()));
-  return Share(*tree.total()).Finish({plan.origin, version});
+  return ModelShare(*tree.total()).Finish({plan.origin, version});
 }
 
 Pool::Pool(const Plan& plan, Board& board, OnModel on_model)

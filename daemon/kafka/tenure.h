@@ -23,7 +23,7 @@ struct Surroundings {
   const Plan& plan;
   const Pool& pool;
   Board& board;
-  std::function<void(Report)> on_report;
+  std::function<void(CommitReport)> on_report;
 };
 
 class Tenure {

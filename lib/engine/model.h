@@ -93,7 +93,7 @@ class Model {
   [[nodiscard]] Cost cost() const { return classifier().CostAt(schema().shape()); }
 
  private:
-  friend class Share;
+  friend class ModelShare;
 
   void Build(const Spec& spec, Options& options);
   void LoadSchema(const ModelState& state);

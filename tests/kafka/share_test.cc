@@ -11,17 +11,19 @@ using testing::Optional;
 
 constexpr std::size_t kPartitions = 5;
 
-Model Total(const ShareTree& tree) { return Share(*tree.total()).Finish({"all", 1}); }
+Model Total(const ShareTree& tree) { return ModelShare(*tree.total()).Finish({"all", 1}); }
 
 class Partitions {
  public:
   explicit Partitions(const Spec& spec) {
-    for (std::size_t p = 0; p < kPartitions; ++p) models.push_back(Share::Start(spec, kPartitions));
+    for (std::size_t p = 0; p < kPartitions; ++p)
+      models.push_back(ModelShare::Start(spec, kPartitions));
   }
 
   // Each publishes its share, and then joins its peers.
   void Exchange() {
-    for (std::size_t p = 0; p < kPartitions; ++p) tree.Put(p, Share::Of(models[p], kPartitions));
+    for (std::size_t p = 0; p < kPartitions; ++p)
+      tree.Put(p, ModelShare::Of(models[p], kPartitions));
     tree.AddUp();
     for (std::size_t p = 0; p < kPartitions; ++p) ShareTree::Sum(tree.AllBut(p))->Join(models[p]);
   }
@@ -44,7 +46,7 @@ TEST(Shares, AddUpToOneFitHoweverOftenTheyAreExchanged) {
       {"x0", "normal"}, {"x1", "normal"}, {"x2", "normal"}, {"x3", "normal"}};
   for (const Spec& spec : {Spec{"lda"}, Spec{"qda"}, Spec{"pda"}, Spec{"efda", normals}}) {
     SCOPED_TRACE(spec.kind);
-    ASSERT_EQ(Share::Obstacle(spec), std::nullopt);
+    ASSERT_EQ(ModelShare::Obstacle(spec), std::nullopt);
     Population population({.classes = kPartitions - 1});
     Partitions partitions(spec);
     Model single(spec);
@@ -126,16 +128,17 @@ TEST(Shares, DoNotAddUpIfAFeatureHasTwoTypes) {
 
 TEST(Shares, NameWhatKeepsAModelFromMergingExactly) {
   for (const char* kind : {"rda", "fda", "mda", "glm"}) {
-    EXPECT_THAT(Share::Obstacle({kind}), Optional(HasSubstr("order of its events")));
+    EXPECT_THAT(ModelShare::Obstacle({kind}), Optional(HasSubstr("order of its events")));
   }
-  EXPECT_THAT(Share::Obstacle({"efda"}), Optional(HasSubstr("not declared")));
-  EXPECT_THAT(Share::Obstacle({"efda", {{"wear", "weibull"}}}), Optional(HasSubstr("wear")));
-  EXPECT_THAT(Share::Obstacle({"lda", {}, {{"half_life", "500"}}}), Optional(HasSubstr("half")));
-  EXPECT_EQ(Share::Obstacle({"lda", {}, {{"half_life", "10min"}}}), std::nullopt);
+  EXPECT_THAT(ModelShare::Obstacle({"efda"}), Optional(HasSubstr("not declared")));
+  EXPECT_THAT(ModelShare::Obstacle({"efda", {{"wear", "weibull"}}}), Optional(HasSubstr("wear")));
+  EXPECT_THAT(ModelShare::Obstacle({"lda", {}, {{"half_life", "500"}}}),
+              Optional(HasSubstr("half")));
+  EXPECT_EQ(ModelShare::Obstacle({"lda", {}, {{"half_life", "10min"}}}), std::nullopt);
 }
 
 TEST(Shares, TakeNoFeatureWhoseFamilyWouldBeChosen) {
-  Model model = Share::Start({"efda", {{"x0", "normal"}}}, kPartitions);
+  Model model = ModelShare::Start({"efda", {{"x0", "normal"}}}, kPartitions);
   EXPECT_EQ(Refusals(model, BatchOf({{1, 2}}, {"a"})).size(), 1);
 }
 

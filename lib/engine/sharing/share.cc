@@ -35,7 +35,7 @@ Alignment Adopt(const Parts& other, Parts& parts) {
 
 }  // namespace
 
-std::optional<std::string> Share::Obstacle(const Spec& spec) {
+std::optional<std::string> ModelShare::Obstacle(const Spec& spec) {
   const Model model(spec);
   const Traits traits = model.classifier().traits();
   if (!traits.merges || !traits.exact) {
@@ -62,7 +62,7 @@ std::optional<std::string> Share::Obstacle(const Spec& spec) {
 }
 
 // A feature that came later would have its family chosen from the data.
-Model Share::Start(const Spec& spec, std::size_t partitions) {
+Model ModelShare::Start(const Spec& spec, std::size_t partitions) {
   Model model(spec);
   Schema& schema = model.parts_.schema;
   if (partitions > 1 && InfersFamilies(schema)) {
@@ -73,7 +73,7 @@ Model Share::Start(const Spec& spec, std::size_t partitions) {
 }
 
 // Drift is watched on each partition alone, and the recent labels are divided among them.
-ModelState Share::Of(const Model& model, std::size_t partitions) {
+ModelState ModelShare::Of(const Model& model, std::size_t partitions) {
   ModelState state = model.Save(Model::Extent::kWithoutMemory);
   state.shards.resize(1);
   state.statistics = model.statistics().SaveOwn();
@@ -90,7 +90,7 @@ ModelState Share::Of(const Model& model, std::size_t partitions) {
   return state;
 }
 
-Share::Share(ModelState state) : model_(state.spec) {
+ModelShare::ModelShare(ModelState state) : model_(state.spec) {
   model_.LoadSchema(state);
   state.statistics.Trust();
   state.monitor.Trust();
@@ -102,7 +102,7 @@ Share::Share(ModelState state) : model_(state.spec) {
   parts.timeline = {timeline[0][0], timeline[0][1]};
 }
 
-void Share::Add(Share other) {
+void ModelShare::Add(ModelShare other) {
   Parts& parts = model_.parts_;
   Parts& theirs = other.model_.parts_;
   if (theirs.schema.classes().size() == 0) return;
@@ -114,7 +114,7 @@ void Share::Add(Share other) {
   parts.schema.dropped_categories += theirs.schema.dropped_categories;
 }
 
-void Share::Join(Model& model) && {
+void ModelShare::Join(Model& model) && {
   Parts& parts = model.parts_;
   Parts& peers = model_.parts_;
   peers.Tidy();
@@ -128,7 +128,7 @@ void Share::Join(Model& model) && {
   parts.Tidy();
 }
 
-Model Share::Finish(ShardName name) && {
+Model ModelShare::Finish(ShardName name) && {
   model_.parts_.Tidy();
   ModelState state = Save();
   state.shards = {std::move(name)};

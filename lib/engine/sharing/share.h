@@ -9,7 +9,7 @@
 
 namespace efda {
 
-class Share {
+class ModelShare {
  public:
   // Why several partitions' shares would not add up to the model of one fit. Nothing if they do.
   static std::optional<std::string> Obstacle(const Spec& spec);
@@ -20,11 +20,11 @@ class Share {
   // The stored form of the share of such a model: without its peers' rows, and without its memory.
   static ModelState Of(const Model& model, std::size_t partitions);
 
-  explicit Share(ModelState state);
+  explicit ModelShare(ModelState state);
   [[nodiscard]] ModelState Save() const { return model_.Save(Model::Extent::kWithoutMemory); }
 
   // Throws if the two have taken one feature for different types.
-  void Add(Share other);
+  void Add(ModelShare other);
 
   // Makes it the peers of a partition's model, in place of the earlier ones: that scores with these
   // rows and its own. Throws as Add() does, having changed nothing.

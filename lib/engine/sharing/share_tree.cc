@@ -34,10 +34,10 @@ std::vector<ShareTree::Node> ShareTree::AllBut(std::size_t partition) const {
   return others;
 }
 
-std::optional<Share> ShareTree::Sum(const std::vector<Node>& nodes) {
-  std::optional<Share> sum;
+std::optional<ModelShare> ShareTree::Sum(const std::vector<Node>& nodes) {
+  std::optional<ModelShare> sum;
   for (const Node& node : nodes) {
-    if (node && sum) sum->Add(Share(*node));
+    if (node && sum) sum->Add(ModelShare(*node));
     if (node && !sum) sum.emplace(*node);
   }
   return sum;

@@ -28,7 +28,7 @@ class ShareTree {
   [[nodiscard]] std::vector<Node> AllBut(std::size_t partition) const;
 
   // Nothing if all are null.
-  static std::optional<Share> Sum(const std::vector<Node>& nodes);
+  static std::optional<ModelShare> Sum(const std::vector<Node>& nodes);
 
  private:
   [[nodiscard]] std::size_t Leaf(std::size_t partition) const {

@@ -9,7 +9,7 @@
 
 namespace efda::daemon {
 
-struct Report {
+struct CommitReport {
   std::size_t rows = 0;  // That were not refused.
   Applied applied;       // Only its counts.
 

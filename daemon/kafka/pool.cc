@@ -1,5 +1,7 @@
 #include "daemon/kafka/pool.h"
 
+#include <pthread.h>
+
 #include <numeric>
 #include <set>
 #include <utility>
@@ -26,6 +28,7 @@ Pool::Pool(const Plan& plan, Board& board, OnModel on_model)
       on_model_(std::move(on_model)),
       merge_{ShareTree(plan.partitions), std::vector<std::int64_t>(plan.partitions)},
       thread_([this](const std::stop_token& stop) {
+        pthread_setname_np(pthread_self(), "efda-merge");
         Persist(
             stop, [&] { Follow(stop); },
             [this](const std::exception& fault) {

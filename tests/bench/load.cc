@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
       {"late-acknowledged", LateAcknowledged},
       {"pending", Pending},
       {"round-trip", RoundTrip},
+      {"fill-topic", FillTopic},
       {"echo", Echo},
       {"wabbit", Wabbit},
       {"wabbit-round-trip", WabbitRoundTrip}};

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+import kafka
 from servers import EFDA, LOAD, Daemon, Result, Shape, efdad, load, scratch, wabbit
 
 # The targets for blocks of 1,024 and for one event a message, as multiples of the peer's rate.
@@ -207,6 +208,7 @@ def print_table(title: str, records: list[Record]) -> None:
 
 def main() -> None:
     sections = ["throughput", "latency", "kinds", "labels", "pending", "files", "growth"]
+    sections += kafka.SECTIONS
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--only", action="append", choices=sections)
     parser.add_argument("--shape", action="append", metavar="FEATURESxCLASSES")
@@ -223,7 +225,8 @@ def main() -> None:
 
     results = {}
     for section in arguments.only or sections:
-        results[section] = list(getattr(bench, section)())
+        on_kafka = kafka.SECTIONS.get(section)
+        results[section] = list(on_kafka(bench.quick) if on_kafka else getattr(bench, section)())
         if not arguments.json:
             print_table(section, results[section])
     if arguments.json:

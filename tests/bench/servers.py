@@ -58,11 +58,12 @@ def scratch() -> tempfile.TemporaryDirectory[str]:
 class Daemon:
     """efdad with its default settings, on loopback TCP."""
 
-    def __init__(self, state_dir: str) -> None:
+    def __init__(self, state_dir: str, *options: str) -> None:
         sockets = [f"--{name}=tcp://127.0.0.1:*" for name in ("feed", "posteriors", "control")]
+        options = ("--log-level=error", *sockets, *options)
         self.state_dir = state_dir
         self.process = subprocess.Popen(
-            [BUILD / "bin" / "efdad", "--state-dir", state_dir, "--log-level=error", *sockets]
+            [BUILD / "bin" / "efdad", "--state-dir", state_dir, *options]
         )
         status = subprocess.check_output(self.command("status", "--wait=30", "--json"))
         self.status: Result = json.loads(status)
@@ -80,9 +81,9 @@ class Daemon:
 
 
 @contextmanager
-def efdad() -> Iterator[Daemon]:
+def efdad(*options: str) -> Iterator[Daemon]:
     with scratch() as state_dir:
-        daemon = Daemon(state_dir)
+        daemon = Daemon(state_dir, *options)
         try:
             yield daemon
         finally:

@@ -86,6 +86,7 @@ Json LateOnFeed(const Options& options);
 Json LateAcknowledged(const Options& options);
 Json Pending(const Options& options);
 Json RoundTrip(const Options& options);
+Json FillTopic(const Options& options);
 Json Echo(const Options& options);
 Json Wabbit(const Options& options);
 Json WabbitRoundTrip(const Options& options);

@@ -78,9 +78,21 @@ std::int64_t Tenure::FindStart() {
   return first;
 }
 
+// The two are committed together, so they differ only if a topic was deleted, or the pool is late.
+void Tenure::CheckShare() {
+  const auto partition = static_cast<std::size_t>(place_.partition);
+  const std::int64_t shared = around_.pool.latest()->offsets[partition];
+  const std::int64_t stored = job_->restored_offset().value_or(0);
+  if (shared < stored) Commit();
+  if (shared <= stored) return;
+  throw Error(Cause::kInvalid, "its share covers {} offsets, and its state in {} only {}", shared,
+              config_.state(), stored);
+}
+
 void Tenure::Run() {
   while (!around_.pool.latest() && !stop_.stop_requested()) std::this_thread::sleep_for(10ms);
   if (stop_.stop_requested()) return;
+  if (place_.topic == config_.events) CheckShare();
 
   spdlog::info("Kafka: took over {}, at offset {}", Describe(place_), next_);
   around_.board.SetFault(place_, "");

@@ -38,6 +38,7 @@ class Tenure {
 
   bool GivesUp();
   std::int64_t FindStart();
+  void CheckShare();
   void Read();
   void Idle();
   Applied Apply(const Batch& batch);

@@ -65,6 +65,19 @@ def test_only_the_group_changes_its_model(group, folder):
     assert len(other.efda.json("predict", "-", stdin="x\n1\n")["posterior"]) == 1
 
 
+def test_a_partition_whose_state_was_deleted_does_not_start_from_nothing(group):
+    group.broker.create(group.events, 1)
+    group.publish(ROWS)
+    daemon = group.daemon()
+    await_learned(daemon, 2)
+    daemon.stop()
+
+    group.broker.delete(f"{group.name}.state")
+    daemon.start()
+    eventually(lambda: "its share covers 1 offsets" in kafka_status(daemon)["error"])
+    await_learned(daemon, 2)
+
+
 def test_a_password_gets_through_and_is_never_shown(group, folder):
     group.broker.create(group.events, 1)
     login = {"security.protocol": "sasl_plaintext", "sasl.mechanism": "PLAIN"}

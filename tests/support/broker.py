@@ -85,6 +85,9 @@ class Broker:
         wish = NewPartitions(topic, partitions)
         self._await(self._admin.create_partitions([wish]), topic, partitions)
 
+    def delete(self, topic):
+        self._await(self._admin.delete_topics([topic]), topic, 0)
+
     def partitions(self, topic):
         found = self._admin.list_topics(timeout=PATIENCE_SECONDS).topics.get(topic)
         return len(found.partitions) if found else 0

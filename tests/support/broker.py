@@ -45,7 +45,7 @@ class Broker:
             "broker.heartbeat.interval.ms": 500,
             "broker.session.timeout.ms": 4000,
             "log.cleaner.backoff.ms": 200,
-            "log.cleaner.dedupe.buffer.size": 1 << 20,
+            "log.cleaner.dedupe.buffer.size": 4 << 20,
         }
 
     def start(self):

@@ -73,19 +73,23 @@ void Pool::Follow(const std::stop_token& stop) {
 
 // Partitions go on learning when their shares do not add up, so that nothing is lost meanwhile.
 void Pool::Publish(const Sealed& shares) {
+  std::optional<Model> total;
   try {
-    AddUp(shares);
+    total = AddUp(shares);
     board_.SetFault(Board::Of::kMerge, "");
   } catch (const Error& error) {
     board_.SetFault(Board::Of::kMerge, fmt::format("the merge has stopped: {}", error.what()));
   }
 
   auto copy = std::make_shared<const Merge>(merge_);
-  const std::scoped_lock lock(mutex_);
-  latest_.swap(copy);
+  {
+    const std::scoped_lock lock(mutex_);
+    latest_.swap(copy);
+  }
+  if (total) on_model_(std::move(*total));
 }
 
-void Pool::AddUp(const Sealed& shares) {
+Model Pool::AddUp(const Sealed& shares) {
   Time earliest = Now();
   for (const auto& [partition, sealed] : shares) {
     Checkpoint share = UnsealCheckpoint(sealed, plan_.spec);
@@ -94,12 +98,13 @@ void Pool::AddUp(const Sealed& shares) {
     earliest = std::min(earliest, share.time);
   }
   merge_.tree.AddUp();
-  on_model_(merge_.Total(plan_));
+  Model total = merge_.Total(plan_);
 
   // The first shares may have been there for any time.
-  if (!latest()) return;
+  if (!latest()) return total;
   board_.Update(
       [&](v1::KafkaStatus& status) { status.set_merge_delay_seconds(Seconds(Now() - earliest)); });
+  return total;
 }
 
 }  // namespace efda::daemon

@@ -39,7 +39,7 @@ class Pool {
 
   void Follow(const std::stop_token& stop);
   void Publish(const Sealed& shares);
-  void AddUp(const Sealed& shares);
+  Model AddUp(const Sealed& shares);
 
   const Plan& plan_;
   Board& board_;

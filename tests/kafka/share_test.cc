@@ -1,4 +1,6 @@
 // Partitions' shares add up to the model of one fit, and a partition scores as that model does.
+#include <deque>
+
 #include "engine/sharing/share_tree.h"
 #include "testing/errors.h"
 #include "testing/model_checks.h"
@@ -25,10 +27,11 @@ class Partitions {
     for (std::size_t p = 0; p < kPartitions; ++p)
       tree.Put(p, ModelShare::Of(models[p], kPartitions));
     tree.AddUp();
-    for (std::size_t p = 0; p < kPartitions; ++p) ShareTree::Sum(tree.AllBut(p))->Join(models[p]);
+    for (std::size_t p = 0; p < kPartitions; ++p)
+      ShareTree::Sum(tree.AllBut(p)).value().Join(models[p]);
   }
 
-  std::vector<Model> models;
+  std::deque<Model> models;
   ShareTree tree{kPartitions};
 };
 

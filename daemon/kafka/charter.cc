@@ -1,6 +1,9 @@
 #include "daemon/kafka/charter.h"
 
 #include <map>
+#include <utility>
+
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "efda/v1/kafka.pb.h"

@@ -114,7 +114,8 @@ TEST(Shares, LoseAClassThatItsOnlyPartitionRetracts) {
   partitions.Exchange();
   EXPECT_EQ(partitions.models[0].schema().classes().size(), 3);
 
-  Stream(partitions.models[1], {.rows = 1, .ids = rare.ids, .retracts = true});
+  const Batch retraction{.rows = 1, .ids = rare.ids, .retracts = true};
+  EXPECT_TRUE(Refusals(partitions.models[1], retraction).empty());
   partitions.Exchange();
   EXPECT_EQ(Total(partitions.tree).schema().classes().size(), 2);
   EXPECT_EQ(partitions.models[0].schema().classes().size(), 2);

@@ -1,6 +1,8 @@
 #include <random>
 #include <thread>
 
+#include <fmt/format.h>
+
 #include "cli/commands/interrupt.h"
 #include "cli/commands/source.h"
 #include "cli/kafka/topics.h"

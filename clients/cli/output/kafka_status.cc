@@ -1,5 +1,7 @@
 #include "cli/output/kafka_status.h"
 
+#include <fmt/format.h>
+
 #include "cli/output/console.h"
 #include "cli/output/text_table.h"
 

@@ -162,7 +162,7 @@ def merge_seconds(pid: int) -> float:
 
 def upkeep_of(group: Group, shape: Shape, seconds: float) -> Record:
     (daemon,) = group.daemons
-    group.catch_up(shape, 1024, 65_536)
+    group.catch_up(shape, 256, 65_536)
 
     def sample() -> list[float]:
         kafka = status_of(daemon)["kafka"]

@@ -6,6 +6,7 @@
 
 #include <boost/asio/signal_set.hpp>
 
+#include "daemon/http/site.h"
 #include "daemon/kafka/link.h"
 #include "daemon/sockets/control_socket.h"
 #include "daemon/sockets/feed_socket.h"
@@ -23,8 +24,10 @@ class Daemon {
 
  private:
   void CreateConfiguredModels(const Config& config);
+  void ServeHttp(const Http& config);
   void EverySecond();
   void AddToStatus(v1::Status& status) const;
+  [[nodiscard]] v1::Status StatusWithoutModels() const;
   void DrainFeeds();
 
   const Clock::time_point started_ = Clock::now();
@@ -47,6 +50,7 @@ class Daemon {
   std::list<FeedSocket> upstreams_;
   ControlSocket control_;
   KafkaLink kafka_;
+  std::optional<http::Site> site_;
 };
 
 }  // namespace efda::daemon

@@ -47,7 +47,10 @@ void Revisions::LearnLabels() {
 
   std::span<Relabelling> rest = relabellings_;
   for (const Recollection& events : recollections) {
-    const auto accept = [&](std::size_t row, const Labels& label) { Accept(rest[row], label); };
+    const auto accept = [&](std::size_t row, const Labels& label) {
+      Accept(rest[row], label);
+      return IsLabelled(rest[row].event);
+    };
     for (Refusal& refusal : arrivals_.Learn(events, std::cref(accept))) {
       refusal.row = rest[refusal.row].row;
       applied_.refusals.push_back(std::move(refusal));
@@ -104,10 +107,16 @@ void Revisions::Flush() {
   retracted_.clear();
   if (corrected.empty() && gone.empty()) return;
 
-  const Statistics& statistics = model_.statistics;
-  applied_.exact &= statistics.all().traits().exact;
+  has_unlearned_ = true;
+  applied_.exact &= model_.statistics.all().traits().exact;
   if (!gone.empty()) model_.forecaster.Outdate();
-  if (statistics.NeedsRebuild(model_.schema.shape(), memory.count(Event::State::kLabelled))) {
+}
+
+void Revisions::Mend() {
+  if (!std::exchange(has_unlearned_, false)) return;
+  const Statistics& statistics = model_.statistics;
+  if (statistics.NeedsRebuild(model_.schema.shape(),
+                              model_.memory.count(Event::State::kLabelled))) {
     return model_.Rebuild();
   }
   for (std::size_t k = 0; k < model_.schema.classes().size(); ++k) {

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import time
@@ -11,7 +12,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import kafka
-from servers import EFDA, LOAD, Daemon, Result, Shape, efdad, load, scratch, wabbit
+import streams
+from servers import BUILD, EFDA, LOAD, Daemon, Result, Shape, efdad, load, scratch, wabbit
 
 # The targets for blocks of 1,024 and for one event a message, as multiples of the peer's rate.
 TARGETS = {
@@ -21,7 +23,7 @@ TARGETS = {
     Shape(768, 1000): (300, 200),
 }
 USUAL = Shape(32, 10)
-KINDS = ["lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"]
+KINDS = ["auto", "lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"]
 
 Record = dict[str, object]
 
@@ -96,7 +98,7 @@ class Bench:
                 "shape": str(USUAL),
                 "events/s": result["events_per_second"],
                 "of lda": result["events_per_second"] / results["lda"]["events_per_second"],
-                "loss": result["log_loss"]["65536"],
+                "loss": result["log_loss"].get("65536"),
                 "MB": result["megabytes"],
             }
 
@@ -139,10 +141,15 @@ class Bench:
                     command = [str(LOAD), task, *USUAL.options(), f"--events={rows}"]
                     subprocess.run(command, stdout=file, check=True)
 
+            subprocess.run(
+                daemon.command("create", "default", "--kind", "lda"),
+                capture_output=True,
+                check=True,
+            )
             train = [*USUAL.wabbit(), "-d", text, "-f", model]
             test = [*USUAL.wabbit()[:4], "-t", "-i", model, "-d", text, "-p", "/dev/stdout"]
             for name, ours, theirs in (
-                ("evaluate", [str(EFDA), "evaluate", csv], train),
+                ("evaluate", [str(EFDA), "evaluate", csv, "--kind", "lda"], train),
                 ("learn", daemon.command("learn", csv), train),
                 ("predict", daemon.command("predict", csv, "--json"), [*test, "--probabilities"]),
             ):
@@ -162,6 +169,14 @@ class Bench:
             return {"seconds": time.perf_counter() - start}
 
         return float(self.median(run, "seconds")["seconds"])
+
+    def python(self) -> Iterator[Record]:
+        """In the environment that has the package. These variables would slow scikit-learn."""
+        unset = ["env", "-u", "OPENBLAS_CORETYPE", "-u", "OPENBLAS_L2_SIZE"]
+        script = [BUILD / "venv/bin/python", Path(__file__).with_name("python_client.py")]
+        for shape in self.shapes:
+            numbers = (shape.features, shape.classes, self.seconds, self.repeats)
+            yield from json.loads(subprocess.check_output([*unset, *script, *map(str, numbers)]))
 
     def growth(self) -> Iterator[Record]:
         """Memory and stored size after many events, and the time to answer again after SIGKILL."""
@@ -206,15 +221,40 @@ def print_table(title: str, records: list[Record]) -> None:
         )
 
 
+def compare_on_streams(folder: Path, delays: list[int], *, as_json: bool) -> None:
+    print(f"River {version('river')}; Vowpal Wabbit {version('vowpalwabbit')}", file=sys.stderr)
+    records = list(streams.compare(folder, delays))
+    if as_json:
+        print(json.dumps({"streams": records}))
+    elif records:
+        print_table("streams", records)
+
+
 def main() -> None:
-    sections = ["throughput", "latency", "kinds", "labels", "pending", "files", "growth"]
+    sections = ["throughput", "latency", "kinds", "labels", "pending", "files", "python", "growth"]
     sections += kafka.SECTIONS
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--only", action="append", choices=sections)
     parser.add_argument("--shape", action="append", metavar="FEATURESxCLASSES")
     parser.add_argument("--quick", action="store_true", help="one short run of each")
     parser.add_argument("--json", action="store_true")
+    parser.add_argument(
+        "--streams",
+        metavar="FOLDER",
+        help="in place of the rest: compare auto with River and VW on these CSV files",
+    )
+    parser.add_argument(
+        "--label-delay",
+        action="append",
+        type=int,
+        metavar="EVENTS",
+        help="for --streams [0, 100 and 1000]",
+    )
     arguments = parser.parse_args()
+    if arguments.streams:
+        folder = Path(os.environ.get("EFDA_CALLER_DIR", ""), arguments.streams)
+        compare_on_streams(folder, arguments.label_delay or [0, 100, 1000], as_json=arguments.json)
+        return
 
     shapes = [Shape(*map(int, text.split("x"))) for text in arguments.shape or []]
     seconds, repeats = (1, 1) if arguments.quick else (2, 3)

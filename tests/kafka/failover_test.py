@@ -69,7 +69,7 @@ def await_progress(daemon):
 
 def upset(group):
     """Kills, pauses and adds daemons, and restarts the broker. Returns the three that are left."""
-    first, second, third = (group.daemon() for _ in range(3))
+    first, second, third = (group.daemon("--http", "127.0.0.1:0") for _ in range(3))
     await_balance([first, second, third], 6)
     await_progress(first)
 

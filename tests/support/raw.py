@@ -2,8 +2,8 @@
 
 import numpy as np
 import zmq
-from efda.v1 import control_pb2, events_pb2, posteriors_pb2
 
+from efda.v1 import control_pb2, events_pb2, posteriors_pb2
 from support.waiting import PATIENCE_SECONDS
 
 
@@ -17,6 +17,15 @@ def events(numbers, labels=None, *, ids=None, origin=None, **fields):
     if origin:
         message.origin.producer, message.origin.sequence = origin
     return message
+
+
+def late_labels(ids, labels, **fields):
+    """An Events message without features."""
+    return events(np.empty((len(ids), 0)), labels, ids=ids, **fields)
+
+
+def retraction(ids, **fields):
+    return late_labels(ids, None, retract=True, **fields)
 
 
 def probabilities(messages):

@@ -35,6 +35,7 @@ struct Arguments {
   std::optional<std::string> soft_label_prefix;
   std::optional<std::string> test_file;
   std::optional<std::string> predictions_file;
+  std::optional<std::string> report_file;
   std::optional<std::string> resume;
 
   // In place of a daemon, if it has brokers.
@@ -47,6 +48,7 @@ struct Arguments {
 
   std::optional<std::uint64_t> count;
   std::size_t label_delay = 0;
+  double interval_seconds = 1;
   bool explain = false;
   bool alarms = false;
   bool all = false;
@@ -65,6 +67,7 @@ Command Export, Backup, Import, Merge;                     // models.cc
 Command Keygen;                                            // models.cc
 Command Publish, Learn, Label, Retract;                    // send.cc
 Command Predict, Project, Subscribe;                       // score.cc
+Command Watch;                                             // watch.cc
 Command Evaluate;                                          // evaluate.cc
 
 }  // namespace efda::cli

@@ -18,6 +18,7 @@ from support.group import (
     running,
 )
 from support.waiting import PATIENCE_SECONDS
+from support.web import ANY_PORT, Site
 
 ROWS = 120
 
@@ -69,7 +70,7 @@ def await_progress(daemon):
 
 def upset(group):
     """Kills, pauses and adds daemons, and restarts the broker. Returns the three that are left."""
-    first, second, third = (group.daemon("--http", "127.0.0.1:0") for _ in range(3))
+    first, second, third = (group.daemon(*ANY_PORT) for _ in range(3))
     await_balance([first, second, third], 6)
     await_progress(first)
 
@@ -86,6 +87,8 @@ def upset(group):
     group.broker.kill()
     eventually(lambda: not kafka_status(third)["connected"])
     assert not third.status()["healthy"]
+    assert Site(third).metrics()["efda_kafka_connected"] == 0
+    assert Site(third).get("/healthz").status == 503
     assert "NOT CONNECTED" in third.efda("status").out
     assert third.efda.json("predict", "-", stdin="x0,x1,x2,x3\n0,0,0,0\n")["predicted"]
 

@@ -5,6 +5,7 @@ import numpy as np
 from support.data import clouds, csv, posterior_matrix
 from support.group import await_balance, await_learned, eventually, kafka_status, running
 from support.raw import events
+from support.web import ANY_PORT, Site
 
 
 def record(message, **place):
@@ -39,7 +40,7 @@ def test_a_partition_scores_with_what_the_others_have_learned(group, make_daemon
 
 
 def test_one_learner_feeds_replicas_of_a_model_that_does_not_merge(group):
-    group.model = {"kind": "mda"}
+    group.model = {"kind": "auto"}
     group.settings = {"partitions": 1, "queries": group.queries, "query_partitions": 3}
     daemons = [group.daemon(), group.daemon()]
     await_balance(daemons, 4)
@@ -109,8 +110,12 @@ def test_the_lag_is_what_has_not_been_committed(group):
     group.broker.create(group.events, 1)
     group.broker.write(group.events, [record(events([[1.0]], "a"))] * 7)
 
-    daemon = group.daemon(commit_interval_ms=30_000)
+    daemon = group.daemon(*ANY_PORT, commit_interval_ms=30_000)
     eventually(lambda: kafka_status(daemon)["lag"] == 7)
+    metrics = Site(daemon).metrics()
+    assert metrics["efda_kafka_connected"] == 1
+    assert metrics[f'efda_kafka_lag_records{{topic="{group.events}",partition="0"}}'] == 7
+
     daemon.stop()
     assert group.broker.offsets(group.name, group.events) == [7]
 

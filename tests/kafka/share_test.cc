@@ -131,7 +131,7 @@ TEST(Shares, DoNotAddUpIfAFeatureHasTwoTypes) {
 }
 
 TEST(Shares, NameWhatKeepsAModelFromMergingExactly) {
-  for (const char* kind : {"rda", "fda", "mda", "glm"}) {
+  for (const char* kind : {"auto", "rda", "fda", "mda", "glm"}) {
     EXPECT_THAT(ModelShare::Obstacle({kind}), Optional(HasSubstr("order of its events")));
   }
   EXPECT_THAT(ModelShare::Obstacle({"efda"}), Optional(HasSubstr("not declared")));

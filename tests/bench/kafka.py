@@ -59,6 +59,10 @@ def kafka_broker() -> Iterator[Broker]:
     with scratch() as folder:
         broker = Broker(folder)
         try:
+            with ExitStack() as stack:  # Java is slow until it has compiled what is used most.
+                group = Group(broker, stack, "lda", 8, 1)
+                load("fill-topic", USUAL, endpoint=group.endpoint, block=1, seconds=10)
+                group.catch_up(USUAL, 1024, 1_000_000)
             yield broker
         finally:
             broker.process.kill()

@@ -5,8 +5,8 @@ import time
 from collections import Counter
 
 import numpy as np
-from efda.v1 import posteriors_pb2
 
+from efda.v1 import posteriors_pb2
 from support.cli import Cli
 from support.data import table
 from support.waiting import wait_until

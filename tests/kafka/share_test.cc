@@ -115,7 +115,7 @@ TEST(Shares, LoseAClassThatItsOnlyPartitionRetracts) {
   EXPECT_EQ(partitions.models[0].schema().classes().size(), 3);
 
   const Batch retraction{.rows = 1, .ids = rare.ids, .retracts = true};
-  EXPECT_TRUE(Refusals(partitions.models[1], retraction).empty());
+  EXPECT_EQ(partitions.models[1].Apply(retraction, {}, {}).retracted, 1);
   partitions.Exchange();
   EXPECT_EQ(Total(partitions.tree).schema().classes().size(), 2);
   EXPECT_EQ(partitions.models[0].schema().classes().size(), 2);

@@ -61,8 +61,8 @@ def kafka_broker() -> Iterator[Broker]:
         try:
             with ExitStack() as stack:  # Java is slow until it has compiled what is used most.
                 group = Group(broker, stack, "lda", 8, 1)
-                load("fill-topic", USUAL, endpoint=group.endpoint, block=1, seconds=10)
                 group.catch_up(USUAL, 1024, 1_000_000)
+                load("fill-topic", USUAL, endpoint=group.endpoint, block=1, seconds=10)
             yield broker
         finally:
             broker.process.kill()

@@ -7,6 +7,7 @@
 #include <boost/asio/signal_set.hpp>
 
 #include "daemon/http/site.h"
+#include "daemon/kafka/link.h"
 #include "daemon/sockets/control_socket.h"
 #include "daemon/sockets/feed_socket.h"
 #include "daemon/sockets/posterior_socket.h"
@@ -48,6 +49,7 @@ class Daemon {
   FeedSocket feed_socket_;
   std::list<FeedSocket> upstreams_;
   ControlSocket control_;
+  KafkaLink kafka_;
   std::optional<http::Site> site_;
 };
 

@@ -1,8 +1,8 @@
 add_subdirectory(input)
 
-file(GLOB sources CONFIGURE_DEPENDS commands/*.cc output/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS commands/*.cc kafka/*.cc output/*.cc)
 efda_library(cli ${sources}
-  USES efda_charts efda_client efda_input nlohmann_json::nlohmann_json PkgConfig::utf8proc)
+  USES efda_charts efda_client efda_input efda_kafka nlohmann_json::nlohmann_json PkgConfig::utf8proc)
 
 efda_program(efda main.cc USES efda_cli)
 efda_install_output(efda "completion;bash" ${CMAKE_INSTALL_DATADIR}/bash-completion/completions/efda)

@@ -1,6 +1,7 @@
 #include "daemon/http/metrics.h"
 
 #include "daemon/http/exposition.h"
+#include "daemon/http/kafka_metrics.h"
 #include "wire/models.h"
 
 namespace efda::daemon::http {
@@ -185,6 +186,7 @@ std::string MetricsText(Visits& visits) {
   Exposition out;
   AddHealth(status, out);
   AddCounters(status.counters(), out);
+  if (status.has_kafka()) AddKafka(status.kafka(), out);
   AddLatency(latency, out);
   AddSizes(models, out);
   AddScores(models, out);

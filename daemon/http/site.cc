@@ -59,7 +59,10 @@ void Site::Route(const Request& request, Respond respond) {
 }
 
 Response Site::Health() const {
-  const std::string error = host_.status().storage_error();
+  const v1::Status status = host_.status();
+  if (!status.kafka().error().empty()) return TextResponse(503, "Kafka: " + status.kafka().error());
+
+  const std::string& error = status.storage_error();
   return error.empty() ? TextResponse(200, "ok") : TextResponse(503, "cannot store: " + error);
 }
 

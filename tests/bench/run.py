@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+import kafka
 import streams
 from servers import BUILD, EFDA, LOAD, Daemon, Result, Shape, efdad, load, scratch, wabbit
 
@@ -231,6 +232,7 @@ def compare_on_streams(folder: Path, delays: list[int], *, as_json: bool) -> Non
 
 def main() -> None:
     sections = ["throughput", "latency", "kinds", "labels", "pending", "files", "python", "growth"]
+    sections += kafka.SECTIONS
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("--only", action="append", choices=sections)
     parser.add_argument("--shape", action="append", metavar="FEATURESxCLASSES")
@@ -263,7 +265,8 @@ def main() -> None:
 
     results = {}
     for section in arguments.only or sections:
-        results[section] = list(getattr(bench, section)())
+        on_kafka = kafka.SECTIONS.get(section)
+        results[section] = list(on_kafka(bench.quick) if on_kafka else getattr(bench, section)())
         if not arguments.json:
             print_table(section, results[section])
     if arguments.json:

@@ -5,6 +5,7 @@
 #include "cli/commands/commands.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
+#include "cli/output/kafka_status.h"
 #include "cli/output/quality.h"
 #include "cli/output/quantities.h"
 #include "cli/output/report.h"
@@ -91,7 +92,9 @@ void PrintStatus(const v1::Status& status) {
   }
   table.Add({"posteriors", status.posteriors()});
   table.Add({"control", status.control()});
+  if (status.has_kafka()) table.Add({"kafka", Headline(status.kafka())});
   table.Print();
+  PrintPartitions(status.kafka());
 
   TextTable counters;
   const Json values = ToJson(status.counters());
@@ -123,7 +126,7 @@ int Status(const Arguments& arguments) {
     return 0;
   }
 
-  Json json{{"healthy", status.storage_error().empty()}};
+  Json json{{"healthy", status.storage_error().empty() && KafkaIsHealthy(status)}};
   json.update(ToJson(status));
   json["models"] = ModelsOf(status);
   PrintJson(json);

@@ -42,7 +42,7 @@ inline std::string_view Take(std::size_t count, std::string_view& bytes) {
 template <typename T>
 T Take(std::string_view& bytes) {
   T value;
-  std::memcpy(&value, Take(sizeof(T), bytes).data(), sizeof(T));
+  Take(sizeof(T), bytes).copy(reinterpret_cast<char*>(&value), sizeof(T));
   return value;
 }
 

@@ -117,10 +117,7 @@ OpenFile OpenOutput(const std::optional<std::string>& given, std::string_view wh
   return file;
 }
 
-}  // namespace
-
-int Evaluate(const Arguments& arguments) {
-  const std::vector<Spec> specs = SpecsOf(arguments);
+void Check(const Arguments& arguments, const std::vector<Spec>& specs) {
   for (const Spec& spec : specs) {
     const Model model(spec);
     if (std::isfinite(model.classifier().forgetting().Seconds()) && !arguments.reader.time_column) {
@@ -138,6 +135,13 @@ int Evaluate(const Arguments& arguments) {
   if (specs.size() > 1 && arguments.predictions_file) {
     throw Error(Cause::kInvalid, "--predictions is for one kind at a time");
   }
+}
+
+}  // namespace
+
+int Evaluate(const Arguments& arguments) {
+  const std::vector<Spec> specs = SpecsOf(arguments);
+  Check(arguments, specs);
 
   const OpenFile predictions =
       OpenOutput(arguments.predictions_file, "predictions", {arguments.file, arguments.test_file});

@@ -13,7 +13,76 @@ namespace {
 constexpr char kSoft = '\xff';
 
 // Of the fields that most events leave out.
-enum Has : std::uint8_t { kTime = 1, kPosition = 2, kWeight = 4 };
+enum Has : std::uint8_t { kTime = 1, kPosition = 2, kWeight = 4, kVerdict = 8 };
+
+// Writes as bytes.h does, but into room that is known to be there; or only measures.
+template <bool Writes>
+struct Cursor {
+  char* start = nullptr;
+  std::size_t size = 0;
+
+  void Bytes(std::string_view part) {
+    if constexpr (Writes) part.copy(start + size, part.size());
+    size += part.size();
+  }
+
+  void Number(double number) { Bytes(bytes::Of(std::span(&number, 1))); }
+
+  void Count(std::uint64_t count) {
+    do {
+      if constexpr (Writes) start[size] = static_cast<char>(count < 0x80 ? count : count | 0x80);
+      ++size;
+    } while ((count >>= 7) > 0);
+  }
+
+  void Text(std::string_view text) {
+    Count(text.size());
+    Bytes(text);
+  }
+
+  void Body(const Event& event) {
+    const int has = (event.stamp.time != event.received ? kTime : 0) |
+                    (event.stamp.position != 0 ? kPosition : 0) |
+                    (event.weight != 1 ? kWeight : 0) | (event.verdict != 0 ? kVerdict : 0);
+    Text(event.id);
+    Count(event.serial);
+    Count(event.layout);
+    Count(static_cast<std::uint64_t>(has));
+
+    Number(event.received);
+    if ((has & kTime) != 0) Number(event.stamp.time);
+    if ((has & kPosition) != 0) Number(event.stamp.position);
+    if ((has & kWeight) != 0) Number(event.weight);
+    if ((has & kVerdict) != 0) Count(event.verdict);
+
+    Text(event.values);
+    Text(event.served);
+    Bytes(event.label);
+  }
+};
+
+// The size of its body, and the body, into what `allocate(size)` gives.
+template <typename Allocate>
+void Write(const Event& event, Allocate allocate) {
+  Cursor<false> measure;
+  measure.Body(event);
+  const std::size_t body = measure.size;
+  measure.Count(body);
+
+  Cursor<true> cursor{allocate(measure.size)};
+  cursor.Count(body);
+  cursor.Body(event);
+}
+
+// From bytes that Write() has made.
+std::size_t ReadCount(const char*& next) {
+  std::size_t count = 0;
+  for (int shift = 0;; shift += 7) {
+    const auto byte = static_cast<std::uint8_t>(*next++);
+    count |= std::size_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return count;
+  }
+}
 
 using Value = std::variant<double, std::string_view>;
 
@@ -35,43 +104,34 @@ std::map<std::string_view, Value> ByName(const Columns& columns, std::string_vie
 
 std::string_view Encode(const Event& event) {
   thread_local std::string encoded;
-  encoded.assign(sizeof(std::uint32_t), '\0');
-  bytes::PutText(event.id, encoded);
-  for (const std::uint64_t count : {event.serial, event.layout, event.verdict}) {
-    bytes::PutCount(count, encoded);
-  }
-
-  const int has = (event.stamp.time != event.received ? kTime : 0) |
-                  (event.stamp.position != 0 ? kPosition : 0) | (event.weight != 1 ? kWeight : 0);
-  encoded.push_back(static_cast<char>(has));
-  bytes::Put(event.received, encoded);
-  if ((has & kTime) != 0) bytes::Put(event.stamp.time, encoded);
-  if ((has & kPosition) != 0) bytes::Put(event.stamp.position, encoded);
-  if ((has & kWeight) != 0) bytes::Put(event.weight, encoded);
-
-  bytes::PutText(event.values, encoded);
-  bytes::PutText(event.served, encoded);
-  encoded.append(event.label);
-
-  const auto size = static_cast<std::uint32_t>(encoded.size());
-  std::memcpy(encoded.data(), &size, sizeof(size));
+  Write(event, [](std::size_t size) {
+    encoded.resize(size);
+    return encoded.data();
+  });
   return encoded;
 }
 
+Packed Pack(const Event& event) {
+  Packed packed;
+  Write(event, [&packed](std::size_t size) {
+    packed = Packed(new char[size]);
+    return packed.get();
+  });
+  return packed;
+}
+
 Event TakeEvent(std::string_view& bytes) {
-  const auto size = bytes::Take<std::uint32_t>(bytes);
-  std::string_view own = bytes::Take(size - sizeof(size), bytes);
-
+  std::string_view own = bytes::TakeText(bytes);
   Event event{.id = bytes::TakeText(own)};
-  for (std::uint64_t* count : {&event.serial, &event.layout, &event.verdict}) {
-    *count = bytes::TakeCount(own);
-  }
+  event.serial = bytes::TakeCount(own);
+  event.layout = bytes::TakeCount(own);
 
-  const auto has = bytes::Take<std::uint8_t>(own);
+  const std::uint64_t has = bytes::TakeCount(own);
   event.received = bytes::Take<double>(own);
   event.stamp.time = (has & kTime) != 0 ? bytes::Take<double>(own) : event.received;
   if ((has & kPosition) != 0) event.stamp.position = bytes::Take<double>(own);
   if ((has & kWeight) != 0) event.weight = bytes::Take<double>(own);
+  if ((has & kVerdict) != 0) event.verdict = bytes::TakeCount(own);
 
   event.values = bytes::TakeText(own);
   event.served = bytes::TakeText(own);
@@ -79,22 +139,16 @@ Event TakeEvent(std::string_view& bytes) {
   return event;
 }
 
-Packed Pack(const Event& event) {
-  const std::string_view encoded = Encode(event);
-  Packed packed(new char[encoded.size()]);
-  encoded.copy(packed.get(), encoded.size());
-  return packed;
-}
-
 std::string_view BytesOf(const char* packed) {
-  std::uint32_t size = 0;
-  std::memcpy(&size, packed, sizeof(size));
-  return {packed, size};
+  const char* body = packed;
+  const std::size_t size = ReadCount(body);
+  return {packed, body + size};
 }
 
 std::string_view IdOf(const char* packed) {
-  std::string_view rest = BytesOf(packed).substr(sizeof(std::uint32_t));
-  return bytes::TakeText(rest);
+  ReadCount(packed);
+  const std::size_t size = ReadCount(packed);
+  return {packed, size};
 }
 
 void PutValues(const Batch& batch, std::size_t row, std::string& values) {

@@ -216,13 +216,18 @@ void Memory::Regroup(const Places& classes) {
 }
 
 Page Memory::WholePage(std::uint64_t number) const {
-  Page page{number, /*clears=*/true};
+  std::vector<std::string_view> entries;
+  std::size_t bytes = 0;
   for (const Queue& own : queues_) {
     const auto end = own.lower_bound((number + 1) * Page::kEvents);
     for (auto entry = own.lower_bound(number * Page::kEvents); entry != end; ++entry) {
-      page.Append(BytesOf(entry->second.get()));
+      bytes += entries.emplace_back(BytesOf(entry->second.get())).size();
     }
   }
+
+  Page page{number, /*clears=*/true};
+  if (bytes > 0) page.records.emplace_back().reserve(std::min(bytes, limits::kMebibyte));
+  for (const std::string_view entry : entries) page.Append(entry);
   return page;
 }
 

@@ -1,18 +1,23 @@
 #include "engine/quality/served.h"
 
+#include "base/limits.h"
 #include "engine/bytes.h"
 
 namespace efda {
 namespace {
 
-// Then the probabilities and the uncalibrated ones; or, without classes, the mean.
-struct Header {
-  std::uint16_t classes : 15;
-  std::uint16_t is_recalibrated : 1;
-  std::int16_t decided;
-  std::int16_t majority;
-  std::int16_t last;
-};
+// The low bits of the count of classes.
+enum Has : std::uint8_t { kUncalibrated = 1, kDecision = 2, kFlags = 4 };
+
+// No place is below Served::kAbstained.
+void PutPlace(std::int16_t place, std::string& bytes) {
+  bytes::PutCount(static_cast<std::uint64_t>(place - Served::kAbstained), bytes);
+}
+
+std::int16_t TakePlace(std::string_view& bytes) {
+  const std::uint64_t count = std::min<std::uint64_t>(bytes::TakeCount(bytes), INT16_MAX);
+  return static_cast<std::int16_t>(static_cast<int>(count) + Served::kAbstained);
+}
 
 }  // namespace
 
@@ -31,16 +36,27 @@ Served Served::Of(const Scored& scored, std::size_t row) {
 }
 
 void Served::AppendTo(std::string& bytes) const {
-  bytes::Put(Header{static_cast<std::uint16_t>(probabilities.size()), !uncalibrated.empty(),
-                    decided, majority, last},
-             bytes);
+  const bool has_decision = decided != kMostProbable;
+  bytes::PutCount(kFlags * probabilities.size() + (uncalibrated.empty() ? 0 : kUncalibrated) +
+                      (has_decision ? kDecision : 0),
+                  bytes);
+  if (has_decision) PutPlace(decided, bytes);
+  PutPlace(majority, bytes);
+  PutPlace(last, bytes);
+
   bytes.append(bytes::Of(probabilities)).append(bytes::Of(uncalibrated));
   if (probabilities.empty()) bytes::Put(mean, bytes);
 }
 
 Served Served::Take(std::string_view& bytes, std::vector<float>& storage) {
-  const auto header = bytes::Take<Header>(bytes);
-  storage.resize(std::size_t{header.classes} << header.is_recalibrated);
+  const std::uint64_t header = bytes::TakeCount(bytes);
+  const std::size_t count = std::min(header / kFlags, limits::kClasses);
+  Served served;
+  if ((header & kDecision) != 0) served.decided = TakePlace(bytes);
+  served.majority = TakePlace(bytes);
+  served.last = TakePlace(bytes);
+
+  storage.resize((header & kUncalibrated) != 0 ? 2 * count : count);
   for (float& probability : storage) {
     probability = bytes::Take<float>(bytes);
     if (std::isnan(probability) || probability < 0 || probability > 1.001F) {
@@ -48,12 +64,10 @@ Served Served::Take(std::string_view& bytes, std::vector<float>& storage) {
     }
   }
 
-  return {.probabilities = std::span(storage).first(header.classes),
-          .uncalibrated = std::span(storage).subspan(header.classes),
-          .mean = storage.empty() ? bytes::Take<double>(bytes) : NAN,
-          .decided = header.decided,
-          .majority = header.majority,
-          .last = header.last};
+  served.probabilities = std::span(storage).first(count);
+  served.uncalibrated = std::span(storage).subspan(count);
+  if (count == 0) served.mean = bytes::Take<double>(bytes);
+  return served;
 }
 
 }  // namespace efda

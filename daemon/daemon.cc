@@ -5,7 +5,6 @@
 #include <csignal>
 
 #include <spdlog/spdlog.h>
-#include <boost/asio/post.hpp>
 
 #include "base/text.h"
 #include "net/state_dir.h"
@@ -45,24 +44,29 @@ double SecondsSince(Clock::time_point then) {
 
 Daemon::Daemon(const Config& config)
     : lock_(LockStateDir(config.state_dir)),
-      signals_(io_, SIGTERM, SIGINT),
-      timer_(io_),
-      journal_(io_, config.state_dir / "state.db", state_),
-      gate_(io_, context_, config.security),
-      posteriors_(io_, context_, gate_, Chosen(config.posteriors, config, "posteriors")),
+      signals_(loop_.io(), SIGTERM, SIGINT),
+      timer_(loop_.io()),
+      journal_(loop_, lanes_, config.state_dir / "state.db", state_),
+      gate_(loop_, context_, config.security),
+      posteriors_(loop_, context_, gate_, Chosen(config.posteriors, config, "posteriors")),
       intake_(
-          state_, accounts_, [this](v1::Posteriors& scored) { posteriors_.Publish(scored); },
+          loop_, state_, accounts_, [this](v1::Posteriors& scored) { posteriors_.Publish(scored); },
           [this](const v1::Alarm& alarm) { posteriors_.Publish(alarm); }),
-      feed_(state_.publishers, accounts_, intake_, journal_),
-      commands_(state_, accounts_, intake_, journal_,
-                {.add_to_status = [this](v1::Status& status) { AddToStatus(status); },
+      feed_(lanes_, state_, accounts_, intake_, journal_),
+      commands_(lanes_,
+                {.loop = loop_,
+                 .state = state_,
+                 .accounts = accounts_,
+                 .intake = intake_,
+                 .journal = journal_,
+                 .add_to_status = [this](v1::Status& status) { AddToStatus(status); },
                  .on_delete = [this](const std::string& model) { posteriors_.Forget(model); }}),
-      feed_socket_(io_, context_, gate_, Chosen(config.feed, config, "feed"), feed_),
-      control_(io_, context_, gate_, Chosen(config.control, config, "control"), commands_),
-      kafka_(io_, config, state_, accounts_,
+      feed_socket_(loop_, context_, gate_, Chosen(config.feed, config, "feed"), feed_),
+      control_(loop_, context_, gate_, Chosen(config.control, config, "control"), commands_),
+      kafka_(loop_, lanes_, config, state_, accounts_,
              [this](const v1::Alarm& alarm) { posteriors_.Publish(alarm); }) {
   for (const Upstream& upstream : config.upstreams) {
-    upstreams_.emplace_back(io_, context_, gate_, upstream, feed_);
+    upstreams_.emplace_back(loop_, context_, gate_, upstream, feed_);
   }
   if (config.http.address) ServeHttp(config.http);
   CreateConfiguredModels(config);
@@ -77,11 +81,15 @@ Daemon::Daemon(const Config& config)
 }
 
 void Daemon::ServeHttp(const Http& config) {
-  site_.emplace(config,
-                http::Host{.post = [this](auto task) { boost::asio::post(io_, std::move(task)); },
-                           .engine = state_.engine(),
-                           .accounts = accounts_,
-                           .status = [this] { return StatusWithoutModels(); }});
+  const auto post = [this](const std::string& model, std::function<void()> task) {
+    const Job job{std::move(task), [model] { return model.empty() ? Claims() : Claims{model}; }};
+    loop_.Post([this, model, job] { lanes_.Submit("http/" + model, job); });
+  };
+  site_.emplace(config, http::Host{.post = post,
+                                   .lanes = lanes_,
+                                   .state = state_,
+                                   .accounts = accounts_,
+                                   .status = [this] { return StatusWithoutModels(); }});
   intake_.on_batch = std::bind_front(&http::Observer::NoteBatch, &site_->observer());
 }
 
@@ -100,6 +108,9 @@ void Daemon::CreateConfiguredModels(const Config& config) {
 }
 
 void Daemon::AddToStatus(v1::Status& status) const {
+  status.set_version(EFDA_VERSION);
+  status.set_storage_error(journal_.error());
+  *status.mutable_counters() = accounts_.counters();
   status.set_uptime_seconds(SecondsSince(started_));
   status.set_kernels(kernels::InstructionSet());
   status.set_feed(feed_socket_.endpoint().text());
@@ -122,25 +133,34 @@ void Daemon::AddToStatus(v1::Status& status) const {
 
 v1::Status Daemon::StatusWithoutModels() const {
   v1::Status status;
-  status.set_version(EFDA_VERSION);
-  status.set_storage_error(journal_.error());
-  *status.mutable_counters() = accounts_.counters();
   AddToStatus(status);
   return status;
+}
+
+void Daemon::Expire(const std::string& model) {
+  const std::string lane = "expiry/" + model;
+  if (lanes_.HasJobs(lane)) return;
+  lanes_.Submit(lane, {.run =
+                           [this, model] {
+                             state_.Expire(model, Now());
+                             journal_.StoreSoon();
+                           },
+                       .claims = [model] { return Claims{model}; }});
 }
 
 void Daemon::EverySecond() {
   posteriors_.SendHeartbeats();
   control_.ForgetIdleClients();
-  state_.Expire(Now());
-  journal_.StoreSoon();
+  for (const auto& [name, summary] : state_.summaries()) {
+    if (summary.remembered().bytes() > 0) Expire(name);
+  }
   for (FeedSocket& upstream : upstreams_) upstream.Tend();
   if (site_) site_->observer().EverySecond(StatusWithoutModels());
 
   timer_.expires_after(std::chrono::seconds(1));
-  timer_.async_wait([this](auto error) {
+  timer_.async_wait(loop_.Handler([this](auto error) {
     if (!error) EverySecond();
-  });
+  }));
 }
 
 void Daemon::DrainFeeds() {
@@ -148,13 +168,15 @@ void Daemon::DrainFeeds() {
   for (bool has_more = true; has_more && Clock::now() < end;) {
     has_more = feed_socket_.Step();
     for (FeedSocket& upstream : upstreams_) has_more |= upstream.Step();
+    while (Clock::now() < end && lanes_.RunNext()) {
+    }
   }
 }
 
 void Daemon::Run() {
-  signals_.async_wait([this](auto /*error*/, int /*signal*/) { io_.stop(); });
+  signals_.async_wait([this](auto /*error*/, int /*signal*/) { loop_.Stop(); });
   EverySecond();
-  io_.run();
+  loop_.Run();
 
   spdlog::info("stopping");
   DrainFeeds();

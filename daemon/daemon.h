@@ -1,4 +1,4 @@
-// The whole daemon: its state, and the sockets around it, on one Asio thread.
+// The whole daemon: its state, and the sockets around it, on one loop.
 #pragma once
 
 #include <list>
@@ -26,18 +26,20 @@ class Daemon {
   void CreateConfiguredModels(const Config& config);
   void ServeHttp(const Http& config);
   void EverySecond();
+  void Expire(const std::string& model);
   void AddToStatus(v1::Status& status) const;
   [[nodiscard]] v1::Status StatusWithoutModels() const;
   void DrainFeeds();
 
   const Clock::time_point started_ = Clock::now();
   File lock_;
-  zmq::context_t context_;  // Before `io_`, whose unrun handlers may hold messages.
-  boost::asio::io_context io_;
+  zmq::context_t context_;  // Before `loop_`, whose unrun handlers may hold messages.
+  Loop loop_;
+  Lanes lanes_{loop_};
   boost::asio::signal_set signals_;
   boost::asio::steady_timer timer_;
 
-  State state_;
+  State state_{loop_};
   Journal journal_;
   Accounts accounts_;
 

@@ -5,6 +5,7 @@
 
 #include "charts/documents.h"
 #include "daemon/http/metrics.h"
+#include "wire/models.h"
 
 namespace efda::daemon::http {
 namespace {
@@ -36,14 +37,17 @@ std::vector<std::string> ComparedWith(const Engine& engine, const std::string& m
 }  // namespace
 
 std::string Desk::Overview() {
-  return charts::OverviewDocument(visits_.Make([](const Host& host, const Observer& observer) {
+  return charts::OverviewDocument(visits_.Make("", [](const Host& host, const Observer& observer) {
     const v1::Status status = host.status();
     charts::Overview overview{.seconds = status.uptime_seconds(),
                               .storage_error = status.storage_error(),
                               .totals = TotalsOf(status.counters()),
                               .activity = observer.activity()};
-    for (const auto& [name, model] : host.engine.models()) {
-      overview.models.push_back({name, model.spec().kind, model.policy().shadow_of});
+    for (const auto& [name, summary] : host.state.summaries()) {
+      const Spec spec = wire::Decode(summary.spec());
+      const auto source = spec.settings.find("shadow_of");
+      overview.models.push_back(
+          {name, spec.kind, source == spec.settings.end() ? "" : source->second});
     }
     host.accounts.Latest(charts::Overview::kRefusals, overview.refusals);
     return overview;
@@ -51,14 +55,16 @@ std::string Desk::Overview() {
 }
 
 std::string Desk::Standings(const std::string& model) {
-  const std::vector<std::string> names = visits_.Make(
-      [model](const Host& host, const Observer&) { return ComparedWith(host.engine, model); });
+  const std::vector<std::string> names =
+      visits_.Make(model, [model](const Host& host, const Observer&) {
+        return ComparedWith(host.state.engine(), model);
+      });
 
   std::vector<charts::Standing> standings;
   standings.reserve(names.size());
   for (const std::string& name : names) {
-    standings.push_back(visits_.Make([name](const Host& host, const Observer&) {
-      const Model& own = host.engine.Get(name);
+    standings.push_back(visits_.Make(name, [name](const Host& host, const Observer&) {
+      const Model& own = host.state.engine().Get(name);
       return charts::Standing(name, own, own.monitor().scorecard);
     }));
   }

@@ -45,23 +45,36 @@ struct Figures {
   double last_alarm = NAN;
 };
 
+struct Stretch {
+  std::vector<Figures> figures;
+  std::optional<std::string> next;  // The model at which it stopped.
+};
+
+// Reads models from the first on, until one is busy or the turn is over.
+Stretch ReadFrom(const std::string& first, const Host& host) {
+  const Engine::Models& models = host.state.engine().models();
+  const auto end = Ration::Clock::now() + kTurn;
+  Stretch stretch;
+  for (auto entry = models.lower_bound(first); entry != models.end(); ++entry) {
+    const auto& [name, model] = *entry;
+    if (name != first && (host.lanes.IsHeld(name) || Ration::Clock::now() > end)) {
+      stretch.next = name;
+      break;
+    }
+    stretch.figures.emplace_back(name, model);
+  }
+  return stretch;
+}
+
 // In many short visits, so that events are served in between.
 std::vector<Figures> Survey(Visits& visits) {
   std::vector<Figures> all;
-  for (bool has_more = true; has_more;) {
-    const std::string last = all.empty() ? "" : all.back().summary.name();
-    std::vector<Figures> some = visits.Make([last](const Host& host, const Observer&) {
-      const Engine::Models& models = host.engine.models();
-      const auto end = Ration::Clock::now() + kTurn;
-      std::vector<Figures> read;
-      for (auto entry = models.upper_bound(last); entry != models.end(); ++entry) {
-        read.emplace_back(entry->first, entry->second);
-        if (Ration::Clock::now() > end) break;
-      }
-      return read;
+  for (std::optional<std::string> next = ""; next;) {
+    Stretch stretch = visits.Make(*next, [first = *next](const Host& host, const Observer&) {
+      return ReadFrom(first, host);
     });
-    has_more = !some.empty();
-    std::ranges::move(some, std::back_inserter(all));
+    std::ranges::move(stretch.figures, std::back_inserter(all));
+    next = stretch.next;
   }
   return all;
 }
@@ -178,7 +191,7 @@ void AddScores(const std::vector<Figures>& models, Exposition& out) {
 }  // namespace
 
 std::string MetricsText(Visits& visits) {
-  const auto [status, latency] = visits.Make([](const Host& host, const Observer& observer) {
+  const auto [status, latency] = visits.Make("", [](const Host& host, const Observer& observer) {
     return std::pair(host.status(), observer.activity().latency());
   });
   const std::vector<Figures> models = Survey(visits);

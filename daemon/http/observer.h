@@ -1,5 +1,5 @@
 // What the daemon keeps only to be watched: its activity, and a sample for each model. It lives on
-// the engine's thread.
+// the loop.
 #pragma once
 
 #include <map>

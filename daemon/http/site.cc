@@ -24,10 +24,10 @@ Site::Site(Http config, Host host)
       host_(std::move(host)),
       page_(PageResponse()),
       server_(config_.address.value()),
-      observer_(host_.engine),
+      observer_(host_.state.engine()),
       visits_(host_, observer_),
       desk_(visits_),
-      for_engine_{host_.post},
+      for_loop_{std::bind_front(host_.post, "")},
       for_desk_{[this](auto task) { boost::asio::post(desk_thread_, std::move(task)); }} {
   server_.Start(
       [this](const Request& request, Respond respond) { Route(request, std::move(respond)); });
@@ -53,7 +53,7 @@ void Site::Route(const Request& request, Respond respond) {
 
   const std::string path = request.target.substr(0, request.target.find('?'));
   if (path == "/") return respond(page_);
-  if (path == "/healthz") return for_engine_.Add([this] { return Health(); }, std::move(respond));
+  if (path == "/healthz") return for_loop_.Add([this] { return Health(); }, std::move(respond));
   for_desk_.Add([this, target = request.target] { return desk_.Answer(target); },
                 std::move(respond));
 }

@@ -1,4 +1,4 @@
-// All that --http serves. The server's thread answers for the page, the engine's for /healthz, and
+// All that --http serves. The server's thread answers for the page, the loop for /healthz, and
 // the desk's for the rest, so none of the three waits for another's requests.
 #pragma once
 
@@ -14,7 +14,7 @@ namespace efda::daemon::http {
 
 class Site {
  public:
-  // Binds, or throws. What it has posted to the engine's thread must not run once it is destroyed.
+  // Binds, or throws. What it has posted to the loop must not run once it is destroyed.
   Site(Http config, Host host);
   ~Site();
 
@@ -40,7 +40,7 @@ class Site {
   Observer observer_;
   Visits visits_;
   Desk desk_;
-  Queue for_engine_;
+  Queue for_loop_;
   Queue for_desk_;
   boost::asio::thread_pool desk_thread_{1};  // Last, so that it ends before what it uses.
 };

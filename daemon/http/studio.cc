@@ -29,8 +29,8 @@ const Studio::Painting* Studio::Find(const std::string& model) const {
 
 void Studio::Start(const std::string& model, const Edition& painted) {
   auto [edition, sitting] =
-      visits_.Make([model, painted](const Host& host, const Observer& observer) {
-        const Model& sitter = host.engine.Get(model);
+      visits_.Make(model, [model, painted](const Host& host, const Observer& observer) {
+        const Model& sitter = host.state.engine().Get(model);
         const auto& [origin, version] = sitter.statistics().name();
         std::pair<Edition, std::optional<charts::Sitting>> result;
         result.first = {origin, version, sitter.classifier().learned(), sitter.schema().shape(),

@@ -13,7 +13,7 @@ constexpr std::chrono::milliseconds kGlance(20);
 
 }  // namespace
 
-void Visits::Run(std::function<void()> task) {
+void Visits::Run(const std::string& model, std::function<void()> task) {
   while (!is_cancelled_ && Clock::now() < ration_.ready()) std::this_thread::sleep_for(kGlance);
 
   using Span = std::pair<Clock::time_point, Clock::time_point>;
@@ -23,7 +23,7 @@ void Visits::Run(std::function<void()> task) {
     return Span(start, Clock::now());
   });
   std::future<Span> span = timed->get_future();
-  host_.post([timed] { (*timed)(); });
+  host_.post(model, [timed] { (*timed)(); });
 
   const Clock::time_point deadline = Clock::now() + kPatience;
   while (is_cancelled_ || span.wait_for(kGlance) != std::future_status::ready) {

@@ -1,12 +1,10 @@
 #include "daemon/kafka/link.h"
 
-#include <boost/asio/post.hpp>
-
 #include "daemon/kafka/group.h"
 
 namespace efda::daemon {
 
-KafkaLink::KafkaLink(boost::asio::io_context& io, const Config& config, State& state,
+KafkaLink::KafkaLink(Loop& loop, Lanes& lanes, const Config& config, State& state,
                      Accounts& accounts, OnAlarm on_alarm)
     : accounts_(accounts), on_alarm_(std::move(on_alarm)) {
   if (!config.kafka) return;
@@ -14,16 +12,19 @@ KafkaLink::KafkaLink(boost::asio::io_context& io, const Config& config, State& s
   state.ReserveForGroup(config.kafka->model, spec);
 
   Group::Hooks hooks;
-  hooks.on_model = [&io, &state](Model model) {
-    post(io, [&state, model = std::move(model)]() mutable { state.Mirror(std::move(model)); });
+  hooks.on_model = [&loop, &lanes, &state, name = config.kafka->model](Model model) {
+    const Job mirror{.run = [&state, latest = std::make_shared<Model>(
+                                         std::move(model))] { state.Mirror(std::move(*latest)); },
+                     .claims = [name] { return Claims{name}; }};
+    loop.Post([&lanes, mirror] { lanes.Submit("kafka", mirror); });
   };
-  hooks.on_report = [&io, this](CommitReport report) {
-    post(io, [this, report = std::move(report)]() mutable { Count(report); });
+  hooks.on_report = [&loop, this](CommitReport report) {
+    loop.Post([this, report = std::move(report)]() mutable { Count(report); });
   };
-  hooks.on_refusal = [&io, this](const Error& error) {
-    post(io, [&io, this, error] {
+  hooks.on_refusal = [&loop, this](const Error& error) {
+    loop.Post([&loop, this, error] {
       refusal_ = std::make_exception_ptr(error);
-      io.stop();
+      loop.Stop();
     });
   };
   group_ = std::make_unique<Group>(*config.kafka, spec, std::move(hooks));

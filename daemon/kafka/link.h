@@ -1,12 +1,10 @@
-// Joins a Kafka group to the rest of the daemon: what its threads say is acted on in the Asio one.
+// Joins a Kafka group to the rest of the daemon: what its threads say is acted on on the loop.
 #pragma once
 
 #include <exception>
 #include <functional>
 #include <memory>
 #include <utility>
-
-#include <boost/asio/io_context.hpp>
 
 #include "daemon/config.h"
 #include "daemon/service/accounts.h"
@@ -22,8 +20,8 @@ class KafkaLink {
  public:
   using OnAlarm = std::function<void(const v1::Alarm&)>;
 
-  // Does nothing unless the configuration has a group. It stops `io` if the group refuses it.
-  KafkaLink(boost::asio::io_context& io, const Config& config, State& state, Accounts& accounts,
+  // Does nothing unless the configuration has a group. It stops the loop if the group refuses it.
+  KafkaLink(Loop& loop, Lanes& lanes, const Config& config, State& state, Accounts& accounts,
             OnAlarm on_alarm);
   ~KafkaLink();
 

@@ -1,96 +1,116 @@
-#include "daemon/service/administration.h"
+// The control commands that create, change and delete models.
+#include <array>
 
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include "base/text.h"
+#include "daemon/service/command.h"
 #include "wire/model_file.h"
 #include "wire/models.h"
 
 namespace efda::daemon {
 namespace {
 
-using Request = v1::Request;
-using Done = v1::Reply::Done;
-
-Done DoneTo(std::string_view name, std::string_view action) {
-  spdlog::info("{} the model {}", action, name);
-  Done done;
-  done.add_models()->assign(name);
+v1::Reply::Done& DoneTo(Exchange& exchange, std::string_view action) {
+  spdlog::info("{} the model {}", action, exchange.model);
+  v1::Reply::Done& done = *exchange.reply.mutable_done();
+  done.add_models(exchange.model);
   return done;
 }
 
-void CheckSource(std::string_view name, const Settings& settings, const State& state) {
+void CheckSource(std::string_view name, const Settings& settings, const Engine& engine) {
   const auto source = settings.find("shadow_of");
   if (source == settings.end() || source->second.empty()) return;
-  if (!state.engine().ShadowsOf(name).empty()) {
+  if (!engine.ShadowsOf(name).empty()) {
     throw Error(Cause::kInvalid, "{} has shadows, and a shadow passes no events on", name);
   }
-  if (!state.engine().Get(ModelName(source->second)).policy().shadow_of.empty()) {
+  if (engine.IsShadow(ModelName(source->second))) {
     throw Error(Cause::kInvalid, "{} is itself a shadow, and passes no events on", source->second);
   }
 }
 
-Done Create(const Request::Create& create, State& state) {
-  const std::string_view name = ModelName(create.model());
-  const Spec spec = wire::Decode(create.spec());
-  CheckSource(name, spec.settings, state);
-  state.Create(name, spec);
-  return DoneTo(name, "created");
+wire::ModelFile FileOf(Service& service, const Exchange& exchange) {
+  wire::ModelFile file;
+  service.loop.Aside(
+      [&] { file = wire::DecodeModelFile(fmt::to_string(fmt::join(exchange.file, ""))); });
+  return file;
 }
 
-Done Set(const Request::Set& set, State& state) {
-  const std::string_view name = ModelName(set.model());
-  const Settings changes = wire::Decode(set.settings());
-  CheckSource(name, changes, state);
-  state.Set(name, changes);
+void Create(Service& service, Exchange& exchange) {
+  const Spec spec = wire::Decode(exchange.request.create().spec());
+  CheckSource(exchange.model, spec.settings, service.state.engine());
+  service.state.Create(exchange.model, spec);
+  DoneTo(exchange, "created");
+}
 
-  Done done = DoneTo(name, "changed the settings of");
-  for (const std::string& unknown : state.engine().Get(name).UnknownClasses()) {
+void Set(Service& service, Exchange& exchange) {
+  const Settings changes = wire::Decode(exchange.request.set().settings());
+  CheckSource(exchange.model, changes, service.state.engine());
+  service.state.Set(exchange.model, changes);
+
+  v1::Reply::Done& done = DoneTo(exchange, "changed the settings of");
+  for (const std::string& unknown : service.state.engine().Get(exchange.model).UnknownClasses()) {
     done.add_unknown_classes(unknown);
   }
-  return done;
+}
+
+void Reset(Service& service, Exchange& exchange) {
+  service.state.Reset(exchange.model);
+  DoneTo(exchange, "reset");
+}
+
+void Delete(Service& service, Exchange& exchange) {
+  service.state.Delete(exchange.model);
+  service.on_delete(exchange.model);
+  DoneTo(exchange, "deleted");
 }
 
 // A backup under its own names goes on as the same shards. Anything else is a copy.
-Done Import(const Request::Import& import, wire::ModelFile file, State& state) {
-  Engine::Models& models = file.models;
+void Import(Service& service, Exchange& exchange) {
+  const v1::Request::Import& import = exchange.request.import();
+  auto [models, is_backup] = FileOf(service, exchange);
   if (!import.model().empty()) {
     if (models.size() != 1) {
       throw Error(Cause::kInvalid, "the file has {} models, so one name will not do",
                   models.size());
     }
     auto only = models.extract(models.begin());
-    file.is_backup &= only.key() == import.model();
-    only.key() = ModelName(import.model());
+    is_backup &= only.key() == import.model();
+    only.key() = import.model();
     models.insert(std::move(only));
   }
 
-  Done done;
+  v1::Reply::Done& done = *exchange.reply.mutable_done();
   for (auto& [name, model] : models) {
-    file.is_backup ? model.Branch() : model.Fork();
+    is_backup ? model.Branch() : model.Fork();
     done.add_models(name);
   }
-  state.Insert(std::move(models), import.replace());
+  service.state.Insert(std::move(models), import.replace());
+  for (const std::string& name : done.models()) service.state.ties.Tie(exchange.model, name);
   spdlog::info("imported {} models", done.models_size());
-  return done;
 }
 
-Done Merge(const Request::Merge& merge, wire::ModelFile file, State& state) {
-  const std::string_view name = ModelName(merge.model());
-  const auto other = file.models.size() == 1 ? file.models.begin() : file.models.find(name);
-  if (other == file.models.end()) {
-    throw Error(Cause::kNotFound, "the file has {} models, and none is named {}",
-                file.models.size(), Quoted(name));
+void Merge(Service& service, Exchange& exchange) {
+  Engine::Models models = FileOf(service, exchange).models;
+  const auto other = models.size() == 1 ? models.begin() : models.find(exchange.model);
+  if (other == models.end()) {
+    throw Error(Cause::kNotFound, "the file has {} models, and none is named {}", models.size(),
+                Quoted(exchange.model));
   }
-  const Merged merged = state.Merge(name, std::move(other->second));
+  const Merged merged = service.state.Merge(exchange.model, std::move(other->second));
 
-  Done done = DoneTo(name, "merged a file into");
+  v1::Reply::Done& done = DoneTo(exchange, "merged a file into");
   done.set_added_shards(static_cast<std::uint32_t>(merged.added));
   done.set_replaced_shards(static_cast<std::uint32_t>(merged.replaced));
   done.set_skipped_shards(static_cast<std::uint32_t>(merged.skipped));
   done.set_approximate(!merged.exact);
-  return done;
+}
+
+void AddFeatures(Service& service, Exchange& exchange) {
+  service.state.AddFeatures(exchange.model,
+                            wire::Decode(exchange.request.add_features().features()));
+  DoneTo(exchange, "added features to");
 }
 
 // A shadow may be too young to have all of the classes.
@@ -106,49 +126,48 @@ void Follow(const std::string& shadow, ClassChanges changes, State& state) {
   }
 }
 
-Done ChangeClasses(const Request::ChangeClasses& change, State& state) {
-  const std::string_view name = ModelName(change.model());
+void ChangeClasses(Service& service, Exchange& exchange) {
+  const v1::Request::ChangeClasses& change = exchange.request.change_classes();
   const ClassChanges changes{wire::Decode(change.names()), change.join()};
-  const bool is_exact = state.ChangeClasses(name, changes);
-  for (const std::string& shadow : state.engine().ShadowsOf(name)) Follow(shadow, changes, state);
-
-  Done done = DoneTo(name, "changed the classes of");
-  done.set_approximate(!is_exact);
-  return done;
+  const Claims models = service.state.ClaimsOf(exchange.model);
+  const bool is_exact = service.state.ChangeClasses(exchange.model, changes);
+  for (const std::string& shadow : std::span(models).subspan(1)) {
+    Follow(shadow, changes, service.state);
+  }
+  DoneTo(exchange, "changed the classes of").set_approximate(!is_exact);
 }
+
+// Runs a command, unless its origin shows that it has been run before.
+template <auto run>
+void Once(Service& service, Exchange& exchange) {
+  exchange.reply.mutable_done();
+  if (!exchange.request.has_origin()) return run(service, exchange);
+
+  const v1::Origin& origin = exchange.request.origin();
+  if (service.state.clients.AppliedBefore(origin) > 0) return;
+  run(service, exchange);
+  service.state.clients.Update(origin.producer(), exchange.model)
+      .set_sequence(origin.sequence() + 1);
+}
+
+template <auto run>
+constexpr Command Changing(v1::Request::CommandCase request) {
+  return {request, Access::kAdmin, /*stores=*/true, Once<run>};
+}
+
+constexpr std::array kCommands{
+    Changing<Create>(v1::Request::kCreate),
+    Changing<Set>(v1::Request::kSet),
+    Changing<Reset>(v1::Request::kReset),
+    Changing<Delete>(v1::Request::kDelete),
+    Changing<Import>(v1::Request::kImport),
+    Changing<Merge>(v1::Request::kMerge),
+    Changing<AddFeatures>(v1::Request::kAddFeatures),
+    Changing<ChangeClasses>(v1::Request::kChangeClasses),
+};
 
 }  // namespace
 
-Done Administer(const Request& request, std::span<const std::string_view> attachments,
-                State& state) {
-  const auto file = [&] {
-    return wire::DecodeModelFile(fmt::to_string(fmt::join(attachments, "")));
-  };
-  switch (request.command_case()) {
-    case Request::kCreate:
-      return Create(request.create(), state);
-    case Request::kSet:
-      return Set(request.set(), state);
-    case Request::kImport:
-      return Import(request.import(), file(), state);
-    case Request::kMerge:
-      return Merge(request.merge(), file(), state);
-    case Request::kChangeClasses:
-      return ChangeClasses(request.change_classes(), state);
-    case Request::kAddFeatures: {
-      const std::string_view name = ModelName(request.add_features().model());
-      state.AddFeatures(name, wire::Decode(request.add_features().features()));
-      return DoneTo(name, "added features to");
-    }
-    case Request::kReset:
-      state.Reset(ModelName(request.reset().model()));
-      return DoneTo(ModelName(request.reset().model()), "reset");
-    case Request::kDelete:
-      state.Delete(ModelName(request.delete_().model()));
-      return DoneTo(ModelName(request.delete_().model()), "deleted");
-    default:
-      throw Error(Cause::kMalformed, "a request without a command");
-  }
-}
+std::span<const Command> Administration() { return kCommands; }
 
 }  // namespace efda::daemon

@@ -1,74 +1,56 @@
-// Carries out control requests. To add a command: a message in control.proto, then a case in
-// NeedsOf(), and in Dispatch() or Administer().
+// Carries out control requests. Each connection has a lane, so its requests run in order.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <optional>
 
-#include "daemon/config.h"
-#include "daemon/service/intake.h"
-#include "daemon/service/journal.h"
+#include "daemon/service/command.h"
+#include "daemon/threads/backlog.h"
 
 namespace efda::daemon {
 
-struct Call {
-  Access access = Access::kNone;
-  bool is_behind = false;  // The client has not read its earlier replies.
-  std::string_view request;
-  std::vector<std::string_view> attachments;
-};
-
 struct Answer {
   std::vector<std::string> frames;  // The reply, then its attachments.
-  bool acknowledges = false;        // It must wait until the state is stored.
+
+  // If it acknowledges a change, it must wait until this model is stored.
+  std::optional<std::string> awaits;
+};
+
+struct Call {
+  std::string connection;
+  Access access = Access::kNone;
+  std::vector<std::string_view> attachments;  // Valid for as long as `respond` exists.
+  std::function<bool()> is_behind;            // The client has not read its earlier replies.
+  std::function<void(Answer)> respond;
 };
 
 class Commands {
  public:
-  // What only the sockets know.
-  struct Hooks {
-    std::function<void(v1::Status&)> add_to_status;
-    std::function<void(const std::string& model)> on_delete;
-  };
+  Commands(Lanes& lanes, Service service) : lanes_(lanes), service_(std::move(service)) {}
 
-  Commands(State& state, Accounts& accounts, Intake& intake, Journal& journal, Hooks hooks);
+  // Responds later. Bad input gives an error reply.
+  void Submit(std::string_view request, Call call);
 
-  // Bad input gives an error reply.
-  Answer Handle(const Call& call);
+  [[nodiscard]] Journal& journal() { return service_.journal; }
 
-  void WhenStored(Journal::Callback callback) { journal_.WhenStored(std::move(callback)); }
+  Backlog backlog;
 
  private:
-  void Parse(const Call& call);
-  void Admit(const Call& call) const;
-  void Dispatch(const Call& call, Answer& answer);
+  struct Pending {
+    Call call;
+    Exchange exchange;
+    const Command* command = nullptr;
+    std::optional<Error> error;  // If the request could not be read, or is not allowed.
+    std::size_t bytes = 0;
+  };
 
-  void Status();
-  void Show();
-  void Predict();
-  void Progress();
-  void Quality();
-  void Learn();
-  void Export(Answer& answer);
+  void Read(std::string_view request, Pending& pending);
+  [[nodiscard]] Claims ClaimsOf(const Pending& pending) const;
+  void Admit(const Pending& pending) const;
+  void Run(Pending& pending);
+  void CountTurnedAway(const Error& error, std::size_t rows);
 
-  // Runs a command that changes models, unless it has been run before.
-  void Once(const std::function<void()>& command);
-
-  [[nodiscard]] std::uint64_t AppliedBefore(const v1::Origin& origin) const;
-  void CheckReplySize(std::string_view model, bool learns) const;
-  void CountTurnedAway(const Error& error);
-
-  State& state_;
-  Accounts& accounts_;
-  Intake& intake_;
-  Journal& journal_;
-  Hooks hooks_;
-
-  v1::Request request_;
-  v1::Reply reply_;
-  Batch batch_;
+  Lanes& lanes_;
+  Service service_;
 };
 
 }  // namespace efda::daemon

@@ -1,81 +1,94 @@
 #include "daemon/service/feed.h"
 
-#include "base/limits.h"
 #include "wire/events.h"
 #include "wire/parse.h"
 
 namespace efda::daemon {
-namespace {
 
-constexpr std::size_t kGatheredRows = 256;
-constexpr std::size_t kGatheredBytes = limits::kMebibyte;
+Feed::Feed(Lanes& lanes, State& state, Accounts& accounts, Intake& intake, Journal& journal)
+    : lanes_(lanes),
+      state_(state),
+      accounts_(accounts),
+      intake_(intake),
+      journal_(journal),
+      numbering_(state.publishers, accounts) {}
 
-}  // namespace
-
-// A feed is never sent again, so a number that goes back is a publisher that has started anew, and
-// its rows are taken.
-Part Feed::Number() {
-  Part part{.rows = events_.rows()};
-  if (!events_.has_origin()) return part;
-
-  part.sequence = events_.origin().sequence();
-  part.producer = &publishers_.Update(events_.origin().producer());
-  if (part.sequence > part.producer->sequence()) {
-    const std::uint64_t missed = part.sequence - part.producer->sequence();
-    part.producer->set_missed(part.producer->missed() + missed);
-    accounts_.Missed(missed);
-  }
-  part.producer->set_sequence(part.sequence + part.rows);
-  return part;
-}
-
-bool Feed::Add(std::string_view message) {
-  std::optional<Part> part;
-  std::string_view model;
+std::size_t Feed::Add(std::string_view message) {
+  Part part;
+  Numbering::Ticket* ticket = nullptr;
+  Parcel* parcel = nullptr;
+  bool has_model = false;
   try {
     wire::Parse(message, events_);
     if (events_.has_origin()) Ledger::Check(events_.origin());
-    if (events_.has_rows()) part = Number();
+    part.rows = events_.rows();
+    if (events_.has_origin() && events_.has_rows())
+      ticket = numbering_.Open(events_.origin(), part);
 
-    model = ModelName(events_.model());
+    model_ = ModelName(events_.model());
+    has_model = true;
     wire::Decode(events_, decoded_);
-    if (decoded_.rows > 0) Gather(model, *part);
+    parcel = &Gather();
   } catch (const Error& error) {
-    ApplyGathered();  // So that refusals are remembered in order.
-    part && part->rows > 0 ? intake_.Refuse(error, model, *part) : Reject(error);
+    parcel = &Submit();  // Without a model, behind the message before it.
+    parcel->error = error;
+    parcel->is_for_model = has_model;
   }
 
-  rows_ += part ? std::max<std::size_t>(part->rows, 1) : 1;
-  bytes_ += message.size();
-  return rows_ < kGatheredRows && bytes_ < kGatheredBytes;
+  parcel->parts.push_back(part);
+  parcel->tickets.push_back(ticket);
+  parcel->bytes += message.size();
+  backlog.Add(message.size());
+  return part.rows;
 }
 
-void Feed::Gather(std::string_view model, const Part& part) {
-  if (!parts_.empty() && part.rows < kGatheredRows && model == model_ &&
-      gathered_.Matches(decoded_)) {
-    gathered_.Append(decoded_);
-  } else {
-    ApplyGathered();
-    model_ = model;
-    std::swap(gathered_, decoded_);
+Feed::Parcel& Feed::Gather() {
+  const auto is_small = [](const Batch& batch) {
+    return batch.rows > 0 && batch.rows < kGatheredRows;
+  };
+  if (const auto last = last_parcels_.find(model_); last != last_parcels_.end()) {
+    Parcel& parcel = *last->second;
+    if (is_small(parcel.batch) && is_small(decoded_) && parcel.bytes < kGatheredBytes &&
+        parcel.batch.Matches(decoded_)) {
+      parcel.batch.Append(decoded_);
+      return parcel;
+    }
   }
-  parts_.push_back(part);
+
+  Parcel& parcel = Submit();
+  std::swap(parcel.batch, decoded_);
+  return parcel;
 }
 
-void Feed::ApplyGathered() {
-  if (parts_.empty()) return;
+Feed::Parcel& Feed::Submit() {
+  const auto parcel = std::make_shared<Parcel>(Parcel{model_});
+  lanes_.Submit("feed/" + model_,
+                {.run = [this, parcel] { Deliver(*parcel); },
+                 .claims = [this, &model = parcel->model] { return state_.ClaimsOf(model); }});
+  return *(last_parcels_[model_] = parcel.get());
+}
+
+void Feed::Deliver(Parcel& parcel) {
+  if (last_parcels_.at(parcel.model) == &parcel) last_parcels_.erase(parcel.model);
+
   try {
-    intake_.Apply(model_, gathered_, parts_);
+    if (parcel.batch.rows > 0) intake_.Apply(parcel.model, parcel.batch, parcel.parts);
   } catch (const Error& error) {
-    for (const Part& part : parts_) intake_.Refuse(error, model_, part);
+    parcel.error = error;
   }
-  parts_.clear();
-}
 
-void Feed::Flush() {
-  ApplyGathered();
-  rows_ = 0;
-  bytes_ = 0;
+  // Names that are no model's must not pile up while storage fails.
+  const std::string stored_with = state_.summaries().contains(parcel.model) ? parcel.model : "";
+  for (std::size_t i = 0; i < parcel.parts.size(); ++i) {
+    Part& part = parcel.parts[i];
+    if (parcel.error && part.rows == 0) Reject(*parcel.error);
+    if (parcel.error && part.rows > 0) {
+      intake_.Refuse(*parcel.error, parcel.is_for_model ? parcel.model : "", part);
+    }
+    if (parcel.tickets[i] != nullptr) numbering_.Close(*parcel.tickets[i], part, stored_with);
+  }
+
+  backlog.Remove(parcel.bytes, parcel.parts.size());
   journal_.StoreSoon();
 }
 

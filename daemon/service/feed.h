@@ -1,48 +1,63 @@
-// The feed's messages. Small ones that are queued together and have the same columns are applied as
-// one batch, which changes nothing but the speed.
+// The feed's messages. Each model has a lane for them. Small ones that wait there together and have
+// the same columns are applied as one batch, which changes nothing but the speed.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "daemon/service/intake.h"
 #include "daemon/service/journal.h"
+#include "daemon/service/numbering.h"
+#include "daemon/threads/backlog.h"
 
 namespace efda::daemon {
 
 class Feed {
  public:
-  Feed(Ledger& publishers, Accounts& accounts, Intake& intake, Journal& journal)
-      : publishers_(publishers), accounts_(accounts), intake_(intake), journal_(journal) {}
+  // A batch gains little from more.
+  static constexpr std::size_t kGatheredRows = 256;
+  static constexpr std::size_t kGatheredBytes = limits::kMebibyte;
 
-  // False once it has enough for a batch. Flush() must follow before anything else uses the state.
-  bool Add(std::string_view message);
-  void Flush();
+  Feed(Lanes& lanes, State& state, Accounts& accounts, Intake& intake, Journal& journal);
+
+  // Returns how many rows the message has, if that can be told.
+  std::size_t Add(std::string_view message);
 
   // For a message that could not even be looked at.
   void Reject(const Error& error) { accounts_.Unreadable(error, /*on_feed=*/true); }
 
- private:
-  Part Number();
-  void Gather(std::string_view model, const Part& part);
-  void ApplyGathered();
+  Backlog backlog;
 
-  Ledger& publishers_;
+ private:
+  // Messages that are applied together; or one that is refused, in its turn.
+  struct Parcel {
+    std::string model;
+    Batch batch;
+    std::optional<Error> error;
+    bool is_for_model = true;  // Otherwise it only waits in its lane.
+    std::vector<Part> parts;
+    std::vector<Numbering::Ticket*> tickets;  // One for each part: null if it is not numbered.
+    std::size_t bytes = 0;
+  };
+
+  Parcel& Gather();
+  Parcel& Submit();
+  void Deliver(Parcel& parcel);
+
+  Lanes& lanes_;
+  State& state_;
   Accounts& accounts_;
   Intake& intake_;
   Journal& journal_;
+  Numbering numbering_;
 
+  // Of the latest message, as far as it could be read.
   v1::Events events_;
   Batch decoded_;
-
   std::string model_;
-  Batch gathered_;
-  std::vector<Part> parts_;
 
-  // Since the last flush.
-  std::size_t rows_ = 0;
-  std::size_t bytes_ = 0;
+  absl::flat_hash_map<std::string, Parcel*> last_parcels_;  // By model, until they start.
 };
 
 }  // namespace efda::daemon

@@ -19,39 +19,49 @@ void Tell(const Applied& applied, std::size_t first_row, v1::Outcome& outcome) {
 
 }  // namespace
 
-Intake::Intake(State& state, Accounts& accounts, wire::PosteriorWriter::Output publish,
-               OnAlarm on_alarm)
-    : state_(state),
-      accounts_(accounts),
-      on_alarm_(std::move(on_alarm)),
-      writer_([this, publish = std::move(publish)](v1::Posteriors& posteriors) {
-        publish(posteriors);
-        if (copy_to_ != nullptr) *copy_to_->add_posteriors() = posteriors;
+Intake::Outlet::Outlet(Loop& loop, const Publish& publish)
+    : writer([this, &loop, &publish](v1::Posteriors& posteriors) {
+        loop.Inside([&] { publish(posteriors); });
+        if (copy_to != nullptr) *copy_to->add_posteriors() = posteriors;
       }) {}
 
+Intake::Intake(Loop& loop, State& state, Accounts& accounts, Publish publish, OnAlarm on_alarm)
+    : loop_(loop),
+      state_(state),
+      accounts_(accounts),
+      publish_(std::move(publish)),
+      on_alarm_(std::move(on_alarm)) {}
+
 // `refusal` has its row within the part, if it has one.
-void Intake::Attribute(v1::Refusal& refusal, std::string_view model, const Part& part) {
+void Intake::Attribute(v1::Refusal& refusal, std::string_view model, Part& part) {
   refusal.mutable_model()->assign(model);
-  if (part.producer != nullptr) {
-    part.producer->set_refused(part.producer->refused() + refusal.rows());
-    refusal.mutable_origin()->set_producer(part.producer->name());
+  part.refused += refusal.rows();
+  if (!part.producer.empty()) {
+    refusal.mutable_origin()->mutable_producer()->assign(part.producer);
     refusal.mutable_origin()->set_sequence(part.sequence + refusal.row());
   }
   if (refusal.has_row()) refusal.set_row(refusal.row() + static_cast<std::uint32_t>(part.skipped));
 }
 
-void Intake::Refuse(const Error& error, std::string_view model, const Part& part) {
+void Intake::Refuse(const Error& error, std::string_view model, Part& part) {
   v1::Refusal refusal = WholeRefusal(error, part.rows);
   Attribute(refusal, model, part);
   accounts_.Refused(std::move(refusal), part.on_feed);
 }
 
-Applied Intake::Take(std::string_view model, const Batch& batch, Time now) {
+Applied Intake::Take(const std::string& model, const Batch& batch, Time now, v1::Outcome* copy_to) {
+  if (idle_outlets_.empty()) idle_outlets_.push_back(std::make_unique<Outlet>(loop_, publish_));
+  std::unique_ptr<Outlet> outlet = std::move(idle_outlets_.back());
+  idle_outlets_.pop_back();
+  outlet->copy_to = copy_to;
+
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = on_batch ? Clock::now() : Clock::time_point();
-  const auto write = [&](const Scored& scored) { writer_.Add(model, batch.ids, scored); };
+  const auto write = [&](const Scored& scored) { outlet->writer.Add(model, batch.ids, scored); };
   Applied applied = state_.Apply(model, batch, now, std::cref(write));
-  writer_.Flush();
+  outlet->writer.Flush();
+  idle_outlets_.push_back(std::move(outlet));
+
   if (on_batch) on_batch(model, batch, applied, Clock::now() - start);
 
   for (const Alarm& alarm : applied.alarms) {
@@ -64,7 +74,7 @@ Applied Intake::Take(std::string_view model, const Batch& batch, Time now) {
 void Intake::Shadow(const std::string& model, const Batch& batch, Time now) {
   v1::Refusal refusal;
   try {
-    const Applied applied = Take(model, batch, now);
+    const Applied applied = Take(model, batch, now, nullptr);
     if (applied.refusals.empty() || batch.retracts) return;
     refusal = wire::Encode(applied.refusals[0]);
     refusal.set_rows(static_cast<std::uint32_t>(applied.refusals.size()));
@@ -75,16 +85,15 @@ void Intake::Shadow(const std::string& model, const Batch& batch, Time now) {
   accounts_.RefusedByShadow(std::move(refusal));
 }
 
-void Intake::Apply(std::string_view model, const Batch& batch, std::span<const Part> parts,
+void Intake::Apply(const std::string& model, const Batch& batch, std::span<Part> parts,
                    v1::Outcome* outcome, bool posteriors) {
-  copy_to_ = posteriors ? outcome : nullptr;
+  const Claims models = state_.ClaimsOf(model);  // A shadow that comes meanwhile is not claimed.
   const Time now = Now();
-  Applied applied = Take(model, batch, now);
+  Applied applied = Take(model, batch, now, posteriors ? outcome : nullptr);
   accounts_.Applied(applied, batch.rows);
   if (outcome != nullptr) Tell(applied, parts[0].skipped, *outcome);
 
-  copy_to_ = nullptr;
-  for (const std::string& shadow : state_.engine().ShadowsOf(model)) Shadow(shadow, batch, now);
+  for (const std::string& shadow : std::span(models).subspan(1)) Shadow(shadow, batch, now);
 
   std::size_t first_row = 0;
   for (Refusal& refusal : applied.refusals) {

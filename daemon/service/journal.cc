@@ -1,7 +1,6 @@
 #include "daemon/service/journal.h"
 
 #include <spdlog/spdlog.h>
-#include <boost/asio/post.hpp>
 
 #include "base/error.h"
 
@@ -13,95 +12,130 @@ constexpr std::chrono::milliseconds kRetryDelay(500);
 
 }  // namespace
 
-Journal::Journal(boost::asio::io_context& io, const Path& path, State& state)
-    : io_(io),
+Journal::Journal(Loop& loop, Lanes& lanes, const Path& path, State& state)
+    : loop_(loop),
+      lanes_(lanes),
       state_(state),
       store_(path, [&state](auto key, auto record) { state.Load(key, record); }),
-      timer_(io) {}
+      timer_(loop.io()),
+      retry_(loop.io()) {}
 
-void Journal::StartAfter(std::chrono::milliseconds delay) {
+void Journal::StoreSoon() {
+  if (timer_is_set_ || state_.ties.bundles().empty()) return;
   timer_is_set_ = true;
-  timer_.expires_after(delay);
-  timer_.async_wait([this](auto error) {
-    if (error) return;
+  timer_.expires_after(kFeedDelay);
+  timer_.async_wait(loop_.Handler([this](auto /*error*/) {
     timer_is_set_ = false;
-    Start();
+    is_due_ = true;
+    if (is_ready()) Gather();
+  }));
+}
+
+void Journal::WhenStored(const std::string& model, Callback callback) {
+  Ties::Bundle& bundle = state_.ties.Add(model);
+  bundle.waiting.push_back(std::move(callback));
+  if (is_ready()) Ask(bundle.models[0]);
+}
+
+void Journal::Gather() {
+  for (const Ties::Bundle& bundle : state_.ties.bundles()) {
+    if (is_due_ || !bundle.waiting.empty()) Ask(bundle.models[0]);
+  }
+  is_due_ = false;
+}
+
+// A bundle is taken between its models' other jobs.
+void Journal::Ask(const std::string& model) {
+  const std::string lane = "store/" + model;
+  if (lanes_.HasJobs(lane)) return;
+  lanes_.Submit(lane, {.run =
+                           [this, model] {
+                             Take(model);
+                             WriteSoon();
+                           },
+                       .claims = [this, model] { return state_.ties.ModelsWith(model); }});
+}
+
+void Journal::Take(const std::string& model) {
+  Ties::Bundle bundle = state_.ties.Take(model);
+  ++taking_;
+  state_.TakeChanges(bundle.models, next_.commit);
+  --taking_;
+  std::ranges::move(bundle.waiting, std::back_inserter(next_.waiting));
+}
+
+// Not at once: the bundles that are in line can share the commit.
+void Journal::WriteSoon() {
+  if (!lanes_.HasJobs("store")) lanes_.Submit("store", {[this] { Write(); }});
+}
+
+void Journal::Write() {
+  if (outcome_.valid() || taking_ > 0) return;
+  if (next_.commit.empty()) {
+    for (const Callback& callback : std::exchange(next_.waiting, {})) callback();
+    return;
+  }
+
+  writing_ = std::exchange(next_, {});
+  std::promise<std::string> promise;
+  outcome_ = promise.get_future();
+  boost::asio::post(writer_, [this, promise = std::move(promise)]() mutable {
+    promise.set_value(WriteNow());
+    loop_.Post([this] { Finish(); });
   });
 }
 
-void Journal::StoreSoon() {
-  if (!timer_is_set_ && error_.empty() && state_.has_changes()) StartAfter(kFeedDelay);
-}
-
-void Journal::WhenStored(Callback callback) {
-  if (!state_.has_changes()) {
-    return writing_.valid() ? waiting_for_this_.push_back(std::move(callback)) : callback();
-  }
-
-  // Not at once: the requests that are queued behind this one can share its commit.
-  if (waiting_for_next_.empty() && error_.empty()) StartAfter({});
-  waiting_for_next_.push_back(std::move(callback));
-}
-
-void Journal::Start() {
-  is_overdue_ = writing_.valid();
-  if (is_overdue_ || !state_.has_changes()) return;
-
-  waiting_for_this_ = std::exchange(waiting_for_next_, {});
-  std::promise<Result> promise;
-  writing_ = promise.get_future();
-  boost::asio::post(writer_,
-                    [this, commit = state_.TakeChanges(), promise = std::move(promise)]() mutable {
-                      promise.set_value(Write(commit));
-                      boost::asio::post(io_, [this] { Finish(); });
-                    });
-}
-
 // On the writer's thread.
-Journal::Result Journal::Write(Commit& commit) {
-  commit.Encode();
+std::string Journal::WriteNow() {
   try {
-    store_.Commit(commit.changes);
+    store_.Commit(writing_.commit.Encode());
+    writing_.commit = {};
     return {};
   } catch (const Error& error) {
-    Result result{error.what()};
-    for (store::Change& change : commit.changes) result.keys.push_back(std::move(change.key));
-    return result;
+    return error.what();
   }
 }
 
 void Journal::Finish() {
-  const Result result = writing_.get();
-  if (result.error.empty() && !error_.empty()) spdlog::info("storage works again");
-  if (!result.error.empty() && error_.empty()) {
-    spdlog::error("cannot store, so nothing is acknowledged; scoring goes on: {}", result.error);
-  }
-  error_ = result.error;
-
-  const std::vector<Callback> callbacks = std::exchange(waiting_for_this_, {});
-  if (!error_.empty()) {
-    for (const std::string& key : result.keys) state_.StoreAgain(key);
-    waiting_for_next_.insert(waiting_for_next_.begin(), callbacks.begin(), callbacks.end());
-    return StartAfter(kRetryDelay);
+  const std::string before = std::exchange(error_, outcome_.get());
+  if (error_.empty() && !before.empty()) spdlog::info("storage works again");
+  if (!error_.empty() && before.empty()) {
+    spdlog::error("cannot store, so nothing is acknowledged; scoring goes on: {}", error_);
   }
 
-  if (is_overdue_ || !waiting_for_next_.empty()) Start();
-  StoreSoon();
-  for (const Callback& callback : callbacks) callback();
+  if (error_.empty()) {
+    for (const Callback& callback : std::exchange(writing_.waiting, {})) callback();
+    Gather();
+    WriteSoon();
+    return StoreSoon();
+  }
+
+  // The same is tried again, and until that works no more bundles are asked for.
+  writing_.commit.Append(std::move(next_.commit));
+  std::ranges::move(next_.waiting, std::back_inserter(writing_.waiting));
+  next_ = std::exchange(writing_, {});
+  retry_.expires_after(kRetryDelay);
+  retry_.async_wait(loop_.Handler([this](auto error) {
+    if (!error) Write();
+  }));
+}
+
+void Journal::Flush() {
+  if (outcome_.valid()) Finish();
+  while (!state_.ties.bundles().empty()) Take(std::string(state_.ties.bundles().front().models[0]));
+  Write();
+  if (outcome_.valid()) Finish();
 }
 
 void Journal::Close() {
-  while (writing_.valid()) Finish();
-
   // The batches first: they may fit on a disk that has no room for checkpoints.
-  Start();
-  if (writing_.valid()) Finish();
-  if (!error_.empty())
+  Flush();
+  if (!error_.empty()) {
     throw Error(Cause::kUnavailable, "the latest events are not stored: {}", error_);
+  }
 
   state_.CheckpointAll();
-  Start();
-  if (writing_.valid()) Finish();
+  Flush();
 }
 
 }  // namespace efda::daemon

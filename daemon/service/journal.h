@@ -1,5 +1,5 @@
 // Stores the state's changes on a thread of its own. While one commit is being written the next one
-// gathers, so a single sync serves many requests.
+// gathers, so a single sync serves many requests. A model that is busy joins a later commit.
 #pragma once
 
 #include <functional>
@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
 
@@ -21,41 +20,52 @@ class Journal {
   using Callback = std::function<void()>;
 
   // Loads the file into `state`, which must outlive this. Throws if the file cannot be used.
-  Journal(boost::asio::io_context& io, const Path& path, State& state);
+  Journal(Loop& loop, Lanes& lanes, const Path& path, State& state);
 
   // The state may have changed: has it on disk well within 200 ms.
   void StoreSoon();
 
-  // Calls back, on Asio's thread, once the state as it is now is on disk. Waits out any failure.
-  void WhenStored(Callback callback);
+  // Calls back, on the loop, once the model as it is now is on disk, with all that is tied to it.
+  // Waits out any failure.
+  void WhenStored(const std::string& model, Callback callback);
 
   // Why the last commit failed. Empty if it did not.
   [[nodiscard]] const std::string& error() const { return error_; }
 
-  // Stores everything, as checkpoints, before it returns. Throws if it cannot.
+  // For when the loop has stopped: stores everything, as checkpoints. Throws if it cannot.
   void Close();
 
  private:
-  struct Result {
-    std::string error;
-    std::vector<std::string> keys;  // If it failed.
+  // A commit, and who waits for it.
+  struct Load {
+    Commit commit;
+    std::vector<Callback> waiting;
   };
 
-  void StartAfter(std::chrono::milliseconds delay);
-  void Start();
-  Result Write(Commit& commit);
-  void Finish();
+  [[nodiscard]] bool is_ready() const { return !outcome_.valid() && error_.empty(); }
 
-  boost::asio::io_context& io_;
+  void Gather();
+  void Ask(const std::string& model);
+  void Take(const std::string& model);
+  void WriteSoon();
+  void Write();
+  std::string WriteNow();
+  void Finish();
+  void Flush();
+
+  Loop& loop_;
+  Lanes& lanes_;
   State& state_;
   store::Store store_;
   boost::asio::steady_timer timer_;
+  boost::asio::steady_timer retry_;
   bool timer_is_set_ = false;
-  bool is_overdue_ = false;  // The next commit is to start as soon as this one ends.
+  bool is_due_ = false;  // To store what nobody waits for.
 
-  std::future<Result> writing_;
-  std::vector<Callback> waiting_for_this_;
-  std::vector<Callback> waiting_for_next_;
+  Load next_;
+  int taking_ = 0;  // Bundles that are only partly in `next_`.
+  Load writing_;
+  std::future<std::string> outcome_;  // Of `writing_`: an error, or nothing.
   std::string error_;
   boost::asio::thread_pool writer_{1};  // Last, so that it ends before what it uses.
 };

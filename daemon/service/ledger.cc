@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/text.h"
 
 namespace efda::daemon {
 
@@ -17,78 +18,93 @@ void Ledger::Check(const v1::Origin& origin) {
 
 v1::Producer Ledger::Find(const std::string& name) const {
   const auto entry = index_.find(name);
-  if (entry != index_.end()) return *entry->second;
+  if (entry != index_.end()) return *entry->second.producer;
 
   v1::Producer unknown;
   unknown.set_name(name);
   return unknown;
 }
 
-v1::Producer& Ledger::Update(const std::string& name) {
-  if (front_is_changed_ && producers_.front().name() == name) return producers_.front();
-
-  const auto [entry, is_new] = index_.try_emplace(name);
-  if (is_new) {
-    producers_.emplace_front().set_name(name);
-    entry->second = producers_.begin();
-  } else {
-    producers_.splice(producers_.begin(), producers_, entry->second);
-  }
-  changed_.insert(name);
-  front_is_changed_ = true;
-
-  if (producers_.size() > limits::kProducers) {
-    // Only what was stored needs deleting, which bounds the changes while storage is failing.
-    const std::string& oldest = producers_.back().name();
-    if (stored_.contains(oldest)) {
-      changed_.insert(oldest);
-    } else {
-      changed_.erase(oldest);
-    }
-    index_.erase(oldest);
-    producers_.pop_back();
-  }
-  return producers_.front();
+std::uint64_t Ledger::AppliedBefore(const v1::Origin& origin) const {
+  Check(origin);
+  const std::uint64_t expected = Find(origin.producer()).sequence();
+  if (origin.sequence() <= expected) return expected - origin.sequence();
+  throw Error(Cause::kOutOfOrder, "the producer {} is at sequence number {}, and sent {}",
+              Quoted(origin.producer()), expected, origin.sequence());
 }
 
-void Ledger::Detach(std::string_view model) {
+// Only what was stored needs deleting, which bounds the changes while storage is failing.
+void Ledger::ForgetOldest() {
+  const auto oldest = index_.extract(producers_.back().name());
+  if (const auto& model = oldest.mapped().changed_with) changed_[*model].erase(oldest.key());
+  if (oldest.mapped().is_stored) forgotten_.push_back(oldest.key());
+  producers_.pop_back();
+}
+
+Ledger::Entry& Ledger::MakeLatest(const std::string& name) {
+  if (const auto entry = index_.find(name); entry != index_.end()) {
+    producers_.splice(producers_.begin(), producers_, entry->second.producer);
+    return entry->second;
+  }
+
+  if (producers_.size() == limits::kProducers) ForgetOldest();
+  producers_.emplace_front().set_name(name);
+  return index_[name] = {producers_.begin()};
+}
+
+void Ledger::NoteChange(Entry& entry, const std::string& model) {
+  if (!entry.changed_with) {
+    entry.changed_with = model;
+    changed_[model].insert(entry.producer->name());
+    ties_.Add(model);
+  } else if (*entry.changed_with != model) {
+    ties_.Tie(*entry.changed_with, model);
+  }
+}
+
+v1::Producer& Ledger::Update(const std::string& name, const std::string& model) {
+  Entry& entry = MakeLatest(name);
+  NoteChange(entry, model);
+  return *entry.producer;
+}
+
+void Ledger::Tie(const std::string& name, const std::string& model) {
+  const auto entry = index_.find(name);
+  if (entry != index_.end() && entry->second.changed_with) NoteChange(entry->second, model);
+}
+
+void Ledger::Detach(const std::string& model) {
   for (v1::Producer& producer : producers_) {
     if (producer.model() != model) continue;
     producer.clear_model();
-    changed_.insert(producer.name());
+    NoteChange(index_.at(producer.name()), model);
   }
 }
 
-void Ledger::TakeChanges(std::vector<store::Change>& changes) {
-  for (const std::string& name : changed_) {
-    store::Change change{.key = prefix_ + name, .clears = true};
-    if (const auto entry = index_.find(name); entry != index_.end()) {
-      change.added.push_back(entry->second->SerializeAsString());
-      stored_.insert(name);
-    } else {
-      stored_.erase(name);
-    }
-    changes.push_back(std::move(change));
+void Ledger::TakeChanges(const std::string& model, std::vector<store::Change>& changes) {
+  for (const std::string& name : std::exchange(forgotten_, {})) {
+    changes.push_back({.key = prefix_ + name, .clears = true});
   }
-  changed_.clear();
-  front_is_changed_ = false;
+
+  const auto names = changed_.extract(model);
+  if (names.empty()) return;
+  for (const std::string& name : names.mapped()) {
+    Entry& entry = index_.at(name);
+    entry.changed_with.reset();
+    entry.is_stored = true;
+    changes.push_back({prefix_ + name, /*clears=*/true, {entry.producer->SerializeAsString()}});
+  }
 }
 
 bool Ledger::Load(std::string_view key, std::string_view record) {
   if (!key.starts_with(prefix_)) return false;
 
-  const std::string name(key.substr(prefix_.size()));
-  if (!Update(name).ParseFromString(std::string(record))) {
+  Entry& entry = MakeLatest(std::string(key.substr(prefix_.size())));
+  if (!entry.producer->ParseFromString(std::string(record))) {
     throw Error(Cause::kInvalid, "a producer cannot be decoded");
   }
-  stored_.insert(name);
-  changed_.erase(name);
-  front_is_changed_ = false;
+  entry.is_stored = true;
   return true;
-}
-
-void Ledger::StoreAgain(std::string_view key) {
-  if (key.starts_with(prefix_)) changed_.emplace(key.substr(prefix_.size()));
 }
 
 }  // namespace efda::daemon

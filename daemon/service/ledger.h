@@ -1,9 +1,11 @@
-// How far each numbered sender has come. It is stored in the same commits as the models, so the two
-// always agree. Past its limit it forgets the producers that have been silent for longest.
+// How far each numbered sender has come. A count is stored in the same commit as the models whose
+// changes it covers, so they always agree. Past its limit the ledger forgets the producers that
+// have been silent for longest.
 #pragma once
 
 #include <cstdint>
 #include <list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +13,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
+#include "daemon/service/ties.h"
 #include "efda/v1/control.pb.h"
 #include "store/store.h"
 
@@ -19,7 +22,7 @@ namespace efda::daemon {
 class Ledger {
  public:
   // Its records' keys start with `prefix`.
-  explicit Ledger(std::string prefix) : prefix_(std::move(prefix)) {}
+  Ledger(std::string prefix, Ties& ties) : prefix_(std::move(prefix)), ties_(ties) {}
 
   // Throws unless the origin has a usable name and number.
   static void Check(const v1::Origin& origin);
@@ -27,31 +30,45 @@ class Ledger {
   // All zeros for a producer that is not known.
   [[nodiscard]] v1::Producer Find(const std::string& name) const;
 
-  // For the caller to change. Valid until the ledger's limit of other producers has been updated.
-  v1::Producer& Update(const std::string& name);
+  // How many rows or commands, from the origin's on, have been applied already. Throws if the
+  // origin is not usable, or skips some.
+  [[nodiscard]] std::uint64_t AppliedBefore(const v1::Origin& origin) const;
+
+  // For the caller to change at once. It is to be stored with this model.
+  v1::Producer& Update(const std::string& name, const std::string& model);
+
+  // Ties the model to any others that the producer's count is yet to be stored with.
+  void Tie(const std::string& name, const std::string& model);
 
   // The model no longer has what any producer sent it.
-  void Detach(std::string_view model);
+  void Detach(const std::string& model);
 
   // The most recent first.
   [[nodiscard]] const std::list<v1::Producer>& producers() const { return producers_; }
 
-  [[nodiscard]] bool has_changes() const { return !changed_.empty(); }
+  // Adds what is to be stored with a model.
+  void TakeChanges(const std::string& model, std::vector<store::Change>& changes);
 
-  // Adds what changed since the last call.
-  void TakeChanges(std::vector<store::Change>& changes);
-
-  // If a key is this ledger's: takes its stored record; or marks it to be stored again.
+  // Takes a stored record, if its key is this ledger's.
   bool Load(std::string_view key, std::string_view record);
-  void StoreAgain(std::string_view key);
 
  private:
+  struct Entry {
+    std::list<v1::Producer>::iterator producer;
+    std::optional<std::string> changed_with;  // A model.
+    bool is_stored = false;
+  };
+
+  Entry& MakeLatest(const std::string& name);
+  void ForgetOldest();
+  void NoteChange(Entry& entry, const std::string& model);
+
   std::string prefix_;
+  Ties& ties_;
   std::list<v1::Producer> producers_;
-  absl::flat_hash_map<std::string, std::list<v1::Producer>::iterator> index_;
-  absl::flat_hash_set<std::string> changed_;
-  absl::flat_hash_set<std::string> stored_;
-  bool front_is_changed_ = false;
+  absl::flat_hash_map<std::string, Entry> index_;
+  absl::flat_hash_map<std::string, absl::flat_hash_set<std::string>> changed_;  // By model.
+  std::vector<std::string> forgotten_;                                          // But stored.
 };
 
 }  // namespace efda::daemon

@@ -7,7 +7,7 @@
 namespace efda::daemon {
 namespace {
 
-constexpr std::size_t kBacklogBytes = 32 * limits::kMebibyte;
+constexpr std::size_t kUnreadBytes = 32 * limits::kMebibyte;
 constexpr std::size_t kEnvelopeFrames = 8;
 constexpr std::size_t kEnvelopeFrameBytes = 255;
 
@@ -28,7 +28,7 @@ std::size_t EnvelopeSize(const net::Frames& frames) {
   return 1;
 }
 
-// Bytes that count towards a backlog until libzmq has let go of them.
+// Bytes that count as unread until libzmq has let go of them.
 class CountedBytes {
  public:
   using Counter = std::shared_ptr<std::atomic<std::size_t>>;
@@ -54,46 +54,41 @@ class CountedBytes {
 
 }  // namespace
 
-ControlSocket::ControlSocket(boost::asio::io_context& io, zmq::context_t& context, Gate& gate,
+ControlSocket::ControlSocket(Loop& loop, zmq::context_t& context, Gate& gate,
                              const net::Endpoint& endpoint, Commands& commands)
     : commands_(commands),
       socket_(MakeSocket(context)),
       listener_(gate.Bind(socket_, endpoint, Access::kRead)),
-      watcher_(io, socket_, [this] { return Step(); }) {}
+      watcher_(loop, socket_, [this] { Step(); }, &commands.backlog) {}
 
-bool ControlSocket::Step() {
-  net::Frames frames;
-  if (!zmq::recv_multipart(socket_, std::back_inserter(frames), zmq::recv_flags::dontwait)) {
-    return false;
-  }
+void ControlSocket::Step() {
+  const auto frames = std::make_shared<net::Frames>();
+  if (!zmq::recv_multipart(socket_, std::back_inserter(*frames), zmq::recv_flags::dontwait)) return;
 
-  const std::size_t envelope = EnvelopeSize(frames);
-  Backlog& backlog = backlogs_[frames[0].to_string()];
-  if (!backlog) backlog = std::make_shared<std::atomic<std::size_t>>(0);
-
-  Call call{.access = listener_.AccessOf(frames[envelope]),
-            .is_behind = *backlog > kBacklogBytes,
-            .request = frames[envelope].to_string_view()};
-  for (const zmq::message_t& frame : std::span(frames).subspan(envelope + 1)) {
+  const std::size_t envelope = EnvelopeSize(*frames);
+  zmq::message_t request = std::move((*frames)[envelope]);
+  Call call{.connection = frames->front().to_string(), .access = listener_.AccessOf(request)};
+  for (const zmq::message_t& frame : std::span(*frames).subspan(envelope + 1)) {
     call.attachments.push_back(frame.to_string_view());
   }
-  Answer answer = commands_.Handle(call);
 
   // Copied, because a received frame can keep a much larger buffer alive.
-  auto reply = std::make_shared<net::Frames>();
-  for (const zmq::message_t& frame : std::span(frames).first(envelope)) {
-    reply->emplace_back(frame.data(), frame.size());
-  }
-  for (std::string& bytes : answer.frames) {
-    reply->push_back(CountedBytes::Frame(std::move(bytes), backlog));
+  for (zmq::message_t& frame : std::span(*frames).first(envelope)) {
+    frame = zmq::message_t(frame.data(), frame.size());
   }
 
-  if (answer.acknowledges) {
-    commands_.WhenStored([this, reply] { Send(*reply); });
-  } else {
-    Send(*reply);
-  }
-  return true;
+  Unread& unread = unread_[call.connection];
+  if (!unread) unread = std::make_shared<std::atomic<std::size_t>>(0);
+  call.is_behind = [unread] { return *unread > kUnreadBytes; };
+  call.respond = [this, frames, envelope, unread](Answer answer) {
+    frames->resize(envelope);
+    for (std::string& bytes : answer.frames) {
+      frames->push_back(CountedBytes::Frame(std::move(bytes), unread));
+    }
+    if (!answer.awaits) return Send(*frames);
+    commands_.journal().WhenStored(*answer.awaits, [this, frames] { Send(*frames); });
+  };
+  commands_.Submit(request.to_string_view(), std::move(call));
 }
 
 void ControlSocket::Send(net::Frames& frames) {
@@ -107,7 +102,7 @@ void ControlSocket::Send(net::Frames& frames) {
 }
 
 void ControlSocket::ForgetIdleClients() {
-  std::erase_if(backlogs_, [](const auto& entry) { return entry.second.use_count() == 1; });
+  std::erase_if(unread_, [](const auto& entry) { return entry.second.use_count() == 1; });
 }
 
 }  // namespace efda::daemon

@@ -15,8 +15,8 @@ namespace efda::daemon {
 
 class ControlSocket {
  public:
-  ControlSocket(boost::asio::io_context& io, zmq::context_t& context, Gate& gate,
-                const net::Endpoint& endpoint, Commands& commands);
+  ControlSocket(Loop& loop, zmq::context_t& context, Gate& gate, const net::Endpoint& endpoint,
+                Commands& commands);
 
   [[nodiscard]] const net::Endpoint& endpoint() const { return listener_.endpoint; }
   [[nodiscard]] std::uint64_t dropped_replies() const { return dropped_replies_; }
@@ -27,16 +27,16 @@ class ControlSocket {
  private:
   // The bytes of one client's replies that are waiting for storage, or for the client. libzmq's
   // thread counts them down.
-  using Backlog = std::shared_ptr<std::atomic<std::size_t>>;
+  using Unread = std::shared_ptr<std::atomic<std::size_t>>;
 
-  bool Step();
+  void Step();
   void Send(net::Frames& frames);
 
   Commands& commands_;
   zmq::socket_t socket_;
   Listener listener_;
   Watcher watcher_;
-  std::map<std::string, Backlog> backlogs_;  // By routing id.
+  std::map<std::string, Unread> unread_;  // By routing id.
   std::uint64_t dropped_replies_ = 0;
 };
 

@@ -17,21 +17,21 @@ zmq::socket_t MakeSocket(zmq::context_t& context) {
 
 }  // namespace
 
-FeedSocket::FeedSocket(boost::asio::io_context& io, zmq::context_t& context, Gate& gate,
+FeedSocket::FeedSocket(Loop& loop, zmq::context_t& context, Gate& gate,
                        const net::Endpoint& endpoint, Feed& feed)
     : feed_(feed),
       socket_(MakeSocket(context)),
       listener_(gate.Bind(socket_, endpoint, Access::kWrite)),
-      watcher_(io, socket_, [this] { return Step(); }) {}
+      watcher_(loop, socket_, [this] { Step(); }, &feed.backlog) {}
 
-FeedSocket::FeedSocket(boost::asio::io_context& io, zmq::context_t& context, Gate& gate,
-                       const Upstream& upstream, Feed& feed)
+FeedSocket::FeedSocket(Loop& loop, zmq::context_t& context, Gate& gate, const Upstream& upstream,
+                       Feed& feed)
     : feed_(feed),
       socket_(MakeSocket(context)),
       listener_{upstream.endpoint},
       monitor_(std::in_place, context, socket_,
                ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED),
-      watcher_(io, socket_, [this] { return Step(); }) {
+      watcher_(loop, socket_, [this] { Step(); }, &feed.backlog) {
   gate.Prepare(socket_, upstream);
   Connect();
 }
@@ -48,22 +48,23 @@ void FeedSocket::Connect() {
 
 bool FeedSocket::Step() {
   zmq::message_t frame;
-  bool has_received = false;
-  bool wants_more = true;
-  while (wants_more && socket_.recv(frame, zmq::recv_flags::dontwait)) {
-    has_received = true;
+  std::size_t rows = 0;
+  std::size_t bytes = 0;
+  while (rows < Feed::kGatheredRows && bytes < Feed::kGatheredBytes &&
+         socket_.recv(frame, zmq::recv_flags::dontwait)) {
+    bytes += frame.size();
     if (frame.more() || listener_.AccessOf(frame) < Access::kWrite) {
       feed_.Reject(frame.more() ? Error(Cause::kMalformed, "a feed message has extra frames")
                                 : Error(Cause::kForbidden, "this key may not write"));
       net::SkipRest(socket_, frame);
-      break;
+      ++rows;
+    } else {
+      rows += std::max<std::size_t>(feed_.Add(frame.to_string_view()), 1);
     }
-    wants_more = feed_.Add(frame.to_string_view());
   }
 
-  feed_.Flush();
-  if (has_received) last_message_ = Clock::now();
-  return has_received;
+  if (rows > 0) last_message_ = Clock::now();
+  return rows > 0;
 }
 
 void FeedSocket::Tend() {

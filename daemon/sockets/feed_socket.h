@@ -11,16 +11,15 @@ namespace efda::daemon {
 
 class FeedSocket {
  public:
-  FeedSocket(boost::asio::io_context& io, zmq::context_t& context, Gate& gate,
-             const net::Endpoint& endpoint, Feed& feed);
-  FeedSocket(boost::asio::io_context& io, zmq::context_t& context, Gate& gate,
-             const Upstream& upstream, Feed& feed);
+  FeedSocket(Loop& loop, zmq::context_t& context, Gate& gate, const net::Endpoint& endpoint,
+             Feed& feed);
+  FeedSocket(Loop& loop, zmq::context_t& context, Gate& gate, const Upstream& upstream, Feed& feed);
 
   [[nodiscard]] const net::Endpoint& endpoint() const { return listener_.endpoint; }
   [[nodiscard]] bool connected() const { return connected_; }
   [[nodiscard]] std::optional<Clock::time_point> last_message() const { return last_message_; }
 
-  // Takes in some of the queued messages. False if there were none.
+  // Takes in queued messages, up to about a batch. False if there were none.
   bool Step();
 
   // For an upstream publisher, about once a second: follows the connection, and mends it.

@@ -61,11 +61,11 @@ Access Listener::AccessOf(zmq::message_t& frame) const {
   return AccessNamed(user == nullptr ? "" : user).value_or(Access::kNone);
 }
 
-Gate::Gate(boost::asio::io_context& io, zmq::context_t& context, std::optional<Security> security)
+Gate::Gate(Loop& loop, zmq::context_t& context, std::optional<Security> security)
     : security_(std::move(security)), socket_(context, zmq::socket_type::rep) {
   socket_.set(zmq::sockopt::linger, 0);
   socket_.bind("inproc://zeromq.zap.01");
-  watcher_.emplace(io, socket_, [this] { return AnswerOne(); });
+  watcher_.emplace(loop, socket_, [this] { AnswerOne(); });
 }
 
 // Binding would take the path from whoever has it, and delete any file that is there.

@@ -22,7 +22,7 @@ struct Listener {
 class Gate {
  public:
   // It must outlive the sockets that it binds.
-  Gate(boost::asio::io_context& io, zmq::context_t& context, std::optional<Security> security);
+  Gate(Loop& loop, zmq::context_t& context, std::optional<Security> security);
 
   // Clients need at least `needed` to connect. Throws if the address is taken.
   Listener Bind(zmq::socket_t& socket, const net::Endpoint& endpoint, Access needed);

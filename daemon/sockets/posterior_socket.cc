@@ -22,11 +22,11 @@ zmq::socket_t MakeSocket(zmq::context_t& context) {
 
 }  // namespace
 
-PosteriorSocket::PosteriorSocket(boost::asio::io_context& io, zmq::context_t& context, Gate& gate,
+PosteriorSocket::PosteriorSocket(Loop& loop, zmq::context_t& context, Gate& gate,
                                  const net::Endpoint& endpoint)
     : socket_(MakeSocket(context)),
       listener_(gate.Bind(socket_, endpoint, Access::kRead)),
-      watcher_(io, socket_, [this] { return GreetSubscriber(); }) {}
+      watcher_(loop, socket_, [this] { GreetSubscriber(); }) {}
 
 void PosteriorSocket::Send(v1::Posteriors& posteriors, const Stream& stream) {
   posteriors.set_epoch(stream.epoch);
@@ -65,12 +65,12 @@ void PosteriorSocket::SendHeartbeats() {
 }
 
 // A heartbeat tells a new subscriber that its subscription is live, and where the numbers stand.
-bool PosteriorSocket::GreetSubscriber() {
+void PosteriorSocket::GreetSubscriber() {
   zmq::message_t frame;
-  if (!socket_.recv(frame, zmq::recv_flags::dontwait)) return false;
+  if (!socket_.recv(frame, zmq::recv_flags::dontwait)) return;
 
   std::string_view topic = frame.to_string_view();
-  if (!topic.starts_with('\x01')) return true;
+  if (!topic.starts_with('\x01')) return;
   topic.remove_prefix(1);
   if (topic.ends_with('/')) topic.remove_suffix(1);
 
@@ -79,7 +79,6 @@ bool PosteriorSocket::GreetSubscriber() {
   } catch (const Error& error) {
     spdlog::debug("a subscription that no model can match: {}", error.what());
   }
-  return true;
 }
 
 }  // namespace efda::daemon

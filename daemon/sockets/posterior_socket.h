@@ -15,8 +15,7 @@ namespace efda::daemon {
 
 class PosteriorSocket {
  public:
-  PosteriorSocket(boost::asio::io_context& io, zmq::context_t& context, Gate& gate,
-                  const net::Endpoint& endpoint);
+  PosteriorSocket(Loop& loop, zmq::context_t& context, Gate& gate, const net::Endpoint& endpoint);
 
   [[nodiscard]] const net::Endpoint& endpoint() const { return listener_.endpoint; }
 
@@ -40,7 +39,7 @@ class PosteriorSocket {
 
   void Send(v1::Posteriors& posteriors, const Stream& stream);
   void SendHeartbeat(const std::string& model);
-  bool GreetSubscriber();
+  void GreetSubscriber();
 
   zmq::socket_t socket_;
   Listener listener_;

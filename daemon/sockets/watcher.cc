@@ -2,46 +2,38 @@
 
 #include <unistd.h>
 
-#include <boost/asio/post.hpp>
-
 #include "net/frames.h"
 
 namespace efda::daemon {
-namespace {
 
-// After this long the other sockets and the timers have their turn.
-constexpr auto kTurn = std::chrono::milliseconds(1);
-
-}  // namespace
-
-Watcher::Watcher(boost::asio::io_context& io, zmq::socket_t& socket, Step step)
-    : socket_(socket), step_(std::move(step)), descriptor_(io, dup(socket.get(zmq::sockopt::fd))) {
+Watcher::Watcher(Loop& loop, zmq::socket_t& socket, Step step, Backlog* backlog)
+    : loop_(loop),
+      socket_(socket),
+      step_(std::move(step)),
+      backlog_(backlog),
+      descriptor_(loop.io(), dup(socket.get(zmq::sockopt::fd))) {
   Check();
 }
 
 void Watcher::Turn() {
-  const Clock::time_point end = Clock::now() + kTurn;
-  while (step_() && Clock::now() < end) {
-  }
+  turn_is_due_ = backlog_ != nullptr && backlog_->is_full();
+  if (turn_is_due_) return backlog_->WhenRoom([this] { loop_.Post([this] { Turn(); }); });
+  step_();
   Check();
 }
 
 void Watcher::Check() {
-  if (turn_is_posted_) return;
+  if (turn_is_due_) return;
 
   if (net::IsReadable(socket_)) {
-    turn_is_posted_ = true;
-    boost::asio::post(descriptor_.get_executor(), [this] {
-      turn_is_posted_ = false;
-      Turn();
-    });
-  } else if (!is_waiting_) {
-    is_waiting_ = true;
-    descriptor_.async_wait(boost::asio::posix::descriptor_base::wait_read, [this](auto error) {
-      if (error) return;
-      is_waiting_ = false;
-      Check();
-    });
+    turn_is_due_ = true;
+    loop_.Post([this] { Turn(); });
+  } else if (!std::exchange(is_waiting_, true)) {
+    descriptor_.async_wait(boost::asio::posix::descriptor_base::wait_read,
+                           loop_.Handler([this](auto error) {
+                             is_waiting_ = false;
+                             if (!error && !turn_is_due_) Turn();
+                           }));
   }
 }
 

@@ -128,20 +128,33 @@ std::span<const std::string> Engine::ShadowsOf(std::string_view name) const {
   return entry->second;
 }
 
-Applied Engine::Apply(std::string_view name, const Batch& batch, Time now, const Sink& sink,
-                      Tape* tape) {
-  if (name == kDefaultModel && !models_.contains(name)) {
-    if (batch.retracts) return unused_default_.Apply(batch, now, sink);  // It refuses every id.
+bool Engine::IsShadow(std::string_view name) const {
+  std::ignore = Get(name);
+  return std::ranges::any_of(
+      shadows_, [name](const auto& entry) { return std::ranges::count(entry.second, name) > 0; });
+}
+
+// The unused default model refuses every retraction, and so stays unused.
+Model& Engine::ModelFor(std::string_view name, const Batch& batch) {
+  if (name == kDefaultModel && !models_.contains(name) && !batch.retracts) {
     unused_default_.Predict(batch, [](const Scored&) {});  // Throws for what Apply() would.
     Create(name, {});
   }
-  return Existing(name).Apply(batch, now, sink, tape);
+  return Get(name);
+}
+
+Applied Engine::Apply(std::string_view name, const Batch& batch, Time now, const Sink& sink,
+                      Tape* tape) {
+  return ModelFor(name, batch).Apply(batch, now, sink, tape);
 }
 
 Applied Engine::Predict(std::string_view name, const Batch& batch, const Sink& sink,
                         const Query& query) {
-  const bool is_unused = name == kDefaultModel && !models_.contains(name);
-  return (is_unused ? unused_default_ : Existing(name)).Predict(batch, sink, query);
+  return Get(name).Predict(batch, sink, query);
+}
+
+Model& Engine::Get(std::string_view name) {
+  return name == kDefaultModel && !models_.contains(name) ? unused_default_ : Existing(name);
 }
 
 const Model& Engine::Get(std::string_view name) const {

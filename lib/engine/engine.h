@@ -41,14 +41,21 @@ class Engine {
   // A model that does not exist is created with the other's specification.
   Merged Merge(std::string_view name, Model other);
 
+  // The model that Apply() gives this batch to.
+  Model& ModelFor(std::string_view name, const Batch& batch);
+
   // Throws if there is no such model. Its policy is changed with Set().
   Model& Existing(std::string_view name);
 
   // The models that are to get this one's events too.
   [[nodiscard]] std::span<const std::string> ShadowsOf(std::string_view name) const;
 
+  // Reads nothing of any model. Throws as Get() does.
+  [[nodiscard]] bool IsShadow(std::string_view name) const;
+
   // Before its first use, the default model is an empty one.
   [[nodiscard]] const Model& Get(std::string_view name) const;
+  [[nodiscard]] Model& Get(std::string_view name);
 
   [[nodiscard]] const Models& models() const { return models_; }
 

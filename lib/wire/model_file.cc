@@ -71,17 +71,14 @@ std::vector<std::string> RecordsOf(const Memory& memory) {
 
 }  // namespace
 
-std::vector<std::string> EncodeModelFile(const Engine& engine,
-                                         const std::vector<std::string>& names,
-                                         Model::Extent extent) {
-  const FileHeader header{kVersion, static_cast<std::uint32_t>(names.size())};
+std::vector<std::string> EncodeModelFile(const ExportedModels& models, Model::Extent extent) {
+  const FileHeader header{kVersion, static_cast<std::uint32_t>(models.size())};
   std::vector<std::string> pieces{std::string(kMagic) + BytesOf(header)};
-  for (const std::string& name : names) {
-    const Model& model = engine.Get(name);
+  for (const auto& [name, model] : models) {
     std::vector<std::string> records;
-    if (extent == Model::Extent::kWithMemory) records = RecordsOf(model.memory());
+    if (extent == Model::Extent::kWithMemory) records = RecordsOf(model->memory());
 
-    PutRecord(EncodeState({name, model.Save(extent), records.size()}), pieces);
+    PutRecord(EncodeState({name, model->Save(extent), records.size()}), pieces);
     for (std::string& record : records) PutRecord(std::move(record), pieces);
   }
   return pieces;

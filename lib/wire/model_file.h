@@ -1,6 +1,7 @@
 // The file that holds exported models: versioned, and checksummed throughout. See docs/storage.md.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,10 +10,10 @@
 
 namespace efda::wire {
 
+using ExportedModels = std::map<std::string, const Model*>;
+
 // The file's bytes, in pieces.
-std::vector<std::string> EncodeModelFile(const Engine& engine,
-                                         const std::vector<std::string>& names,
-                                         Model::Extent extent);
+std::vector<std::string> EncodeModelFile(const ExportedModels& models, Model::Extent extent);
 
 struct ModelFile {
   Engine::Models models;

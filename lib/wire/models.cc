@@ -75,15 +75,7 @@ Settings Decode(const google::protobuf::Map<std::string, std::string>& settings)
   return decoded;
 }
 
-v1::ModelSummary Summarise(std::string_view name, const Model& model, bool with_features) {
-  v1::ModelSummary summary;
-  summary.mutable_name()->assign(name);
-  *summary.mutable_spec() =
-      Encode(Spec{.kind = model.spec().kind, .settings = model.spec().settings});
-  if (with_features) {
-    PutFeatures(model.schema().features(), *summary.mutable_spec()->mutable_features());
-  }
-
+void Recount(const Model& model, v1::ModelSummary& summary) {
   summary.set_learned(model.classifier().learned());
   summary.set_classes(static_cast<std::uint32_t>(model.classifier().classes()));
   summary.set_memory_bytes(static_cast<std::uint64_t>(model.cost().bytes));
@@ -93,6 +85,18 @@ v1::ModelSummary Summarise(std::string_view name, const Model& model, bool with_
   summary.set_exact(model.classifier().traits().exact);
   summary.set_shards(static_cast<std::uint32_t>(model.statistics().shards().size()));
   summary.set_drift_alarms(model.monitor().drift.alarms());
+}
+
+v1::ModelSummary Summarise(std::string_view name, const Model& model, bool with_features) {
+  v1::ModelSummary summary;
+  summary.mutable_name()->assign(name);
+  *summary.mutable_spec() =
+      Encode(Spec{.kind = model.spec().kind, .settings = model.spec().settings});
+  if (with_features) {
+    PutFeatures(model.schema().features(), *summary.mutable_spec()->mutable_features());
+  }
+
+  Recount(model, summary);
   return summary;
 }
 

@@ -17,6 +17,10 @@ Settings Decode(const google::protobuf::Map<std::string, std::string>& settings)
 
 v1::Table Encode(const Table& table);
 v1::ModelSummary Summarise(std::string_view name, const Model& model, bool with_features);
+
+// Brings up to date all of a summary that events can change.
+void Recount(const Model& model, v1::ModelSummary& summary);
+
 v1::ModelReport Report(std::string_view name, const Model& model);
 
 }  // namespace efda::wire

@@ -13,6 +13,8 @@ namespace efda::test {
 namespace {
 
 using daemon::Journal;
+using daemon::Lanes;
+using daemon::Loop;
 using daemon::State;
 using Fault = FaultyDisk::Fault;
 using namespace std::chrono_literals;
@@ -29,7 +31,8 @@ struct Recovered {
     });
   }
 
-  State state;
+  Loop loop;
+  State state{loop};
   int model_records = 0;  // A checkpoint, then batches.
 };
 
@@ -41,8 +44,8 @@ class JournalTest : public testing::TestWithParam<std::size_t> {
   // As the daemon takes a numbered request.
   void Send() {
     state_.Apply("m", events_.Slice(sent_, kBatchRows), {}, nullptr);
-    state_.clients.Update("client").set_sequence(sent_ += kBatchRows);
-    journal_.WhenStored([this, rows = sent_] {
+    state_.clients.Update("client", "m").set_sequence(sent_ += kBatchRows);
+    journal_.WhenStored("m", [this, rows = sent_] {
       EXPECT_GT(rows, acknowledged_);
       acknowledged_ = rows;
     });
@@ -59,9 +62,12 @@ class JournalTest : public testing::TestWithParam<std::size_t> {
   }
 
   void AwaitStorage() {
-    bool is_stored = false;
-    journal_.WhenStored([&is_stored] { is_stored = true; });
-    RunUntil([&is_stored] { return is_stored; });
+    std::set<std::string> unstored{"m"};
+    for (const auto& bundle : state_.ties.bundles()) unstored.insert(bundle.models[0]);
+    for (const std::string& model : unstored) {
+      journal_.WhenStored(model, [&unstored, model] { unstored.erase(model); });
+    }
+    RunUntil([&unstored] { return unstored.empty(); });
   }
 
   Files AfterPowerLoss(double survival = 0) {
@@ -89,9 +95,11 @@ class JournalTest : public testing::TestWithParam<std::size_t> {
   std::mt19937_64 random_{1};
   FaultyDisk disk_;
   const Folder folder_;
-  boost::asio::io_context io_;
-  State state_;
-  Journal journal_{io_, folder_ / kName, state_};
+  Loop loop_;
+  boost::asio::io_context& io_ = loop_.io();
+  Lanes lanes_{loop_};
+  State state_{loop_};
+  Journal journal_{loop_, lanes_, folder_ / kName, state_};
 };
 INSTANTIATE_TEST_SUITE_P(, JournalTest, testing::Values(2, 48), testing::PrintToStringParamName());
 
@@ -168,7 +176,7 @@ TEST_P(JournalTest, CommandsAreStoredInOrder) {
   AwaitStorage();
 
   const Recovered recovered(AfterPowerLoss());
-  EXPECT_FALSE(recovered.state.has_changes());
+  EXPECT_TRUE(recovered.state.ties.bundles().empty());
   EXPECT_EQ(recovered.state.engine().models().size(), 4);
   for (const auto& [name, model] : state_.engine().models()) {
     EXPECT_TRUE(SameState(recovered.state.engine().Get(name), model)) << name;
@@ -207,16 +215,38 @@ TEST_P(JournalTest, ScoringAloneWritesNothing) {
   Posteriors posteriors;
   state_.Apply("m", Unlabelled(events_), {}, Collect(posteriors));
   state_.Predict("m", events_, Collect(posteriors));
-  EXPECT_FALSE(state_.has_changes());
+  EXPECT_TRUE(state_.ties.bundles().empty());
 }
 
 TEST_P(JournalTest, TheFeedIsStoredWithoutAnyoneWaiting) {
   state_.Apply("m", events_, {}, nullptr);
   journal_.StoreSoon();
-  RunUntil([this] { return !state_.has_changes(); });
+  RunUntil([this] { return state_.ties.bundles().empty(); });
   AwaitStorage();
   EXPECT_TRUE(
       SameState(Recovered(AfterPowerLoss()).state.engine().Get("m"), Trained(spec_, events_)));
+}
+
+TEST_P(JournalTest, ACountIsNeverStoredWithoutAllTheModelsThatItCovers) {
+  state_.Create("other", spec_);
+  state_.Create("shadow", {.kind = "lda", .settings = {{"shadow_of", "m"}}});
+  state_.Create("unrelated", spec_);
+  AwaitStorage();
+
+  for (const char* name : {"other", "shadow", "unrelated"})
+    state_.Apply(name, events_, {}, nullptr);
+  state_.clients.Update("client", "other");
+  Send();
+  AwaitAcknowledgements();
+
+  const Recovered recovered(AfterPowerLoss());
+  const auto learned = [&](const char* name) {
+    return recovered.state.engine().Get(name).classifier().learned();
+  };
+  EXPECT_EQ(learned("m"), kBatchRows);
+  EXPECT_EQ(learned("other"), events_.rows);
+  EXPECT_EQ(learned("shadow"), events_.rows);
+  EXPECT_EQ(learned("unrelated"), 0);
 }
 
 TEST_P(JournalTest, ClosingLeavesOneCheckpoint) {

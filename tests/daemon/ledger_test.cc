@@ -14,7 +14,7 @@ class LedgerTest : public testing::Test {
  protected:
   std::vector<store::Change> TakeChanges() {
     std::vector<store::Change> changes;
-    ledger_.TakeChanges(changes);
+    for (const std::string& model : ties_.Take("m").models) ledger_.TakeChanges(model, changes);
     return changes;
   }
 
@@ -26,36 +26,38 @@ class LedgerTest : public testing::Test {
   }
 
   void AddProducers(std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i) ledger_.Update(std::to_string(next_++)).set_sequence(1);
+    for (std::size_t i = 0; i < count; ++i)
+      ledger_.Update(std::to_string(next_++), "m").set_sequence(1);
   }
 
-  Ledger ledger_{"p/"};
+  daemon::Ties ties_;
+  Ledger ledger_{"p/", ties_};
   std::map<std::string, std::string> stored_;
   int next_ = 0;
 };
 
 TEST_F(LedgerTest, TheLatestTotalsAreStoredAndLoaded) {
   for (const int sequence : {5, 9}) {
-    ledger_.Update("a").set_sequence(sequence);
+    ledger_.Update("a", "m").set_sequence(sequence);
     Store();
   }
-  EXPECT_FALSE(ledger_.has_changes());
+  EXPECT_TRUE(TakeChanges().empty());
 
-  Ledger loaded("p/");
+  Ledger loaded("p/", ties_);
   EXPECT_FALSE(loaded.Load("q/a", ""));
   EXPECT_TRUE(loaded.Load("p/a", stored_["p/a"]));
-  EXPECT_FALSE(loaded.has_changes());
+  EXPECT_TRUE(ties_.bundles().empty());
   EXPECT_EQ(loaded.Find("a").sequence(), 9);
   EXPECT_EQ(loaded.Find("b").sequence(), 0);
 
-  loaded.Update("a");
-  EXPECT_TRUE(loaded.has_changes());
+  loaded.Update("a", "m");
+  EXPECT_FALSE(ties_.bundles().empty());
 }
 
 TEST_F(LedgerTest, PastItsLimitItForgetsWhoWasSilentForLongest) {
   AddProducers(limits::kProducers);
   Store();
-  ledger_.Update("0");
+  ledger_.Update("0", "m");
   AddProducers(1);
   Store();
 
@@ -71,15 +73,17 @@ TEST_F(LedgerTest, ChangesStayBoundedWhileNothingIsStored) {
   EXPECT_EQ(TakeChanges().size(), limits::kProducers);
 }
 
-TEST_F(LedgerTest, AFailedCommitIsMadeUpFor) {
-  AddProducers(1);
-  Store();
-  AddProducers(limits::kProducers);
-  for (const store::Change& lost : TakeChanges()) ledger_.StoreAgain(lost.key);
-  Store();
+TEST_F(LedgerTest, AProducerTiesItsModelsUntilItsCountIsTaken) {
+  ledger_.Update("a", "m");
+  ledger_.Update("b", "apart");
+  ledger_.Update("a", "second");
+  ledger_.Tie("a", "third");
+  EXPECT_THAT(ties_.ModelsWith("m"), testing::UnorderedElementsAre("m", "second", "third"));
 
-  EXPECT_EQ(stored_.size(), limits::kProducers);
-  EXPECT_FALSE(stored_.contains("p/0"));
+  EXPECT_EQ(TakeChanges().size(), 1);
+  ledger_.Update("a", "second");
+  EXPECT_THAT(ties_.ModelsWith("second"), testing::ElementsAre("second"));
+  EXPECT_THAT(ties_.ModelsWith("apart"), testing::ElementsAre("apart"));
 }
 
 TEST_F(LedgerTest, AnOriginNeedsAUsableNameAndNumber) {

@@ -66,8 +66,8 @@ std::vector<std::string> Seeds() {
     Engine engine;
     engine.Create("m", spec);
     engine.Apply("m", batch, {}, CheckPosteriors);
-    seeds.push_back(
-        absl::StrJoin(wire::EncodeModelFile(engine, {"m"}, Model::Extent::kWithMemory), ""));
+    seeds.push_back(absl::StrJoin(
+        wire::EncodeModelFile({{"m", &engine.Get("m")}}, Model::Extent::kWithMemory), ""));
     Require(Repaired(seeds.back()) == seeds.back(), "the repair knows the file's layout");
   }
   return seeds;

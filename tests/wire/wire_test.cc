@@ -154,7 +154,9 @@ class ModelFile : public KindTest {
   }
 
   std::string FileOf(const std::vector<std::string>& names) {
-    return absl::StrJoin(wire::EncodeModelFile(engine_, names, Model::Extent::kWithMemory), "");
+    wire::ExportedModels models;
+    for (const std::string& name : names) models[name] = &engine_.Get(name);
+    return absl::StrJoin(wire::EncodeModelFile(models, Model::Extent::kWithMemory), "");
   }
 
   static auto Loading(const std::string& bytes) {

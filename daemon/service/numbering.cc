@@ -1,0 +1,36 @@
+#include "daemon/service/numbering.h"
+
+namespace efda::daemon {
+
+Numbering::Ticket* Numbering::Open(const v1::Origin& origin, Part& part) {
+  auto& publisher = *open_.try_emplace(origin.producer()).first;
+  part.producer = publisher.first;
+  part.sequence = origin.sequence();
+  return &publisher.second.emplace_back(Ticket{&publisher});
+}
+
+// A feed is never sent again, so a number that goes back is a publisher that has started anew, and
+// its rows are taken.
+void Numbering::Count(const Part& part, v1::Producer& publisher) {
+  if (part.sequence > publisher.sequence()) {
+    const std::uint64_t missed = part.sequence - publisher.sequence();
+    publisher.set_missed(publisher.missed() + missed);
+    accounts_.Missed(missed);
+  }
+  publisher.set_sequence(part.sequence + part.rows);
+  publisher.set_refused(publisher.refused() + part.refused);
+}
+
+void Numbering::Close(Ticket& ticket, const Part& part, const std::string& model) {
+  ticket.closed = part;
+  auto& [name, tickets] = *ticket.publisher;
+  v1::Producer& publisher = publishers_.Update(name, model);
+  for (; !tickets.empty(); tickets.pop_front()) {
+    const std::optional<Part>& oldest = tickets.front().closed;
+    if (!oldest) return;
+    Count(*oldest, publisher);
+  }
+  open_.erase(open_.find(name));
+}
+
+}  // namespace efda::daemon

@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <optional>
 #include <system_error>
 
 #include <absl/cleanup/cleanup.h>
@@ -52,11 +53,13 @@ bool File::TryLock() const {
 }
 
 std::string ReadFile(const Path& path) {
-  const File file(path == "-" ? "/dev/stdin" : path, O_RDONLY);
+  // Opening /dev/stdin would fail for a socket, and for another user's pipe.
+  std::optional<File> file;
+  const int descriptor = path == "-" ? STDIN_FILENO : file.emplace(path, O_RDONLY).descriptor();
+
   std::string bytes;
   std::array<char, 65536> buffer{};
-  while (const ssize_t count =
-             TEMP_FAILURE_RETRY(read(file.descriptor(), buffer.data(), buffer.size()))) {
+  while (const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, buffer.data(), buffer.size()))) {
     if (count < 0) throw Failure("read", path);
     bytes.append(buffer.data(), static_cast<std::size_t>(count));
   }
@@ -64,6 +67,13 @@ std::string ReadFile(const Path& path) {
 }
 
 void WriteFile(const Path& path, std::span<const std::string_view> pieces, IfExists if_exists) {
+  // A pipe or a device, such as /dev/null, must stay what it is.
+  if (std::error_code ignored; if_exists == IfExists::kReplace && is_other(status(path, ignored))) {
+    const File stream(path, O_WRONLY);
+    for (const std::string_view piece : pieces) stream.Write(piece);
+    return;
+  }
+
   const Path temporary = path.string() + "." + RandomName();
   const absl::Cleanup remove_temporary = [&temporary] { unlink(temporary.c_str()); };
 

@@ -1,5 +1,7 @@
 """efda export, backup and import."""
 
+import os
+import socket
 import stat
 
 import pytest
@@ -59,6 +61,21 @@ def test_an_import_replaces_nothing_unless_asked(efda, folder):
     assert [model["learned"] for model in efda.json("list")["models"]] == [0]
     efda("import", folder / "all.efda", "--replace")
     assert [model["learned"] for model in efda.json("list")["models"]] == [100, 100]
+
+
+def test_a_model_goes_into_a_named_pipe_and_comes_from_a_socket(efda, folder):
+    os.mkfifo(folder / "pipe")
+    with open(os.open(folder / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        efda("export", folder / "pipe", "--model", "lda")
+        file = pipe.read()
+    assert (folder / "pipe").is_fifo()
+
+    ours, theirs = socket.socketpair()
+    with theirs, efda.start("import", "-", "--model", "copy", stdin=theirs) as importer:
+        with ours:
+            ours.sendall(file)
+        importer.finish()
+    assert behaviour(efda, "copy") == behaviour(efda, "lda")
 
 
 def flipped(content, place):

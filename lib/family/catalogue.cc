@@ -51,7 +51,10 @@ Settings ParseArguments(const std::string& brackets) {
 
   const std::vector<std::string> arguments =
       absl::StrSplit(brackets.substr(1, brackets.size() - 2), ',', absl::SkipEmpty());
-  for (const std::string& argument : arguments) settings.insert(SplitAssignment(argument));
+  for (const std::string& argument : arguments) {
+    const auto [entry, is_new] = settings.insert(SplitAssignment(argument));
+    if (!is_new) throw Error(Cause::kInvalid, "{} is set twice", Quoted(entry->first));
+  }
   return settings;
 }
 

@@ -7,6 +7,7 @@ REFUSED = {
     "--kind qda --set dimensions=2": ["dimensions", "estimate"],
     "--kind qda --set outputs=coordinates": ["lda"],
     "--kind qda --feature x=poisson": ["normal", "categorical", "efda"],
+    "--kind efda --feature x=weibull(shape=2,shape=3)": ["shape", "twice"],
     "--kind rda --set alpha=1.5": ["alpha", "0", "1"],
     "--kind rda --set gamma=nan": ["gamma", "0", "1"],
     "--kind pda --set penalty=lasso": ["signal", "ridge", "image"],

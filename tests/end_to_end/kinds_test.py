@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 
 from support.cli import Cli
 from support.data import clouds, csv, posterior_matrix, table
+from support.kinds import KINDS, PLAIN_KINDS
 
-KINDS = ["auto", "lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"]
 CLASSES = range(3)
 FRESH_NUMBERS, FRESH_LABELS = clouds(200, seed=1)
 FRESH = csv(FRESH_NUMBERS)
@@ -97,7 +97,7 @@ def test_show(daemon, kind, tables):
 
 
 # auto weighs its experts by one prediction an event.
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "auto"])
+@pytest.mark.parametrize("kind", PLAIN_KINDS)
 def test_soft_labels_equal_weighted_rows(daemon, kind):
     numbers, labels = clouds(150)
     shares = 0.625 * np.eye(3)[labels] + 0.125

@@ -1,12 +1,18 @@
-// The kinds of model that the engine, wire and fuzz tests run over. A new kind adds its name here.
+// The kinds of model that the engine, wire and fuzz tests run over.
 #pragma once
 
 #include <array>
+#include <vector>
+
+#include "learn/kinds.h"
 
 namespace efda::test {
 
-inline constexpr auto kKinds =
-    std::to_array<const char*>({"auto", "lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"});
+inline const std::vector<const char*> kKinds = [] {
+  std::vector<const char*> names;
+  for (const Kind& kind : Kinds()) names.push_back(kind.name.data());
+  return names;
+}();
 
 // Those that depend on their statistics alone, and so not on the order of events.
 inline constexpr auto kOrderFreeKinds = std::to_array<const char*>({"lda", "qda", "pda", "efda"});

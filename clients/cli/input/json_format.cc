@@ -1,6 +1,5 @@
 #include "input/json_format.h"
 
-#include <iterator>
 #include <utility>
 
 #include <absl/container/flat_hash_map.h>
@@ -84,13 +83,17 @@ class JsonFormat final : public Format {
   void ReadArray(std::string_view key, json::array array, Record& record) {
     constexpr Cell kNested{.text = "an array of more than numbers", .form = Cell::Form::kNested};
 
+    element_name_.assign(key).push_back('[');
     std::size_t index = 0;
     for (json::value element : array) {
-      element_name_.clear();
-      fmt::format_to(std::back_inserter(element_name_), "{}[{}]", key, index++);
+      const fmt::format_int digits(index++);
+      element_name_.resize(key.size() + 1);
+      element_name_.append(digits.data(), digits.size()).push_back(']');
 
       const std::string_view token = Trim(element.raw_json_token());
-      Add(element_name_, token.find_first_of("[{\"") == 0 ? kNested : ScalarCell(token), record);
+      const bool is_nested =
+          token.starts_with('[') || token.starts_with('{') || token.starts_with('"');
+      Add(element_name_, is_nested ? kNested : ScalarCell(token), record);
     }
   }
 

@@ -19,10 +19,13 @@ namespace {
 
 constexpr std::size_t kGroupDigits = 3;
 
+// A number has at most one.
 DecimalMark MarkIn(std::string_view text) {
-  const std::size_t last = text.find_last_of(".,");
-  if (last == std::string_view::npos) return DecimalMark::kUnknown;
-  return text[last] == ',' ? DecimalMark::kComma : DecimalMark::kPoint;
+  for (const char byte : text) {
+    if (byte == ',') return DecimalMark::kComma;
+    if (byte == '.') return DecimalMark::kPoint;
+  }
+  return DecimalMark::kUnknown;
 }
 
 // Removes the sign, if there is one, and returns it as 1 or -1.
@@ -37,7 +40,7 @@ double TakeSign(std::string_view& text) {
 }
 
 // Takes a mark of either kind as the decimal mark.
-std::optional<double> Parse(std::string_view text) {
+[[gnu::flatten]] std::optional<double> Parse(std::string_view text) {
   const double sign = TakeSign(text);
   if (text.starts_with('-')) return std::nullopt;
 

@@ -1,5 +1,6 @@
 #include "cli/output/json.h"
 
+#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -66,6 +67,10 @@ Json RepeatedValue(const pb::Message& message, const pb::FieldDescriptor* field)
   return field->is_map() ? Json(sorted) : list;
 }
 
+std::string Dump(const Json& json) {
+  return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
 }  // namespace
 
 Json ToJson(const pb::Message& message) {
@@ -81,8 +86,9 @@ Json ToJson(const pb::Message& message) {
   return json;
 }
 
-std::string Dump(const Json& json) {
-  return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+std::string JsonString(std::string_view text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  return std::ranges::all_of(text, is_plain) ? '"' + std::string(text) + '"' : Dump(text);
 }
 
 void PrintJson(const Json& json) { Print("{}\n", Dump(json)); }

@@ -16,7 +16,7 @@ using Json = nlohmann::ordered_json;
 Json ToJson(const google::protobuf::Message& message);
 
 // All in ASCII, so that no text can act on a terminal. NaN is null.
-std::string Dump(const Json& json);
+std::string JsonString(std::string_view text);
 void PrintJson(const Json& json);
 
 }  // namespace efda::cli

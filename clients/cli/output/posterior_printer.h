@@ -3,10 +3,8 @@
 
 #include <cstdint>
 #include <cstdio>
-#include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <fmt/format.h>
@@ -26,39 +24,19 @@ class PosteriorPrinter {
              std::span<const std::uint64_t> lines);
 
  private:
-  struct Row {
-    const v1::Posteriors& message;
-    std::size_t index;
-    std::span<const float> probabilities;
+  using Texts = google::protobuf::RepeatedPtrField<std::string>;
 
-    [[nodiscard]] std::string_view id() const;
-    [[nodiscard]] std::size_t ClassAt(std::size_t column) const;
-    [[nodiscard]] std::optional<std::size_t> Predicted() const;
-    [[nodiscard]] bool Abstains() const;
-    [[nodiscard]] std::span<const double> Of(const v1::Table& extra) const;
-
-    // Empty if it has no such extra, or no value in it.
-    [[nodiscard]] std::span<const double> Of(std::string_view extra) const;
-    [[nodiscard]] const v1::Table* Find(std::string_view extra) const;
+  // They seldom change, so they are escaped once.
+  struct Names {
+    Texts given;
+    std::vector<std::string> printed;
   };
-
-  void SetClasses(const v1::Posteriors& posteriors);
-  void AddJson(const Row& row, std::uint64_t line, std::uint64_t learned);
-  void AddJsonExtra(const Row& row, const v1::Table& extra);
-  void AddJsonReasons(const Row& row);
-  void AddJsonNumber(double value);
-  void AddText(const Row& row);
-  void AddTextExtras(const Row& row);
-  void AddTextReasons(const Row& row);
-  [[nodiscard]] const std::string& ClassNamed(double index) const {
-    return printed_classes_.at(static_cast<std::size_t>(index));
-  }
-  void Append(std::string_view text) { buffer_.append(text); }
+  void Update(Names& names, const Texts& given) const;
 
   std::FILE* file_;
   Format format_;
-  std::vector<std::string> classes_;
-  std::vector<std::string> printed_classes_;
+  Names classes_;
+  Names features_;
   fmt::memory_buffer buffer_;
 };
 

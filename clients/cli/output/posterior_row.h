@@ -1,0 +1,84 @@
+// One row of a Posteriors message, and its two printed forms.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "efda/v1/posteriors.pb.h"
+#include "engine/scored.h"
+
+namespace efda::cli {
+
+// The columns of the extra "explanation".
+enum Explained : std::uint8_t { kClass, kAgainst, kLogOdds, kPrior, kLower, kUpper };
+
+inline bool IsByClass(const v1::Table& extra) {
+  return extra.name() == "scores" || extra.name() == "log_posteriors";
+}
+
+inline bool IsReason(const v1::Table& extra) {
+  return extra.name() == "novelty" || extra.name() == "explanation" ||
+         extra.name() == "contributions";
+}
+
+struct PosteriorRow {
+  const v1::Posteriors& message;
+  const std::vector<std::string>& classes;   // Both as they are printed.
+  const std::vector<std::string>& features;  // The columns of the extra "contributions".
+  std::size_t index;
+  std::span<const float> probabilities;
+
+  [[nodiscard]] std::string_view id() const {
+    return message.ids().empty() ? std::string_view() : message.ids(static_cast<int>(index));
+  }
+
+  [[nodiscard]] bool IsRegression() const {
+    return !message.extras().empty() && message.extras(0).name() == kPredictionExtra;
+  }
+
+  [[nodiscard]] bool Abstains() const {
+    return !message.decisions().empty() &&
+           std::cmp_equal(message.decisions(static_cast<int>(index)), classes.size());
+  }
+
+  // That of a column of the probabilities, or of an extra that is by class.
+  [[nodiscard]] const std::string& ClassAt(std::size_t column) const {
+    if (message.top() == 0) return classes.at(column);
+    return classes.at(message.top_classes(static_cast<int>(index * message.top() + column)));
+  }
+
+  [[nodiscard]] std::string_view PredictedOr(std::string_view none) const {
+    if (classes.size() < 2 || Abstains()) return none;
+    if (!message.decisions().empty()) return classes.at(message.decisions(static_cast<int>(index)));
+    return ClassAt(Prediction(probabilities).value_or(0));
+  }
+
+  // For the columns kClass and kAgainst.
+  [[nodiscard]] const std::string& ClassNumbered(double number) const {
+    return classes.at(static_cast<std::size_t>(number));
+  }
+
+  [[nodiscard]] std::span<const double> Of(const v1::Table& extra) const {
+    const std::size_t width = static_cast<std::size_t>(extra.values_size()) / message.rows();
+    return {extra.values().data() + index * width, width};
+  }
+
+  // Empty if it has no such extra, or no value in it.
+  [[nodiscard]] std::span<const double> Of(std::string_view extra) const {
+    const auto found = std::ranges::find(message.extras(), extra, &v1::Table::name);
+    return found == message.extras().end() ? std::span<const double>() : Of(*found);
+  }
+};
+
+// Each adds a line. A `line` of 0 is left out.
+void AddJson(const PosteriorRow& row, std::uint64_t line, std::uint64_t learned,
+             fmt::memory_buffer& buffer);
+void AddText(const PosteriorRow& row, bool with_classes, fmt::memory_buffer& buffer);
+
+}  // namespace efda::cli

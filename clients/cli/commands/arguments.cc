@@ -1,6 +1,7 @@
+#include "cli/commands/arguments.h"
+
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/commands/commands.h"
 
 namespace efda::cli {
 namespace {

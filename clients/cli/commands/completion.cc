@@ -6,7 +6,7 @@
 #include <boost/tokenizer.hpp>
 
 #include "base/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/arguments.h"
 #include "client/control.h"
 #include "engine/model.h"
 #include "family/catalogue.h"

@@ -6,8 +6,8 @@
 
 #include "base/spelling.h"
 #include "base/text.h"
+#include "cli/commands/arguments.h"
 #include "cli/commands/candidate.h"
-#include "cli/commands/commands.h"
 #include "cli/commands/report_file.h"
 #include "cli/commands/source.h"
 #include "cli/output/console.h"
@@ -37,9 +37,8 @@ std::vector<Spec> SpecsOf(const Arguments& arguments) {
   std::vector<const Kind*> kinds;
   for (const std::string& list : arguments.kinds) {
     for (const std::string& name : std::vector<std::string>(absl::StrSplit(list, ','))) {
-      if (name != "all") kinds.push_back(&FindKind(name));
-      for (const Kind& kind : name == "all" ? Kinds() : std::span<const Kind>())
-        kinds.push_back(&kind);
+      const std::span named = name == "all" ? Kinds() : std::span(&FindKind(name), 1);
+      for (const Kind& kind : named) kinds.push_back(&kind);
     }
   }
 
@@ -172,9 +171,8 @@ int Evaluate(const Arguments& arguments) {
   } else {
     PrintRecords(results);
   }
-  return std::ranges::all_of(results, [](const Json& result) { return result["refused"] == 0; })
-             ? 0
-             : 1;
+  const auto is_whole = [](const Json& result) { return result["refused"] == 0; };
+  return std::ranges::all_of(results, is_whole) ? 0 : 1;
 }
 
 }  // namespace efda::cli

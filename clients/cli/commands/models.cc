@@ -3,7 +3,7 @@
 
 #include "base/spelling.h"
 #include "base/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/arguments.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
 #include "client/control.h"
@@ -25,9 +25,10 @@ std::string NamedModel(const Arguments& arguments) {
   return std::string(ModelName(arguments.model));
 }
 
-int ChangeClasses(const Arguments& arguments, const std::string& target, bool joins) {
+int ChangeClasses(const Arguments& arguments, const std::vector<std::string>& classes,
+                  const std::string& target, bool joins) {
   ClassChanges changes{.joins = joins};
-  for (const std::string& name : arguments.words) changes.names[name] = target;
+  for (const std::string& name : classes) changes.names[name] = target;
   const bool exact =
       client::Control(arguments.Target()).ChangeClasses(NamedModel(arguments), changes);
 
@@ -37,8 +38,9 @@ int ChangeClasses(const Arguments& arguments, const std::string& target, bool jo
                                           "what classes share, such as the pooled covariance"
                                         : "this model depends on the order of its events");
   }
-  if (arguments.json) PrintJson({{"changed", {NamedModel(arguments)}}, {"exact", exact}});
-  return arguments.json ? 0 : Done(arguments, "changed", {NamedModel(arguments)});
+  if (!arguments.json) return Done(arguments, "changed", {NamedModel(arguments)});
+  PrintJson({{"changed", {NamedModel(arguments)}}, {"exact", exact}});
+  return 0;
 }
 
 const std::string& NewName(const Arguments& arguments) {
@@ -104,14 +106,16 @@ int AddFeature(const Arguments& arguments) {
 }
 
 int RenameClass(const Arguments& arguments) {
-  return ChangeClasses(arguments, NewName(arguments), /*joins=*/false);
+  return ChangeClasses(arguments, {arguments.word}, NewName(arguments), /*joins=*/false);
 }
 
 int MergeClasses(const Arguments& arguments) {
-  return ChangeClasses(arguments, NewName(arguments), /*joins=*/true);
+  return ChangeClasses(arguments, arguments.words, NewName(arguments), /*joins=*/true);
 }
 
-int DropClass(const Arguments& arguments) { return ChangeClasses(arguments, "", /*joins=*/false); }
+int DropClass(const Arguments& arguments) {
+  return ChangeClasses(arguments, arguments.words, "", /*joins=*/false);
+}
 
 int Export(const Arguments& arguments) { return WriteModels(arguments, NamedModel(arguments)); }
 

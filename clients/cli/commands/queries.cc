@@ -1,8 +1,7 @@
 // efda status, list, refusals, show and quality.
 #include <fmt/chrono.h>
 
-#include "base/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/arguments.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
 #include "cli/output/kafka_status.h"
@@ -126,7 +125,7 @@ int Status(const Arguments& arguments) {
     return 0;
   }
 
-  Json json{{"healthy", status.storage_error().empty() && KafkaIsHealthy(status)}};
+  Json json{{"healthy", IsHealthy(status)}};
   json.update(ToJson(status));
   json["models"] = ModelsOf(status);
   PrintJson(json);

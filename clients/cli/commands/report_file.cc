@@ -1,9 +1,8 @@
 #include "cli/commands/report_file.h"
 
-#include <system_error>
-
 #include "base/text.h"
 #include "charts/page.h"
+#include "cli/output/console.h"
 
 namespace efda::cli {
 namespace {
@@ -77,11 +76,7 @@ void ReportFile::Write(std::FILE* file) {
     documents["model?name=" + standings.front().summary.name()] = charts::ModelDocument(standings);
   }
   documents["overview"] = charts::OverviewDocument(overview_);
-
-  const std::string page = charts::Page(documents);
-  if (std::fwrite(page.data(), 1, page.size(), file) != page.size() || std::fflush(file) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot write the report");
-  }
+  cli::Write(file, charts::Page(documents));
 }
 
 }  // namespace efda::cli

@@ -1,7 +1,7 @@
 // efda predict, efda project and efda subscribe.
 #include <deque>
 
-#include "cli/commands/commands.h"
+#include "cli/commands/arguments.h"
 #include "cli/commands/interrupt.h"
 #include "cli/commands/source.h"
 #include "cli/kafka/topics.h"

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "base/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/arguments.h"
 #include "cli/commands/interrupt.h"
 #include "cli/commands/resume.h"
 #include "cli/commands/source.h"

@@ -91,11 +91,12 @@ void Source::CheckLabels(const Batch* batch) {
     throw Error(Cause::kInvalid, "{} has no rows", name_);
   }
 
-  const Error error(Cause::kInvalid,
-                    "{} has no labels. The class goes in the column \"label\", or in the one that "
-                    "--label-column names{}",
-                    name_, label_hint_);
-  if (!has_ids_) throw error;
+  if (!has_ids_) {
+    throw Error(Cause::kInvalid,
+                "{} has no labels. The class goes in the column \"label\", or in the one that "
+                "--label-column names{}",
+                name_, label_hint_);
+  }
   Say("{} has no labels{}, so its events wait for theirs: see efda label", name_, label_hint_);
   requires_labels_ = false;
 }

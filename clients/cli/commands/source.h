@@ -8,7 +8,7 @@
 #include <set>
 #include <string>
 
-#include "cli/commands/commands.h"
+#include "cli/commands/arguments.h"
 #include "cli/commands/lookalikes.h"
 #include "cli/output/progress.h"
 #include "efda/v1/control.pb.h"

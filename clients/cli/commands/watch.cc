@@ -1,8 +1,7 @@
 // efda watch.
 #include <thread>
 
-#include "base/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/arguments.h"
 #include "cli/commands/interrupt.h"
 #include "cli/output/console.h"
 #include "cli/output/live_view.h"

@@ -1,7 +1,7 @@
 // efda publish and efda subscribe with --kafka. Neither needs a daemon.
 #pragma once
 
-#include "cli/commands/commands.h"
+#include "cli/commands/arguments.h"
 #include "kafka/cluster.h"
 
 namespace efda::cli {

@@ -7,7 +7,8 @@
 
 namespace efda::cli {
 
-bool KafkaIsHealthy(const v1::Status& status) {
+bool IsHealthy(const v1::Status& status) {
+  if (!status.storage_error().empty()) return false;
   return !status.has_kafka() || (status.kafka().connected() && status.kafka().error().empty());
 }
 

@@ -7,8 +7,8 @@
 
 namespace efda::cli {
 
-// True of a daemon that is in no group.
-bool KafkaIsHealthy(const v1::Status& status);
+// It can store, and its group, if it has one, works.
+bool IsHealthy(const v1::Status& status);
 
 std::string Headline(const v1::KafkaStatus& status);
 void PrintPartitions(const v1::KafkaStatus& status);

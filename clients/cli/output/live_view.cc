@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "cli/output/kafka_status.h"
 #include "cli/output/quality.h"
 #include "cli/output/quantities.h"
 #include "cli/output/terminal.h"
@@ -157,8 +158,7 @@ Json LiveView::Models() const {
 }
 
 Json LiveView::AsJson() const {
-  Json json{{"healthy", now_.status.storage_error().empty()},
-            {"uptime_seconds", now_.status.uptime_seconds()}};
+  Json json{{"healthy", IsHealthy(now_.status)}, {"uptime_seconds", now_.status.uptime_seconds()}};
   for (const Fate& fate : kFates) {
     json[fate.name] = fate.count(now_.status);
     json[fmt::format("{}_per_second", fate.name)] = Rate(fate.count);

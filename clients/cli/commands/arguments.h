@@ -1,4 +1,4 @@
-// The commands of `efda`. Each returns its exit status, or throws Error.
+// What the command line says. Each command reads the fields of its own options.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,6 @@
 
 namespace efda::cli {
 
-// The command line. Each command reads the fields of its own options.
 struct Arguments {
   std::optional<std::string> state_dir;
   std::optional<std::string> control;
@@ -29,6 +28,7 @@ struct Arguments {
   std::vector<std::string> settings;
 
   std::string file;
+  std::string word;                // A class, a shell or a line.
   std::vector<std::string> words;  // Ids, classes or files.
   std::string new_name;
   ReaderOptions reader;
@@ -58,16 +58,7 @@ struct Arguments {
   [[nodiscard]] efda::Spec Spec() const;
 };
 
+// Returns its exit status, or throws Error.
 using Command = int(const Arguments&);
-
-Command Status, List, Refusals, Show, Quality;             // queries.cc
-Command Create, Set, Reset, Delete;                        // models.cc
-Command AddFeature, RenameClass, MergeClasses, DropClass;  // models.cc
-Command Export, Backup, Import, Merge;                     // models.cc
-Command Keygen;                                            // models.cc
-Command Publish, Learn, Label, Retract;                    // send.cc
-Command Predict, Project, Subscribe;                       // score.cc
-Command Watch;                                             // watch.cc
-Command Evaluate;                                          // evaluate.cc
 
 }  // namespace efda::cli

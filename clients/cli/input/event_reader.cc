@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "input/batch_builder.h"
 #include "input/columns.h"
+#include "input/read_ahead.h"
 #include "input/record_stream.h"
 #include "input/sample.h"
 
@@ -159,14 +160,21 @@ EventReader::EventReader(const std::string& path, ReaderOptions options) {
   } catch (const Error& error) {
     throw AboutFile(path, error);
   }
+
+  if (!state_->Share()) return;
+  ahead_ = std::make_unique<ReadAhead>([state = state_.get()](Chunk& chunk) {
+    return state->Read(chunk) ? state->Share() : std::nullopt;
+  });
 }
 
 EventReader::~EventReader() = default;
 
-bool EventReader::Read(Chunk& chunk) { return state_->Read(chunk); }
+bool EventReader::Read(Chunk& chunk) { return ahead_ ? ahead_->Read(chunk) : state_->Read(chunk); }
 
-bool EventReader::WouldWait() const { return state_->WouldWait(); }
+bool EventReader::WouldWait() const { return !ahead_ && state_->WouldWait(); }
 
-std::optional<double> EventReader::Share() const { return state_->Share(); }
+std::optional<double> EventReader::Share() const {
+  return ahead_ ? std::optional(ahead_->share()) : std::nullopt;
+}
 
 }  // namespace efda::cli

@@ -48,6 +48,8 @@ struct Chunk {
   std::vector<LineError> errors;     // In order of line.
 };
 
+class ReadAhead;
+
 class EventReader {
  public:
   // The path "-" is standard input. This and Read() throw Error for a fault of the whole file.
@@ -66,6 +68,7 @@ class EventReader {
  private:
   class State;
   std::unique_ptr<State> state_;
+  std::unique_ptr<ReadAhead> ahead_;  // Null for a pipe. Otherwise only it uses the state.
 };
 
 }  // namespace efda::cli

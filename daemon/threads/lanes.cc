@@ -60,12 +60,11 @@ void Lanes::PostTurn() {
   if (!std::exchange(turn_is_posted_, true)) loop_.Post([this] { Turn(); });
 }
 
-// A thread that has been relieved is free to run jobs for as long as there are any.
 void Lanes::Turn() {
   turn_is_posted_ = false;
   const auto end = std::chrono::steady_clock::now() + kTurn;
   while (RunNext() && !line_.empty()) {
-    if (std::chrono::steady_clock::now() > end && !loop_.IsRelieved()) return PostTurn();
+    if (std::chrono::steady_clock::now() > end && !loop_.MayWorkOn()) return PostTurn();
   }
 }
 

@@ -9,13 +9,23 @@
 namespace efda::daemon {
 namespace {
 
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
 // The longest that the loop goes unserved.
-constexpr std::chrono::microseconds kGlance(500);
+constexpr Clock::duration kGlance = 1ms;
+
+const std::size_t kCores = std::thread::hardware_concurrency();
+
+// Work that is worth a thread. Two cores are kept busy by the loop, libzmq and the journal, so
+// there another thread only shortens the others' wait.
+const Clock::duration kLongWork = kCores > 2 ? 100us : kGlance;
 
 // Beyond one for each core, so that a few long jobs leave a thread for the short ones.
 constexpr std::size_t kSpareThreads = 14;
 
 thread_local bool has_lock = false;
+thread_local bool has_worked_long = false;  // In its latest step aside.
 
 }  // namespace
 
@@ -31,15 +41,18 @@ void Loop::Inside(Work work) {
 void Loop::Aside(Work work) {
   if (!has_lock) return work();
 
+  const Clock::time_point start = Clock::now();
   {
     const std::scoped_lock rota(rota_);
     --serving_;
+    stepped_aside_at_ = start;
     if (!std::exchange(has_stepped_aside_, true)) stirred_.notify_one();
   }
   has_lock = false;
   lock_.unlock();
 
-  const absl::Cleanup come_back = [this] {
+  const absl::Cleanup come_back = [this, start] {
+    has_worked_long = Clock::now() - start >= kLongWork;
     lock_.lock();
     has_lock = true;
     const std::scoped_lock rota(rota_);
@@ -48,17 +61,16 @@ void Loop::Aside(Work work) {
   work();
 }
 
-bool Loop::IsRelieved() {
+bool Loop::MayWorkOn() {
   const std::scoped_lock rota(rota_);
-  return serving_ > 1 && !is_stopped_;
+  return has_worked_long && serving_ > 1 && !is_stopped_;
 }
 
 // The first thread that is free, so that few have their caches and buffers in use.
 void Loop::Relieve() {
   auto thread = std::ranges::find(threads_, false, &Thread::is_on_duty);
   if (thread == threads_.end()) {
-    static const std::size_t most = std::thread::hardware_concurrency() + kSpareThreads;
-    if (threads_.size() == most) return;
+    if (threads_.size() == kCores + kSpareThreads) return;
     thread = threads_.emplace(threads_.end());
     thread->end = std::async(std::launch::async, &Loop::Serve, this, std::ref(*thread));
   }
@@ -89,15 +101,19 @@ void Loop::Serve(Thread& thread) {
 // sleeps.
 void Loop::Run() {
   const auto work = boost::asio::make_work_guard(io_);
-  for (std::unique_lock rota(rota_); !is_stopped_;) {
-    if (serving_ == 0) Relieve();
+  std::unique_lock rota(rota_);
+  Relieve();
+  while (!is_stopped_) {
     stirred_.wait(rota, [this] { return has_stepped_aside_ || is_stopped_; });
     has_stepped_aside_ = false;
 
+    const Clock::time_point due = stepped_aside_at_ + kGlance;
     rota.unlock();
-    std::this_thread::sleep_for(kGlance);
+    std::this_thread::sleep_until(due);
     rota.lock();
+    if (serving_ == 0 && Clock::now() - stepped_aside_at_ >= kLongWork) Relieve();
   }
+  rota.unlock();
 
   for (const Thread& thread : threads_) thread.end.wait();
   for (Thread& thread : threads_) thread.end.get();

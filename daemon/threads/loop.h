@@ -4,6 +4,7 @@
 // and nobody has to foresee which work will be long.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <future>
 #include <list>
@@ -46,8 +47,9 @@ class Loop {
   // Runs work with the lock, as from within Aside().
   void Inside(Work work);
 
-  // For a handler: whether another thread is serving the loop too.
-  [[nodiscard]] bool IsRelieved();
+  // For a handler whose work was long: whether another thread serves the loop, so that it need not
+  // hurry back.
+  [[nodiscard]] bool MayWorkOn();
 
  private:
   struct Thread {
@@ -65,7 +67,8 @@ class Loop {
 
   std::mutex rota_;  // For all below.
   int serving_ = 0;  // Threads that are on duty, and not aside.
-  bool has_stepped_aside_ = false;
+  std::chrono::steady_clock::time_point stepped_aside_at_;  // Most recently.
+  bool has_stepped_aside_ = false;                          // Since the last glance.
   bool is_stopped_ = false;
   std::condition_variable stirred_;
   std::list<Thread> threads_;

@@ -138,17 +138,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
 };
 
 tcp::endpoint EndpointOf(const net::Endpoint& address) {
-  const std::string& text = address.text();
-  const std::size_t start = text.find("//") + 2;
-  const std::size_t colon = text.rfind(':');
-  std::string host = text.substr(start, colon - start);
+  std::string host = address.host();
   if (address.is_ipv6()) host = host.substr(1, host.size() - 2);
 
   error_code error;
   const asio::ip::address ip = asio::ip::make_address(host, error);
-  if (error)
+  if (error) {
     throw Error(Cause::kInvalid, "HTTP needs localhost or an IP address, got {}", Quoted(host));
-  return {ip, static_cast<std::uint16_t>(ParseNumber(text.substr(colon + 1)).value_or(0))};
+  }
+  return {ip, static_cast<std::uint16_t>(ParseNumber(address.port()).value_or(0))};
 }
 
 }  // namespace

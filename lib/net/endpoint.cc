@@ -20,6 +20,17 @@ bool IsPort(const std::string& text) {
   return text == "*" || (is_digits && ParseNumber(text).value_or(1e9) <= 65535);
 }
 
+// A status names the sockets, and Protobuf parses no message with a string that is not UTF-8.
+void CheckSocketPath(const std::string& path) {
+  const std::optional<std::string> fault = path.size() > kPathBytes
+                                               ? fmt::format("is longer than {} bytes", kPathBytes)
+                                               : TextFault(path);
+  if (!fault) return;
+  throw Error(Cause::kInvalid,
+              "the socket path {} {}; use another state directory, or give other endpoints",
+              Printable(path), *fault);
+}
+
 }  // namespace
 
 Endpoint::Endpoint(std::string_view text) {
@@ -33,12 +44,7 @@ Endpoint::Endpoint(std::string_view text) {
     if (path.empty() || path.starts_with('@') || path.starts_with('*')) throw invalid();
 
     ipc_path_ = std::filesystem::absolute(path);
-    if (ipc_path_->string().size() > kPathBytes) {
-      throw Error(Cause::kInvalid,
-                  "the socket path {} is longer than {} bytes; use a shorter state directory, or "
-                  "give other endpoints",
-                  Printable(ipc_path_->string()), kPathBytes);
-    }
+    CheckSocketPath(ipc_path_->string());
     text_ = fmt::format("{}{}", kIpc, ipc_path_->string());
     return;
   }

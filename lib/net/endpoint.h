@@ -11,13 +11,17 @@ namespace efda::net {
 
 class Endpoint {
  public:
-  // Throws for any other sort, and for a path that is too long.
+  // Throws for any other sort, and for a path that is too long or not UTF-8.
   explicit Endpoint(std::string_view text);
 
   // With an absolute path, and "localhost" as its address.
   [[nodiscard]] const std::string& text() const { return text_; }
 
   [[nodiscard]] const std::optional<Path>& ipc_path() const { return ipc_path_; }
+
+  // Of tcp, as they are written: an IPv6 address is in brackets, and the port may be "*".
+  [[nodiscard]] const std::string& host() const { return host_; }
+  [[nodiscard]] const std::string& port() const { return port_; }
 
   // Only this machine can reach it: ipc, or a loopback address.
   [[nodiscard]] bool is_local() const;

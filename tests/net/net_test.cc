@@ -29,6 +29,10 @@ TEST(Endpoint, APathHolds107Bytes) {
   EXPECT_THAT([&] { Endpoint(longest + 'a'); }, Fails(Cause::kInvalid, "107"));
 }
 
+TEST(Endpoint, APathIsUtf8) {
+  EXPECT_THAT([] { Endpoint("ipc:///caf\xe9"); }, Fails(Cause::kInvalid, "UTF-8"));
+}
+
 TEST(Endpoint, OnlyIpcAndLoopbackAreLocal) {
   for (const char* text : {"ipc:///a", "tcp://127.9.9.9:1", "tcp://localhost:1", "tcp://[::1]:1"}) {
     EXPECT_TRUE(Endpoint(text).is_local()) << text;

@@ -7,12 +7,12 @@
 
 #include <spdlog/spdlog.h>
 #include <boost/asio/local/stream_protocol.hpp>
-#include <zmq_addon.hpp>
 
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "net/frames.h"
+#include "net/transport.h"
 
 namespace efda::daemon {
 namespace {
@@ -37,13 +37,7 @@ std::optional<Access> AccessNamed(std::string_view name) {
 
 void SetCommonOptions(zmq::socket_t& socket, const net::Endpoint& endpoint) {
   socket.set(zmq::sockopt::maxmsgsize, kFrameBytes);
-  socket.set(zmq::sockopt::ipv6, endpoint.is_ipv6());
-
-  // Finds peers that vanished. ZMTP heartbeats would too, but can abort libzmq 4.3.4.
-  socket.set(zmq::sockopt::tcp_keepalive, 1);
-  socket.set(zmq::sockopt::tcp_keepalive_idle, 30);
-  socket.set(zmq::sockopt::tcp_keepalive_intvl, 10);
-  socket.set(zmq::sockopt::tcp_keepalive_cnt, 3);
+  net::SetTransport(socket, endpoint);
 }
 
 bool HasListener(const Path& ipc_path) {
@@ -64,7 +58,7 @@ Access Listener::AccessOf(zmq::message_t& frame) const {
 Gate::Gate(boost::asio::io_context& io, zmq::context_t& context, std::optional<Security> security)
     : security_(std::move(security)), socket_(context, zmq::socket_type::rep) {
   socket_.set(zmq::sockopt::linger, 0);
-  socket_.bind("inproc://zeromq.zap.01");
+  net::Uninterrupted([this] { socket_.bind("inproc://zeromq.zap.01"); });
   watcher_.emplace(io, socket_, [this] { return AnswerOne(); });
 }
 
@@ -96,7 +90,7 @@ Listener Gate::Bind(zmq::socket_t& socket, const net::Endpoint& endpoint, Access
       socket.set(zmq::sockopt::zap_domain, Name(needed));
       socket.set(zmq::sockopt::integral_option<kEnforceDomain, int>(), 1);
     }
-    socket.bind(endpoint.text());
+    net::Uninterrupted([&] { socket.bind(endpoint.text()); });
   } catch (const zmq::error_t& error) {
     throw Error(Cause::kUnavailable, "cannot bind {}: {}", Printable(endpoint.text()),
                 error.what());
@@ -112,10 +106,8 @@ void Gate::Prepare(zmq::socket_t& socket, const Upstream& upstream) const {
 // One request of the ZeroMQ Authentication Protocol (RFC 27).
 bool Gate::AnswerOne() {
   enum Frame : std::uint8_t { kVersion, kId, kDomain, kAddress, kName, kMechanism, kKey, kFrames };
-  net::Frames request;
-  if (!zmq::recv_multipart(socket_, std::back_inserter(request), zmq::recv_flags::dontwait)) {
-    return false;
-  }
+  const net::Frames request = net::Receive(socket_);
+  if (request.empty()) return false;
 
   Access access = Access::kNone;
   std::array<char, 41> key{};
@@ -134,12 +126,13 @@ bool Gate::AnswerOne() {
                  Name(needed.value_or(Access::kNone)), denied_);
   }
 
-  const auto reply = std::to_array<std::string_view>(
-      {"1.0", request.at(kId).to_string_view(), admitted ? "200" : "400", "", Name(access), ""});
-  for (const std::string_view& frame : reply) {
-    socket_.send(zmq::buffer(frame),
-                 &frame == &reply.back() ? zmq::send_flags::none : zmq::send_flags::sndmore);
+  net::Frames reply;
+  for (const std::string_view text :
+       std::to_array<std::string_view>({"1.0", request.at(kId).to_string_view(),
+                                        admitted ? "200" : "400", "", Name(access), ""})) {
+    reply.emplace_back(text);
   }
+  net::Send(socket_, reply);
   return true;
 }
 

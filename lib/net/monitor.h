@@ -5,9 +5,8 @@
 #include <cstring>
 #include <optional>
 
-#include <zmq.hpp>
-
 #include "base/text.h"
+#include "net/frames.h"
 
 namespace efda::net {
 
@@ -17,10 +16,12 @@ class Monitor {
   Monitor(zmq::context_t& context, zmq::socket_t& watched, int events)
       : watched_(watched), socket_(context, zmq::socket_type::pair) {
     const std::string address = "inproc://monitor-" + RandomName();
-    if (zmq_socket_monitor(watched.handle(), address.c_str(), events) != 0) throw zmq::error_t();
+    Uninterrupted([&] {
+      if (zmq_socket_monitor(watched.handle(), address.c_str(), events) != 0) throw zmq::error_t();
+    });
 
     socket_.set(zmq::sockopt::rcvhwm, 0);  // A full queue would freeze the whole context.
-    socket_.connect(address);
+    Uninterrupted([&] { socket_.connect(address); });
   }
 
   Monitor(const Monitor&) = delete;
@@ -31,11 +32,11 @@ class Monitor {
   // Never waits.
   std::optional<int> Next() {
     zmq::message_t frame;
-    if (!socket_.recv(frame, zmq::recv_flags::dontwait)) return std::nullopt;
+    if (!ReceiveFrame(socket_, frame)) return std::nullopt;
 
     std::uint16_t event = 0;
     std::memcpy(&event, frame.data(), sizeof(event));
-    std::ignore = socket_.recv(frame);  // The address.
+    SkipRest(socket_, frame);  // The address.
     return event;
   }
 

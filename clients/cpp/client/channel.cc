@@ -1,8 +1,7 @@
 #include "client/channel.h"
 
 #include <thread>
-
-#include <zmq_addon.hpp>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -75,13 +74,13 @@ void Channel::FollowConnection() {
   }
 
   while (const std::optional<int> event = link_->monitor.Next()) {
+    link_->connected = *event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
+    if (*event != ZMQ_EVENT_DISCONNECTED) handshake_failed_ = !link_->connected;
+    if (link_->connected) resend_at_ = {};
     if (*event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH) {
       GiveUp({Cause::kForbidden, "the daemon at {} does not accept this key",
               Printable(endpoint().text())});
     }
-    link_->connected = *event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
-    if (*event != ZMQ_EVENT_DISCONNECTED) handshake_failed_ = !link_->connected;
-    if (link_->connected) resend_at_ = {};
   }
 }
 
@@ -93,7 +92,7 @@ void Channel::Wait(Duration longest) {
 void Channel::Transmit(Pending& pending) {
   net::Frames copies(pending.frames.size());
   for (std::size_t i = 0; i < copies.size(); ++i) copies[i].copy(pending.frames[i]);  // Shares.
-  zmq::send_multipart(link_->socket, copies, zmq::send_flags::dontwait);
+  net::Send(link_->socket, copies);
 }
 
 void Channel::TransmitAll() {
@@ -111,6 +110,11 @@ void Channel::Send(v1::Request& request, std::span<const std::string_view> attac
 
   if (pending_.empty()) {
     FollowConnection();
+
+    // After a refused key or mechanism, libzmq never connects that socket again.
+    if (std::exchange(handshake_failed_, false)) {
+      link_ = std::make_unique<Link>(target_, endpoint());
+    }
     last_progress_ = Clock::now();
     resend_at_ = last_progress_ + kSilence;
   }
@@ -146,9 +150,7 @@ void Channel::Accept(Response response) {
 }
 
 void Channel::ReadResponses() {
-  for (net::Frames frames;
-       zmq::recv_multipart(link_->socket, std::back_inserter(frames), zmq::recv_flags::dontwait);
-       frames.clear()) {
+  for (net::Frames frames; !(frames = net::Receive(link_->socket)).empty();) {
     Response response;
     if (!response.reply.ParseFromArray(frames[0].data(), static_cast<int>(frames[0].size()))) {
       GiveUp({Cause::kMalformed, "{} is not an efda control socket", Printable(endpoint().text())});

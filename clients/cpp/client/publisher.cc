@@ -39,7 +39,7 @@ void Publisher::AwaitSubscription() {
   target.Connect(socket_, feed);
 
   const Clock::time_point deadline = Clock::now() + target.timeout;
-  for (zmq::message_t subscription; !socket_.recv(subscription, zmq::recv_flags::dontwait);) {
+  while (net::Receive(socket_).empty()) {
     if (monitor.Next()) throw Error(Cause::kForbidden, "this key may not write");
     if (Clock::now() > deadline) {
       throw Error(Cause::kUnavailable, "cannot reach the feed at {}", Printable(feed.text()));
@@ -55,7 +55,7 @@ void Publisher::Transmit() {
 
   constexpr std::size_t kQueueEntryBytes = 64;
   bytes_since_mark_ += frame.size() + kQueueEntryBytes;
-  socket_.send(frame, zmq::send_flags::dontwait);
+  net::Send(socket_, {&frame, 1});
 }
 
 void Publisher::Send(const Batch& batch) {

@@ -26,11 +26,10 @@ void Subscribe(const Target& target, const std::string& model, zmq::socket_t& so
   }
 }
 
-// Reads the frame after a topic.
-void ReadBody(zmq::socket_t& socket, zmq::message_t& frame,
-              google::protobuf::MessageLite& message) {
-  if (!frame.more() || !socket.recv(frame) || frame.more() ||
-      !message.ParseFromArray(frame.data(), static_cast<int>(frame.size()))) {
+// The frames are a topic and a body.
+void ParseBody(const net::Frames& frames, google::protobuf::MessageLite& message) {
+  if (frames.size() != 2 ||
+      !message.ParseFromArray(frames[1].data(), static_cast<int>(frames[1].size()))) {
     throw Error(Cause::kMalformed, "a message that is not an {}", message.GetTypeName());
   }
 }
@@ -47,15 +46,12 @@ AlarmSubscriber::AlarmSubscriber(const Target& target, const std::string& model)
 
 std::optional<v1::Alarm> AlarmSubscriber::Next(Duration timeout) {
   const Clock::time_point deadline = Clock::now() + timeout;
-  zmq::message_t frame;
-  while (WaitForInput({socket_}, std::max(ceil<Duration>(deadline - Clock::now()), Duration())) &&
-         socket_.recv(frame, zmq::recv_flags::dontwait)) {
-    if (frame.to_string_view() != topic_) {
-      net::SkipRest(socket_, frame);
-      continue;
-    }
+  while (WaitForInput({socket_}, std::max(ceil<Duration>(deadline - Clock::now()), Duration()))) {
+    const net::Frames frames = net::Receive(socket_);
+    if (frames.empty() || frames[0].to_string_view() != topic_) continue;
+
     v1::Alarm alarm;
-    ReadBody(socket_, frame, alarm);
+    ParseBody(frames, alarm);
     return alarm;
   }
   return std::nullopt;
@@ -70,10 +66,10 @@ Subscriber::Subscriber(const Target& target, const std::string& model)
 }
 
 bool Subscriber::ReadMessage() {
-  zmq::message_t frame;
-  if (!socket_.recv(frame, zmq::recv_flags::dontwait)) return false;
+  const net::Frames frames = net::Receive(socket_);
+  if (frames.empty()) return false;
 
-  ReadBody(socket_, frame, message_);
+  ParseBody(frames, message_);
   return true;
 }
 
@@ -91,8 +87,9 @@ std::optional<Received> Subscriber::Next(Duration timeout) {
     const std::uint64_t missed = message_.sequence() - expected_;
     expected_ = message_.sequence() + message_.rows();
 
-    if (message_.rows() > 0 || missed > 0 || restarted)
+    if (message_.rows() > 0 || missed > 0 || restarted) {
       return Received{message_, missed, restarted};
+    }
   }
 }
 

@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "net/frames.h"
 #include "net/state_dir.h"
+#include "net/transport.h"
 
 namespace efda::client {
 
@@ -17,7 +19,7 @@ void Target::Connect(zmq::socket_t& socket, const net::Endpoint& endpoint) const
   socket.set(zmq::sockopt::linger, 0);
   socket.set(zmq::sockopt::reconnect_ivl, 20);
   socket.set(zmq::sockopt::reconnect_ivl_max, 250);
-  socket.set(zmq::sockopt::ipv6, endpoint.is_ipv6());
+  net::SetTransport(socket, endpoint);
   if (keys && !endpoint.ipc_path()) {
     net::SecureClient(socket, keys->own, keys->server);
   } else if (!endpoint.is_local()) {
@@ -27,7 +29,7 @@ void Target::Connect(zmq::socket_t& socket, const net::Endpoint& endpoint) const
   }
 
   try {
-    socket.connect(endpoint.text());
+    net::Uninterrupted([&] { socket.connect(endpoint.text()); });
   } catch (const zmq::error_t& error) {
     throw Error(Cause::kInvalid, "cannot connect to {}: {}", Printable(endpoint.text()),
                 error.what());

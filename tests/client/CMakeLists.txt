@@ -1,0 +1,1 @@
+efda_test(client channel_test.cc USES efda_client)

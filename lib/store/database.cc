@@ -12,9 +12,15 @@ namespace efda::store {
 Database::Database(Path path)
     : path_(std::move(path)), had_log_(exists(LogPath(path_))), handle_(nullptr, sqlite3_close) {
   sqlite3* handle = nullptr;
-  const int status = sqlite3_open_v2(path_.c_str(), &handle, SQLITE_OPEN_READWRITE, nullptr);
+  const Path file = absolute(path_);  // SQLite may take one that starts with "file:" for a URI.
+  const int status = sqlite3_open_v2(file.c_str(), &handle, SQLITE_OPEN_READWRITE, nullptr);
   handle_.reset(handle);
   Check(status);
+
+  // SQLite falls back to reading, and its first lock then fails with "disk I/O error".
+  if (sqlite3_db_readonly(handle, "main") == 1) {
+    throw Error(Cause::kUnavailable, "{} is write-protected", Printable(path_.string()));
+  }
   Check(sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr));
 }
 
@@ -44,8 +50,8 @@ void Database::Check(int status) const {
   if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
 
   std::string reason = Printable(sqlite3_errmsg(handle_.get()));
-  if (const int number = sqlite3_system_errno(handle_.get());
-      number != 0 && status == SQLITE_IOERR) {
+  const int number = sqlite3_system_errno(handle_.get());
+  if (number != 0 && (status == SQLITE_IOERR || status == SQLITE_CANTOPEN)) {
     reason += ": " + std::generic_category().message(number);
   }
   throw Error(Cause::kUnavailable, "{}: {}", Printable(path_.string()), reason);

@@ -155,8 +155,9 @@ void Store::Write(const std::vector<Change>& changes) {
 
   std::uint64_t digest = digest_;
   for (const Change& change : changes) {
-    for (drop.With(change.key); change.clears && drop.Step();) {
-      digest -= std::bit_cast<std::uint64_t>(drop.Integer(0));
+    if (change.clears) {
+      drop.With(change.key);
+      while (drop.Step()) digest -= std::bit_cast<std::uint64_t>(drop.Integer(0));
     }
     for (const std::string& record : change.added) {
       const std::uint64_t checksum = Checksum(change.key, record);

@@ -101,6 +101,14 @@ TEST_F(StoreTest, KeepsEachKeysRecordsInOrder) {
   EXPECT_EQ(folder_.files().size(), 1);
 }
 
+TEST_F(StoreTest, APathIsNoUri) {
+  const Path before = std::filesystem::current_path();
+  current_path(folder_.path());
+  EXPECT_NO_THROW(Store("file:" + kName, Ignore).Commit(RandomChanges()));
+  current_path(before);
+  EXPECT_THAT(folder_.files(), testing::ElementsAre(testing::Key("file:" + kName)));
+}
+
 TEST_F(StoreTest, ItsFilesArePrivate) {
   Store store(folder_ / kName, Ignore);
   Commit(store, RandomChanges());

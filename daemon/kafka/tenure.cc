@@ -12,6 +12,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// The first transaction of a cluster waits for its log of transactions to be made.
+constexpr auto kFenceTime = 20s;
+
 // For the last commit.
 constexpr auto kGraceTime = 3s;
 
@@ -36,7 +39,7 @@ Tenure::Tenure(const Surroundings& around, const kafka::Place& place, std::stop_
   output_ = {config_.posteriors, place.partition % outputs};
 
   // Only after the fence is the last commit sure to stay the last.
-  writer_.Fence();
+  writer_.Fence(kFenceTime);
   if (place.topic == config_.events) {
     job_ =
         std::make_unique<LearningJob>(around.plan, place.partition, writer_, around.board, stop_);
@@ -106,6 +109,7 @@ void Tenure::Run() {
       Read();
     }
     inlet_.Flush();
+    writer_.Poll();
     if (job_->Expire() || next_ > committed_) Commit();
     ShowProgress();
   }

@@ -38,8 +38,12 @@ std::int32_t Writer::Open(const std::string& topic, Packing packing, Duration ti
   return client_.RequirePartitions(topic, timeout);
 }
 
-void Writer::CheckPatience(std::string_view action) const {
+void Writer::Poll(Duration wait) {
+  rd_kafka_poll(client_.handle(), Milliseconds(wait));
   client_.Check(undelivered_, "deliver a record");
+}
+
+void Writer::CheckPatience(std::string_view action) const {
   if (setup_.gives_up && setup_.gives_up()) throw client_.Unavailable(action, "gave up waiting");
 }
 
@@ -49,6 +53,7 @@ void Writer::Begin() {
 }
 
 void Writer::Send(const Place& place, std::string_view key, std::optional<std::string_view> value) {
+  Poll();
   Begin();
   rd_kafka_topic_t* topic = topics_.at(place.topic).get();
   char* bytes = value ? const_cast<char*>(value->data()) : nullptr;  // It is only copied.
@@ -59,31 +64,36 @@ void Writer::Send(const Place& place, std::string_view key, std::optional<std::s
     const rd_kafka_resp_err_t code = rd_kafka_last_error();
     const std::string action = fmt::format("write to {}", Quoted(place.topic));
     if (code != RD_KAFKA_RESP_ERR__QUEUE_FULL) client_.Check(code, action);
-    rd_kafka_poll(client_.handle(), 5);
+    Poll(Duration(5));
     CheckPatience(action);
   }
 }
 
 void Writer::Flush() {
   while (rd_kafka_flush(client_.handle(), kWaitMilliseconds) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    Poll();
     CheckPatience("deliver the records");
   }
-  client_.Check(undelivered_, "deliver a record");
+  Poll();
 }
 
 // A call that has timed out goes on in the background, and the same call takes it up again.
-void Writer::Retry(rd_kafka_error_t* (*call)(rd_kafka_t*, int), std::string_view action) {
+void Writer::Retry(rd_kafka_error_t* (*call)(rd_kafka_t*, int), std::string_view action,
+                   Clock::time_point deadline) {
   for (;;) {
     const Failure failure(call(client_.handle(), kWaitMilliseconds));
-    if (!failure || rd_kafka_error_is_retriable(failure.get()) == 0) {
+    if (!failure || rd_kafka_error_is_retriable(failure.get()) == 0 || Clock::now() > deadline) {
       return client_.Check(failure, action);
     }
-    rd_kafka_poll(client_.handle(), 0);
+    Poll();
     CheckPatience(action);
   }
 }
 
-void Writer::Fence() { Retry(rd_kafka_init_transactions, "take over the partition"); }
+// To librdkafka, brokers that can keep no transactions are a fault that will pass.
+void Writer::Fence(Duration timeout) {
+  Retry(rd_kafka_init_transactions, "take over the partition", Clock::now() + timeout);
+}
 
 void Writer::Commit(Reader& reader, const Place& place, std::int64_t offset) {
   Begin();

@@ -2,6 +2,7 @@
 // id, it writes them in transactions. After an exception it is of no more use.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -30,20 +31,27 @@ class Writer {
   // An empty key is none. Without a value, it is a tombstone.
   void Send(const Place& place, std::string_view key, std::optional<std::string_view> value);
 
+  // Throws if a record has been given up. Call it now and then while there is nothing to send:
+  // librdkafka queues its reports without limit until they are asked for.
+  void Poll(Duration wait = {});
+
   // Waits until the brokers have every record.
   void Flush();
 
   // Before the first record. When it returns, every earlier writer of this transactional id can
   // commit no more, and the last one's open transaction has been aborted.
-  void Fence();
+  void Fence(Duration timeout);
 
   // Commits the records since the last commit, with an offset for the group of `reader`.
   void Commit(Reader& reader, const Place& place, std::int64_t offset);
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   void Begin();
   void CheckPatience(std::string_view action) const;
-  void Retry(rd_kafka_error_t* (*call)(rd_kafka_t*, int), std::string_view action);
+  void Retry(rd_kafka_error_t* (*call)(rd_kafka_t*, int), std::string_view action,
+             Clock::time_point deadline = Clock::time_point::max());
 
   Setup setup_;
   rd_kafka_resp_err_t undelivered_ = RD_KAFKA_RESP_ERR_NO_ERROR;

@@ -1,4 +1,5 @@
 efda_test(sharing pieces_test.cc share_test.cc USES efda_kafka efda_model_checks)
+efda_test(writer writer_test.cc USES efda_kafka)
 
 # One run, so that all share a broker.
 include(../support/pytest.cmake)

@@ -1,5 +1,4 @@
 #include <random>
-#include <thread>
 
 #include <fmt/format.h>
 
@@ -41,6 +40,7 @@ class TopicSender {
     }
   }
 
+  void Idle() { writer_.Poll(2ms); }
   void Flush() { writer_.Flush(); }
 
  private:
@@ -84,7 +84,7 @@ int PublishToTopic(const Arguments& arguments) {
   std::uint64_t published = 0;
   for (Chunk chunk; interrupted == 0;) {
     if (source.WouldWait()) {
-      std::this_thread::sleep_for(2ms);
+      sender.Idle();
       continue;
     }
     if (!source.Read(chunk)) break;

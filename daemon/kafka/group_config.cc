@@ -50,11 +50,13 @@ void CheckGroupConfig(const GroupConfig& config, const Spec& spec) {
   if (config.cluster.brokers.empty()) throw Error(Cause::kInvalid, "[kafka]: brokers is empty");
   CheckTopics(config);
 
-  for (const char* name : kOwnProperties) {
-    if (!config.cluster.properties.contains(name)) continue;
+  // librdkafka also takes a topic's properties with a prefix.
+  const kafka::Properties& given = config.cluster.properties;
+  for (const std::string name : kOwnProperties) {
+    if (!given.contains(name) && !given.contains("topic." + name)) continue;
     throw Error(Cause::kInvalid, "[kafka]: efdad sets the property {} itself", name);
   }
-  kafka::CheckProperties(config.cluster.properties);
+  kafka::CheckProperties(given);
 
   if (!Model(spec).policy().shadow_of.empty()) {
     throw Error(Cause::kInvalid, "[kafka]: the group's model cannot be a shadow");

@@ -17,6 +17,7 @@ ROWS = "x,label\n1,a\n2,b\n"
         ({"partitions": 2, "model": {"kind": "lda", "half_life": 9}}, "half-life in events"),
         ({"events": "t", "posteriors": "t"}, "two purposes"),
         ({"properties": {"isolation.level": "read_uncommitted"}}, "sets the property"),
+        ({"properties": {"topic.auto.offset.reset": "latest"}}, "sets the property"),
         ({"properties": {"no.such": 1}}, 'no property "no.such"'),
     ],
 )

@@ -23,9 +23,9 @@ class Group {
     std::function<void(const Error&)> on_refusal;
   };
 
+  // The destructor commits, and leaves the group.
   Group(GroupConfig config, Spec spec, Hooks hooks);
 
-  // The destructor commits, and leaves the group.
   [[nodiscard]] v1::KafkaStatus Status() const { return board_.Read(); }
 
  private:

@@ -21,8 +21,9 @@ void LearningJob::JoinPeers(const Merge& merge) {
 
   peers_ = std::move(peers);
   try {
-    if (std::optional<ModelShare> sum = ShareTree::Sum(peers_))
+    if (std::optional<ModelShare> sum = ShareTree::Sum(peers_)) {
       std::move(*sum).Join(restored_.model);
+    }
   } catch (const Error& error) {
     spdlog::debug("partition {} keeps its earlier peers: {}", partition_, error.what());
   }

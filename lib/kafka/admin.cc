@@ -17,13 +17,13 @@ std::optional<std::int32_t> Admin::Partitions(const std::string& topic) {
   return client_.Partitions(topic, kQuestionTime);
 }
 
-Admin::Event Admin::Call(const Request& request, std::string_view action) {
+Admin::Event Admin::Call(auto request, auto* wish, std::string_view action) {
   const Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> options(
       rd_kafka_AdminOptions_new(client_.handle(), RD_KAFKA_ADMIN_OP_ANY));
   rd_kafka_AdminOptions_set_request_timeout(options.get(), Milliseconds(kChangeTime), nullptr, 0);
 
   const Owned<rd_kafka_queue_t, rd_kafka_queue_destroy> queue(rd_kafka_queue_new(client_.handle()));
-  request(options.get(), queue.get());
+  request(client_.handle(), &wish, 1, options.get(), queue.get());
   Event event(rd_kafka_queue_poll(queue.get(), 2 * Milliseconds(kChangeTime)));
   client_.Check(event ? rd_kafka_event_error(event.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT, action);
   return event;
@@ -44,12 +44,7 @@ void Admin::Create(const std::string& topic, std::int32_t partitions, const Prop
   }
 
   const std::string action = fmt::format("create the topic {}", Quoted(topic));
-  rd_kafka_NewTopic_t* wishes = wish.get();
-  const Event event = Call(
-      [&](const auto* options, auto* queue) {
-        rd_kafka_CreateTopics(client_.handle(), &wishes, 1, options, queue);
-      },
-      action);
+  const Event event = Call(rd_kafka_CreateTopics, wish.get(), action);
 
   std::size_t count = 0;
   CheckTopic(*rd_kafka_CreateTopics_result_topics(event.get(), &count),
@@ -61,12 +56,7 @@ void Admin::Grow(const std::string& topic, std::int32_t partitions) {
       rd_kafka_NewPartitions_new(topic.c_str(), static_cast<std::size_t>(partitions), nullptr, 0));
 
   const std::string action = fmt::format("add partitions to the topic {}", Quoted(topic));
-  rd_kafka_NewPartitions_t* wishes = wish.get();
-  const Event event = Call(
-      [&](const auto* options, auto* queue) {
-        rd_kafka_CreatePartitions(client_.handle(), &wishes, 1, options, queue);
-      },
-      action);
+  const Event event = Call(rd_kafka_CreatePartitions, wish.get(), action);
 
   std::size_t count = 0;
   CheckTopic(*rd_kafka_CreatePartitions_result_topics(event.get(), &count),
@@ -78,12 +68,7 @@ std::string Admin::Setting(const std::string& topic, const std::string& name) {
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
 
   const std::string action = fmt::format("get the settings of the topic {}", Quoted(topic));
-  rd_kafka_ConfigResource_t* wishes = wish.get();
-  const Event event = Call(
-      [&](const auto* options, auto* queue) {
-        rd_kafka_DescribeConfigs(client_.handle(), &wishes, 1, options, queue);
-      },
-      action);
+  const Event event = Call(rd_kafka_DescribeConfigs, wish.get(), action);
 
   std::size_t count = 0;
   const auto* resource = *rd_kafka_DescribeConfigs_result_resources(event.get(), &count);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -26,9 +25,9 @@ class Admin {
 
  private:
   using Event = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;
-  using Request = std::function<void(const rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>;
 
-  Event Call(const Request& request, std::string_view action);
+  // Sends one wish with a function such as rd_kafka_CreateTopics(), and waits for the answer.
+  Event Call(auto request, auto* wish, std::string_view action);
   void CheckTopic(const rd_kafka_topic_result_t* result, rd_kafka_resp_err_t if_second,
                   std::string_view action) const;
 

@@ -77,11 +77,10 @@ Client::~Client() {
 
 // librdkafka's log goes nowhere else: its debugging lines can show what was sent.
 void Client::SetCallbacks(rd_kafka_conf_t* configuration) const {
-  rd_kafka_conf_set_log_cb(configuration,
-                           [](const rd_kafka_t* handle, int level, const char*, const char* text) {
-                             if (level <= LOG_ERR)
-                               static_cast<Client*>(rd_kafka_opaque(handle))->Complain(text);
-                           });
+  const auto log = [](const rd_kafka_t* handle, int level, const char*, const char* text) {
+    if (level <= LOG_ERR) static_cast<Client*>(rd_kafka_opaque(handle))->Complain(text);
+  };
+  rd_kafka_conf_set_log_cb(configuration, log);
   rd_kafka_conf_set_error_cb(configuration, [](rd_kafka_t*, int, const char*, void*) {});
 
   if (setup_.on_undelivered) {

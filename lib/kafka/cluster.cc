@@ -4,17 +4,14 @@
 #include <array>
 #include <sstream>
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+
 #include "base/error.h"
 #include "base/text.h"
 
 namespace efda::kafka {
 namespace {
-
-std::string Trimmed(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(" \t\r");
-  if (first == std::string::npos) return {};
-  return text.substr(first, text.find_last_not_of(" \t\r") + 1 - first);
-}
 
 bool IsSecret(const std::string& name) {
   constexpr std::array kEndings{"password", "secret", "passphrase", "key.pem", ".config"};
@@ -29,7 +26,7 @@ Properties ReadProperties(const Path& path) {
   std::size_t number = 0;
   for (std::string line; std::getline(lines, line);) {
     ++number;
-    line = Trimmed(line);
+    absl::StripAsciiWhitespace(&line);
     if (line.empty() || line.starts_with('#')) continue;
 
     const std::size_t equals = line.find('=');
@@ -37,18 +34,15 @@ Properties ReadProperties(const Path& path) {
       throw Error(Cause::kInvalid, "{}, line {}: expected NAME=VALUE", Printable(path.string()),
                   number);
     }
-    properties[Trimmed(line.substr(0, equals))] = Trimmed(line.substr(equals + 1));
+    const std::string name(absl::StripAsciiWhitespace(line.substr(0, equals)));
+    properties[name] = std::string(absl::StripAsciiWhitespace(line.substr(equals + 1)));
   }
   return properties;
 }
 
 std::string Redacted(std::string text, const Properties& properties) {
-  constexpr std::string_view kMask = "[secret]";
   for (const auto& [name, value] : properties) {
-    if (value.empty() || !IsSecret(name)) continue;
-    for (std::size_t at = 0; (at = text.find(value, at)) != std::string::npos; at += kMask.size()) {
-      text.replace(at, value.size(), kMask);
-    }
+    if (IsSecret(name)) absl::StrReplaceAll({{value, "[secret]"}}, &text);
   }
   return text;
 }

@@ -1,7 +1,5 @@
 #include "daemon/sockets/control_socket.h"
 
-#include <zmq_addon.hpp>
-
 #include "base/limits.h"
 
 namespace efda::daemon {
@@ -62,8 +60,8 @@ ControlSocket::ControlSocket(Loop& loop, zmq::context_t& context, Gate& gate,
       watcher_(loop, socket_, [this] { Step(); }, &commands.backlog) {}
 
 void ControlSocket::Step() {
-  const auto frames = std::make_shared<net::Frames>();
-  if (!zmq::recv_multipart(socket_, std::back_inserter(*frames), zmq::recv_flags::dontwait)) return;
+  const auto frames = std::make_shared<net::Frames>(net::Receive(socket_));
+  if (frames->empty()) return;
 
   const std::size_t envelope = EnvelopeSize(*frames);
   zmq::message_t request = std::move((*frames)[envelope]);
@@ -93,7 +91,7 @@ void ControlSocket::Step() {
 
 void ControlSocket::Send(net::Frames& frames) {
   try {
-    if (!zmq::send_multipart(socket_, frames, zmq::send_flags::dontwait)) ++dropped_replies_;
+    if (!net::Send(socket_, frames)) ++dropped_replies_;
   } catch (const zmq::error_t& error) {
     if (error.num() != EHOSTUNREACH) throw;
     ++dropped_replies_;

@@ -38,7 +38,7 @@ FeedSocket::FeedSocket(Loop& loop, zmq::context_t& context, Gate& gate, const Up
 
 void FeedSocket::Connect() {
   try {
-    socket_.connect(endpoint().text());
+    net::Uninterrupted([this] { socket_.connect(endpoint().text()); });
   } catch (const zmq::error_t& error) {
     throw Error(Cause::kInvalid, "cannot connect to {}: {}", Printable(endpoint().text()),
                 error.what());
@@ -51,7 +51,7 @@ bool FeedSocket::Step() {
   std::size_t rows = 0;
   std::size_t bytes = 0;
   while (rows < Feed::kGatheredRows && bytes < Feed::kGatheredBytes &&
-         socket_.recv(frame, zmq::recv_flags::dontwait)) {
+         net::ReceiveFrame(socket_, frame)) {
     bytes += frame.size();
     if (frame.more() || listener_.AccessOf(frame) < Access::kWrite) {
       feed_.Reject(frame.more() ? Error(Cause::kMalformed, "a feed message has extra frames")

@@ -34,7 +34,7 @@ class Gate {
 
  private:
   void Claim(const Path& ipc_path);
-  bool AnswerOne();
+  void AnswerOne();
 
   std::optional<Security> security_;
   zmq::socket_t socket_;

@@ -1,5 +1,7 @@
 #include "daemon/sockets/posterior_socket.h"
 
+#include <array>
+
 #include <spdlog/spdlog.h>
 
 #include "base/error.h"
@@ -20,6 +22,11 @@ zmq::socket_t MakeSocket(zmq::context_t& context) {
   return socket;
 }
 
+void SendOn(zmq::socket_t& socket, const std::string& topic, const google::protobuf::MessageLite& message) {
+  std::array frames{zmq::message_t(topic), net::Serialise(message)};
+  net::Send(socket, frames);
+}
+
 }  // namespace
 
 PosteriorSocket::PosteriorSocket(Loop& loop, zmq::context_t& context, Gate& gate,
@@ -31,8 +38,7 @@ PosteriorSocket::PosteriorSocket(Loop& loop, zmq::context_t& context, Gate& gate
 void PosteriorSocket::Send(v1::Posteriors& posteriors, const Stream& stream) {
   posteriors.set_epoch(stream.epoch);
   posteriors.set_sequence(stream.sequence);
-  socket_.send(zmq::buffer(wire::Topic(posteriors.model())), zmq::send_flags::sndmore);
-  socket_.send(net::Serialise(posteriors), zmq::send_flags::none);
+  SendOn(socket_, wire::Topic(posteriors.model()), posteriors);
 }
 
 void PosteriorSocket::Publish(v1::Posteriors& posteriors) {
@@ -47,8 +53,7 @@ void PosteriorSocket::Publish(v1::Posteriors& posteriors) {
 void PosteriorSocket::Publish(const v1::Alarm& alarm) {
   spdlog::warn("drift in the model {}: {}{}", alarm.model(), alarm.change(),
                alarm.feature().empty() ? "" : " of " + Quoted(alarm.feature()));
-  socket_.send(zmq::buffer(wire::AlarmTopic(alarm.model())), zmq::send_flags::sndmore);
-  socket_.send(net::Serialise(alarm), zmq::send_flags::none);
+  SendOn(socket_, wire::AlarmTopic(alarm.model()), alarm);
   watcher_.Check();
 }
 
@@ -67,7 +72,7 @@ void PosteriorSocket::SendHeartbeats() {
 // A heartbeat tells a new subscriber that its subscription is live, and where the numbers stand.
 void PosteriorSocket::GreetSubscriber() {
   zmq::message_t frame;
-  if (!socket_.recv(frame, zmq::recv_flags::dontwait)) return;
+  if (!net::ReceiveFrame(socket_, frame)) return;
 
   std::string_view topic = frame.to_string_view();
   if (!topic.starts_with('\x01')) return;

@@ -7,7 +7,7 @@ import pytest
 import efda
 from support.cli import run
 from support.daemon import ON_LOOPBACK
-from support.waiting import PATIENCE_SECONDS
+from support.waiting import PATIENCE_SECONDS, wait_until
 
 
 @pytest.fixture
@@ -55,6 +55,26 @@ def test_wrong_keys_are_named(connect, folder):
     (folder / "admin.key").chmod(0o644)
     with pytest.raises(efda.Invalid, match="others can read"):
         connect("admin")
+
+
+def test_a_trainer_whose_key_is_revoked_is_told_so(make_daemon, folder):
+    for name in ("server", "admin", "writer"):
+        run("efda", "keygen", folder / name)
+    config = folder / "efdad.toml"
+    others = '[security]\nkey="server.key"\nadmin=["admin.pub"]\n'
+    config.write_text(others + 'write=["writer.pub"]')
+    options = ["--key", folder / "admin.key", "--server-key", folder / "server.pub"]
+    daemon = make_daemon("--config", config, *ON_LOOPBACK, client_options=options)
+    control = daemon.status()["control"]
+    client = efda.Client(control=control, key=folder / "writer.key", server_key=options[-1])
+
+    with pytest.raises(efda.Forbidden), client.model().trainer() as trainer:
+        config.write_text(others)
+        daemon.options[-1] = control
+        daemon.restart()
+        wait_until(lambda: daemon.status()["counters"]["denied_connections"])
+        for _ in range(10):
+            trainer.send([[1]], ["a"])
 
 
 def test_only_loopback_is_reached_without_keys():

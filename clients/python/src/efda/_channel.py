@@ -4,6 +4,7 @@ A channel reconnects, and sends again what has not been answered. So a request t
 must carry an origin from `number`, by which the daemon applies it once.
 """
 
+import contextlib
 import secrets
 import time
 from collections import deque
@@ -149,7 +150,9 @@ class Channel:
         return self._link is not None and self._link.is_connected
 
     def _transmit(self, pending: _Pending) -> None:
-        if self._link and self._link.is_connected:
+        if not (self._link and self._link.is_connected):
+            return
+        with contextlib.suppress(zmq.Again):  # The link will say why.
             for frame in pending.frames[:-1]:
                 self._link.socket.send(frame, zmq.SNDMORE)
             self._link.socket.send(pending.frames[-1])

@@ -45,6 +45,7 @@ class Link:
         self._monitor.connect(address)
 
         self.socket.sndhwm = 0
+        self.socket.sndtimeo = 0  # After a refused key there is no queue to wait for.
         self.socket.rcvhwm = queue
         target.connect(self.socket, endpoint)
 

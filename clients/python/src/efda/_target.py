@@ -74,6 +74,10 @@ class Target:
                     f"{endpoint} is beyond ipc and loopback, so it needs key and server_key"
                 )
 
+            # A host that has vanished is noticed in about a minute.
+            socket.tcp_keepalive, socket.tcp_keepalive_cnt = 1, 3
+            socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 30, 10
+
         socket.reconnect_ivl = 20
         socket.reconnect_ivl_max = 250
         try:

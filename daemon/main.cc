@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <csignal>
+#include <thread>
 
 #include <google/protobuf/stubs/logging.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
@@ -101,6 +102,9 @@ void PrepareProcess() {
   // Otherwise each large message is mapped, faulted in and unmapped.
   mallopt(M_MMAP_THRESHOLD, 32 * limits::kMebibyte);
   mallopt(M_TRIM_THRESHOLD, 64 * limits::kMebibyte);
+
+  // Work moves between threads, and each arena would keep the most that it has ever held.
+  mallopt(M_ARENA_MAX, static_cast<int>(std::max(std::thread::hardware_concurrency() / 2, 1U)));
 
   google::protobuf::SetLogHandler(nullptr);  // Bad input is reported to whoever sent it.
   spdlog::set_default_logger(spdlog::stderr_color_mt("efdad"));

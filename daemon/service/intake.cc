@@ -57,7 +57,12 @@ Applied Intake::Take(const std::string& model, const Batch& batch, Time now, v1:
 
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = on_batch ? Clock::now() : Clock::time_point();
-  const auto write = [&](const Scored& scored) { outlet->writer.Add(model, batch.ids, scored); };
+
+  // The last posterior need not wait until its row is learned.
+  const auto write = [&](const Scored& scored) {
+    outlet->writer.Add(model, batch.ids, scored);
+    if (scored.rows.back() + 1 == batch.rows) outlet->writer.Flush();
+  };
   Applied applied = state_.Apply(model, batch, now, std::cref(write));
   outlet->writer.Flush();
   idle_outlets_.push_back(std::move(outlet));

@@ -180,3 +180,23 @@ def test_no_rows(model, blobs):
     assert model.predict_proba(X[:0]).shape == (0, 3)
     assert model.predict(X[:0]).shape == (0,)
     assert model.summary()["learned"] == len(X)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_prediction_warns_once_of_a_column_that_it_leaves_out(client, model):
+    X = pd.DataFrame({"amount": [1.0, 2.0], "city": ["Oslo", "Bern"]})
+    client.model("default").predict(X)
+    model.predict(X)
+    model.partial_fit(X, ["a", "b"]).predict(X)
+    model.predict_one({"amount": 1.0, "new": 1.0})
+
+    misspelt = X.rename(columns={"amount": "amt"})
+    with pytest.warns(UserWarning, match=r"'amt' \(did you mean 'amount'\?\)") as caught:
+        model.predict(misspelt)
+    assert caught[0].filename == __file__
+    model.predict(misspelt)
+
+
+def test_a_series_gets_advice_that_fits_it(model):
+    with pytest.raises(efda.Invalid, match=r"is a Series.*iloc\[\[0\]\]"):
+        model.predict(pd.DataFrame({"x": [1.0], "y": [2.0]}).iloc[0])

@@ -66,6 +66,11 @@ def features_of(table: Any, names: Sequence[object] | None = None) -> Features:
         return features
     if hasattr(table, "columns"):
         return _of_columns(names or table.columns, [table[name] for name in table.columns])
+    if hasattr(table, "to_frame"):
+        raise Invalid(
+            "X needs rows and columns, and is a Series; use X.to_frame() for one feature, "
+            "or frame.iloc[[0]] in place of frame.iloc[0] for one row"
+        )
 
     if isinstance(table, list | tuple) and (not table or isinstance(table[0], Mapping)):
         keys = {key: None for record in table for key in record}

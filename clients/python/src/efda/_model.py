@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from efda._columns import ColumnCheck
 from efda._connection import Connection, ModelFile
 from efda._errors import Invalid, NotFound
 from efda._events import Batch
@@ -40,6 +41,7 @@ class Model(OneByOne):
     ) -> None:
         self.name = name
         self._connection = connection
+        self._columns = ColumnCheck()
         probe = self._probe()
         self._labels = Labels(list(probe.classes), parse)
 
@@ -139,7 +141,11 @@ class Model(OneByOne):
 
     def posteriors(self, X: Any, **settings: Any) -> Posteriors:
         """Scores rows and changes nothing. The settings are as for `set`, for these rows alone."""
-        return self._predict(Batch(self.name, features_of(X)), settings)
+        features = features_of(X)
+        posteriors = self._predict(Batch(self.name, features), settings)
+        if features is not X:  # Classifier checks names itself, and in River new ones are usual.
+            self._columns.warn_of_unknown(features, self.summary)
+        return posteriors
 
     def explain(self, X: Any, **settings: Any) -> Posteriors:
         """With the extras "explanation", "contributions" and "novelty"."""

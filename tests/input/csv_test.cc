@@ -75,10 +75,20 @@ TEST(Csv, NumbersMayNameColumns) {
               ElementsAre("0=5"));
 }
 
+TEST(Csv, NamesSpacesBetweenColumns) {
+  EXPECT_THAT(ReadText("x  y label\n1 2 a\n3 4 b\n").failure, HasSubstr("spaces between"));
+  EXPECT_THAT(ReadText("x y class\n1 2 0\n3 4 1\n").failure, HasSubstr("spaces between"));
+  EXPECT_EQ(ReadText("home town\nNew York\nSan Jose\n").failure, "");
+}
+
 TEST(Csv, NamesOtherKindsOfFile) {
   using namespace std::string_view_literals;
   EXPECT_THAT(ReadText("\xff\xfex\0\n\0"sv).failure, HasSubstr("UTF-16"));
-  EXPECT_THAT(ReadText("PK\3\4\0\0"sv).failure, HasSubstr("save it as CSV"));
+  EXPECT_THAT(ReadText("PK\3\4\0\0"sv).failure, HasSubstr("zip archive"));
+  EXPECT_THAT(ReadText("BZh91AY&SY\0"sv).failure, HasSubstr("bzip2 -dc"));
+  EXPECT_THAT(ReadText("\3757zXZ\0"sv).failure, HasSubstr("xz -dc"));
+  EXPECT_THAT(ReadText("\x28\xb5\x2f\xfd\0"sv).failure, HasSubstr("zstd -dc"));
+  EXPECT_THAT(ReadText("a\0b"sv).failure, HasSubstr("save it as CSV"));
   EXPECT_THAT(ReadText("ann\xe9\x65,label\n1,a\n").failure, HasSubstr("is not UTF-8"));
 }
 

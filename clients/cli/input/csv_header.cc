@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -154,6 +155,19 @@ std::span<const Row> WithoutTitle(const Table& table, const ReaderOptions& optio
   throw Error(Cause::kMalformed, "line {}: {}", table.fault->line, table.fault->message);
 }
 
+// Whether a table of one column is several with spaces between them: a word of its header is the
+// label's name, or each is above a number.
+bool IsSpaceSeparated(const Row& header, const Row& last, const std::string& label) {
+  if (header.width() > 1 || last.width() > 1) return false;
+
+  const Row names{.cells = absl::StrSplit(header.cells[0], ' ', absl::SkipEmpty())};
+  const Row values{.cells = absl::StrSplit(last.cells[0], ' ', absl::SkipEmpty())};
+  return names.width() > 1 && names.width() == values.width() &&
+         (names.Has(label) || std::ranges::all_of(values.cells, [](const std::string& cell) {
+            return ParseNumber(cell).has_value();
+          }));
+}
+
 const Row& HeaderRow(const Table& table, const ReaderOptions& options) {
   if (table.rows.empty()) RefuseFirstLine(table);
 
@@ -161,6 +175,11 @@ const Row& HeaderRow(const Table& table, const ReaderOptions& options) {
   if (rows.front().Has(LabelName(options))) return rows.front();
   if (table.fault) RefuseFirstLine(table);
 
+  if (IsSpaceSeparated(rows.front(), rows.back(), LabelName(options))) {
+    throw Error(Cause::kMalformed,
+                "line {}, {}, has spaces between its columns; separate them with commas or tabs",
+                rows.front().line, Quoted(rows.front().cells[0]));
+  }
   if (const std::optional<std::string> value = FindValue(rows, options)) {
     throw Error(Cause::kMalformed,
                 "it has no header: line {} holds values, such as {}; put a line above it that "

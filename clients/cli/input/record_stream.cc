@@ -32,8 +32,27 @@ bool ReachesFirstRow(std::string_view head) {
   return IsJson(head) || FirstLine(head).size() < Trim(head).size();
 }
 
+void CheckPacking(std::string_view head) {
+  const auto refuse = [](std::string_view format) {
+    throw Error(Cause::kMalformed,
+                "it is compressed with {0}, and only gzip is read; unpack it, as in `{0} -dc FILE "
+                "| efda ... -`",
+                format);
+  };
+  if (head.starts_with("BZh") && head.find("1AY&SY") == 4) refuse("bzip2");
+  if (head.starts_with("\3757zXZ")) refuse("xz");
+  if (head.starts_with("\x28\xb5\x2f\xfd")) refuse("zstd");
+
+  if (head.starts_with("PK\3\4")) {
+    throw Error(
+        Cause::kMalformed,
+        "it is a zip archive; unpack it or, if it is a spreadsheet such as .xlsx, save it as CSV");
+  }
+}
+
 // Names the kinds of file that are often taken for CSV or JSON Lines.
 void CheckKind(std::string_view head) {
+  CheckPacking(head);
   if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
     throw Error(Cause::kMalformed,
                 "it is UTF-16; save it as \"CSV UTF-8\", or convert it with "

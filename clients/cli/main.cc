@@ -72,7 +72,10 @@ void AddEventCommands(CommandLine& line, Arguments& given) {
               "As efda set, but for these rows alone, such as top=3 or outputs=scores; repeatable")
       .Flag("--explain", given.explain,
             "Add each feature's contribution, an interval and a novelty score");
-  line.Add("project", Project, "Print each row's Fisher coordinates", "new.csv").Model().Events();
+  line.Add("project", Project, "Print each row's Fisher coordinates (lda, pda, fda or mda)",
+           "new.csv --model cards")
+      .Model()
+      .Events();
   line.Add("subscribe", Subscribe, "Print posteriors as they come", "--count 10")
       .Model()
       .Count("Stop after this many, missed ones included")

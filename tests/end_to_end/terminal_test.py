@@ -32,6 +32,7 @@ def large_text():
     ids=["plain", "gzip", "crlf"],
 )
 def test_a_bar_shows_the_share_of_rows_that_are_done(efda, terminal, folder, large_text, save):
+    efda("learn", "-", stdin=csv(*blobs(100)))
     (folder / "rows").write_bytes(save(large_text.encode()))
     options = {"stderr": terminal.device, "env": terminal.environment, "cwd": folder}
 

@@ -12,6 +12,7 @@
 #include "cli/commands/source.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
+#include "cli/output/quantities.h"
 #include "cli/output/text_table.h"
 #include "wire/models.h"
 
@@ -64,6 +65,25 @@ std::vector<Spec> SpecsOf(const Arguments& arguments) {
               Quoted(unused.begin()->first), speller.Hint());
 }
 
+// What a file that has been read leaves the results to mean.
+void Review(const Arguments& arguments, Pass pass, const Source& source) {
+  if (source.has_only_ids()) {
+    if (pass != Pass::kTest) throw Error(Cause::kInvalid, "{}", source.ExplainNoLabels());
+    if (!arguments.predictions_file) {
+      throw Error(Cause::kInvalid, "{}. To get only its posteriors, give --predictions",
+                  source.ExplainNoLabels());
+    }
+    Say("{} has no labels, so its posteriors are written and not measured", source.name());
+  }
+  if (pass != Pass::kTest) source.NoteAbsent();
+
+  const std::uint64_t early = std::min<std::uint64_t>(arguments.label_delay + 1, source.rows());
+  if (pass == Pass::kTestThenLearn && arguments.label_delay > 0 && 2 * early > source.rows()) {
+    Say("with --label-delay {}, {} of {} came before the first label. Such rows count as errors",
+        arguments.label_delay, early, Counted(source.rows(), "row"));
+  }
+}
+
 // Returns how many rows the file's reader refused. A row that several kinds refuse is reported
 // once.
 std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass,
@@ -94,6 +114,7 @@ std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass
     });
   }
   report([](Candidate& candidate) { return candidate.Finish(); });
+  Review(arguments, pass, source);
   return source.refused() - by_models;
 }
 

@@ -29,14 +29,16 @@ int ChangeClasses(const Arguments& arguments, const std::vector<std::string>& cl
                   const std::string& target, bool joins) {
   ClassChanges changes{.joins = joins};
   for (const std::string& name : classes) changes.names[name] = target;
-  const bool exact =
-      client::Control(arguments.Target()).ChangeClasses(NamedModel(arguments), changes);
+  client::Control control(arguments.Target());
+  const bool exact = control.ChangeClasses(NamedModel(arguments), changes);
 
   if (joins || target.empty()) Say("the live metrics start anew");
   if (!exact) {
-    Say("not exact: {}", target.empty() ? "events that are no longer remembered may still count in "
-                                          "what classes share, such as the pooled covariance"
-                                        : "this model depends on the order of its events");
+    const bool kind_is_exact = control.Summary(arguments.model).exact();
+    Say("not exact: {}", kind_is_exact
+                             ? "events that had no id, or are no longer remembered, still count in "
+                               "what classes share, such as the pooled covariance"
+                             : "this model depends on the order of its events");
   }
   if (!arguments.json) return Done(arguments, "changed", {NamedModel(arguments)});
   PrintJson({{"changed", {NamedModel(arguments)}}, {"exact", exact}});
@@ -127,8 +129,11 @@ int Import(const Arguments& arguments) {
   try {
     return Done(arguments, "imported", control.Import(file, arguments.model, arguments.replace));
   } catch (const Error& error) {
+    const char* advice =
+        "; give --replace to overwrite it. Only a file of one model can take another name, with "
+        "--model";
     throw Error(error.cause(), "{}: {}{}", Printable(arguments.file), error.what(),
-                error.cause() == Cause::kAlreadyExists ? "; give --model or --replace" : "");
+                error.cause() == Cause::kAlreadyExists ? advice : "");
   }
 }
 

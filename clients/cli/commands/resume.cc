@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "base/text.h"
+#include "cli/output/quantities.h"
 #include "engine/engine.h"
 
 namespace efda::cli {
@@ -52,9 +53,9 @@ void Resume::Start(const v1::Producer& at_daemon) {
   if (at_daemon.sequence() < acknowledged_) {
     throw Error(
         Cause::kInvalid,
-        "cannot resume: {} rows were acknowledged, and this daemon knows of {}. It is another "
+        "cannot resume: {} had been acknowledged, and this daemon knows of {}. It is another "
         "daemon, or it has forgotten that run",
-        acknowledged_, at_daemon.sequence());
+        Counted(acknowledged_, "row"), at_daemon.sequence());
   }
   if (at_daemon.sequence() > 0 && at_daemon.model().empty()) {
     throw Error(Cause::kInvalid,
@@ -68,8 +69,8 @@ std::uint64_t Resume::Add(const Batch& batch) {
     digest_ = MixRow(digest_, batch, row, values);
     if (rows_ + 1 == at_daemon_.sequence() && digest_ != at_daemon_.mark()) {
       throw Error(Cause::kInvalid,
-                  "cannot resume: the model, or the first {} rows, are not the same as before",
-                  at_daemon_.sequence());
+                  "cannot resume: the model, or the first {}, are not the same as before",
+                  Counted(at_daemon_.sequence(), "row"));
     }
     ++rows_;
   }
@@ -78,9 +79,8 @@ std::uint64_t Resume::Add(const Batch& batch) {
 
 void Resume::End() const {
   if (is_verified()) return;
-  throw Error(Cause::kInvalid,
-              "cannot resume: the daemon has {} rows of that run, and the file only {}",
-              at_daemon_.sequence(), rows_);
+  throw Error(Cause::kInvalid, "cannot resume: the daemon has {} of that run, and the file only {}",
+              Counted(at_daemon_.sequence(), "row"), rows_);
 }
 
 std::string Resume::Token(std::uint64_t confirmed) const {

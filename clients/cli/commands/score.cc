@@ -1,6 +1,7 @@
 // efda predict, efda project and efda subscribe.
 #include <deque>
 
+#include "base/spelling.h"
 #include "cli/commands/arguments.h"
 #include "cli/commands/interrupt.h"
 #include "cli/commands/source.h"
@@ -9,6 +10,7 @@
 #include "cli/output/json.h"
 #include "cli/output/posterior_printer.h"
 #include "cli/output/quality.h"
+#include "cli/output/quantities.h"
 #include "client/control.h"
 #include "client/subscriber.h"
 #include "engine/engine.h"
@@ -36,6 +38,30 @@ void PrintOutcome(const v1::Outcome& outcome, std::vector<std::uint64_t> lines, 
   }
 }
 
+void SayIfUntrained(const v1::ModelSummary& summary, const Source& source) {
+  if (summary.learned() == 0) {
+    Say("the model {} has learned nothing yet, so it predicts nothing: see efda learn",
+        summary.name());
+  } else if (summary.classes() == 1 && source.has_classes()) {
+    Say("the model {} knows only one class, and predicts nothing until it knows two",
+        summary.name());
+  }
+}
+
+// The model's name, with a note if there is no such model.
+std::string NameForSubscriber(const Arguments& arguments) {
+  std::string name(ModelName(arguments.model));
+  if (name == ModelName("")) return name;
+
+  const v1::Status status = client::Control(arguments.Target()).Status();
+  Speller speller(name);
+  for (const v1::ModelSummary& model : status.models()) {
+    if (model.name() == name) return name;
+    speller.Consider(model.name());
+  }
+  return fmt::format("{}, which does not exist yet{}", name, speller.Hint());
+}
+
 int Score(Arguments arguments, Settings settings, Format format) {
   client::Control control(arguments.Target());
   const v1::ModelSummary summary = control.Summary(arguments.model);
@@ -46,6 +72,7 @@ int Score(Arguments arguments, Settings settings, Format format) {
       std::min(options.chunk_rows, kPendingProbabilities / (summary.classes() + 1));
   Source source(arguments.file, arguments, summary.spec());
   PosteriorPrinter printer(stdout, arguments.json ? Format::kJson : format);
+  SayIfUntrained(summary, source);
 
   std::deque<std::vector<std::uint64_t>> pending_lines;
   const auto print_until = [&](std::size_t pending) {
@@ -69,9 +96,10 @@ int Score(Arguments arguments, Settings settings, Format format) {
 }
 
 int SubscribeToAlarms(const Arguments& arguments) {
+  const std::string name = NameForSubscriber(arguments);
   client::AlarmSubscriber subscriber(arguments.Target(), arguments.model);
   CatchInterrupts();
-  Say("subscribed to the drift alarms of {}", ModelName(arguments.model));
+  Say("subscribed to the drift alarms of {}", name);
 
   for (std::uint64_t left = arguments.count.value_or(UINT64_MAX); left > 0 && interrupted == 0;) {
     const std::optional<v1::Alarm> alarm = subscriber.Next(std::chrono::milliseconds(200));
@@ -100,9 +128,10 @@ int Project(const Arguments& arguments) {
 int Subscribe(const Arguments& arguments) {
   if (!arguments.topic.brokers.empty()) return SubscribeToTopic(arguments);
   if (arguments.alarms) return SubscribeToAlarms(arguments);
+  const std::string name = NameForSubscriber(arguments);
   client::Subscriber subscriber(arguments.Target(), arguments.model);
   CatchInterrupts();
-  Say("subscribed to the posteriors of {}", ModelName(arguments.model));
+  Say("subscribed to the posteriors of {}", name);
 
   PosteriorPrinter printer(stdout, arguments.json ? Format::kJson : Format::kText);
   bool has_missed = false;
@@ -112,7 +141,7 @@ int Subscribe(const Arguments& arguments) {
 
     if (received->restarted) Say("the daemon or the model has started again");
     if (received->missed > 0) {
-      Say("gap: missed {} posteriors", received->missed);
+      Say("gap: missed {}", Counted(received->missed, "posterior"));
       left -= std::min(left, received->missed);
       has_missed = true;
     }

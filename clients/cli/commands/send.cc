@@ -4,15 +4,19 @@
 
 #include "base/text.h"
 #include "cli/commands/arguments.h"
+#include "cli/commands/doubts.h"
 #include "cli/commands/interrupt.h"
 #include "cli/commands/resume.h"
 #include "cli/commands/source.h"
 #include "cli/kafka/topics.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
+#include "cli/output/quantities.h"
 #include "client/labels.h"
 #include "client/publisher.h"
 #include "client/trainer.h"
+#include "engine/engine.h"
+#include "input/columns.h"
 
 namespace efda::cli {
 namespace {
@@ -26,9 +30,14 @@ class Upload {
       : Upload(arguments, client::Control(arguments.Target())) {}
 
   [[nodiscard]] Source& source() { return source_; }
+  [[nodiscard]] bool model_was_empty() const { return summary_.learned() == 0; }
+
+  // A row was refused because an event with other features has its id.
+  [[nodiscard]] bool met_taken_id() const { return met_taken_id_; }
 
   [[nodiscard]] client::OnRefusal OnRefusal() {
     return [this](const v1::Refusal& refusal) {
+      met_taken_id_ = met_taken_id_ || refusal.cause() == v1::CAUSE_ALREADY_EXISTS;
       const std::uint64_t first = refusal.origin().sequence();
       for (std::uint64_t row = first; row < first + refusal.rows(); ++row) {
         if (row < first_row_ || row - first_row_ >= lines_.size()) continue;
@@ -67,7 +76,8 @@ class Upload {
 
  private:
   Upload(const Arguments& arguments, client::Control&& control)
-      : source_(arguments.file, arguments, control.Summary(arguments.model).spec()) {
+      : summary_(control.Summary(arguments.model)),
+        source_(arguments.file, arguments, summary_.spec()) {
     // Unlike Show(), this names the classes without fitting the model.
     const v1::Reply::Qualities qualities = control.Quality(arguments.model);
     for (const auto& entry : qualities.models().at(0).overall().classes())
@@ -82,11 +92,35 @@ class Upload {
     return interrupted == 0;
   }
 
+  v1::ModelSummary summary_;
   Source source_;
   std::deque<std::uint64_t> lines_;
   std::uint64_t first_row_ = 0;  // That of the first of `lines_`.
   std::uint64_t reported_ = 0;
+  bool met_taken_id_ = false;
 };
+
+std::string HowToUndo(const Arguments& arguments) {
+  return fmt::format(
+      "To undo that, take the events back with `efda retract {}ID...`, or make the model forget "
+      "everything with `efda reset {}`",
+      arguments.model.empty() ? "" : fmt::format("--model {} ", arguments.model),
+      ModelName(arguments.model));
+}
+
+// The user may have forgotten --label-column, and a late label would then learn its own copy.
+void SayUnlabelled(const Arguments& arguments, const Source& source) {
+  Say("{} has no labels, so its events wait for theirs: see efda label", source.name());
+
+  const std::vector<std::string> names = source.NewFeatures();
+  if (names.empty() || arguments.reader.label_column) return;
+
+  const std::optional<std::string> likely = LikelyLabel(names);
+  Say("if the labels are in {}, that column has been taken for a feature. {}. Then send the file "
+      "again with --label-column {}",
+      likely ? Quoted(*likely) : (names.size() > 1 ? "one of " : "") + ListNames(names),
+      HowToUndo(arguments), likely ? Quoted(*likely) : "NAME");
+}
 
 void Summarise(const Arguments& arguments, const char* verb, const Upload& upload,
                const client::Delivery& delivery, Json json) {
@@ -96,11 +130,18 @@ void Summarise(const Arguments& arguments, const char* verb, const Upload& uploa
     Say("{} of the refused rows are not listed: the daemon no longer has their causes", unreported);
   }
 
+  const std::string label = arguments.reader.label_column.value_or("none");
+  if (upload.met_taken_id() && label != "none") {
+    Say("if these events were first sent without --label-column, {} was taken for a feature. {}. "
+        "Then send the file again",
+        Quoted(label), HowToUndo(arguments));
+  }
+
   json[verb] = accepted;
   json["refused"] = refused;
   if (arguments.json) return PrintJson(json);
 
-  std::string line = fmt::format("{} {} rows", verb, accepted);
+  std::string line = fmt::format("{} {}", verb, Counted(accepted, "row"));
   for (const char* key : {"corrected", "waiting", "duplicates", "refused"}) {
     if (json.value(key, 0) != 0) line += fmt::format(", {} {}", key, json[key].dump());
   }
@@ -140,8 +181,8 @@ int Publish(const Arguments& arguments) {
   const client::Delivery& delivery = publisher.delivery();
   if (!is_whole) Say("interrupted");
   if (delivery.missed > 0) {
-    Say("{} rows were lost while the daemon was down; efda learn would have sent them again",
-        delivery.missed);
+    Say("{} {} lost while the daemon was down; efda learn would have sent them again",
+        delivery.missed, delivery.missed == 1 ? "row was" : "rows were");
   }
   Summarise(arguments, "published", upload, delivery, {{"missed", delivery.missed}});
   return is_whole && upload.Refused(delivery) == 0 && delivery.missed == 0 ? 0 : 1;
@@ -159,7 +200,7 @@ int Learn(const Arguments& arguments) {
   const client::Delivery& delivery = trainer.delivery();
   resume.Start(trainer.resumed());
   const std::uint64_t skipped = trainer.resumed().sequence();
-  if (skipped > 0) Say("skipping the {} rows that the daemon has", skipped);
+  if (skipped > 0) Say("skipping the {} that the daemon has", Counted(skipped, "row"));
 
   Json json{{"skipped", skipped}};
   bool is_whole = false;
@@ -175,11 +216,14 @@ int Learn(const Arguments& arguments) {
 
   if (is_whole) {
     resume.End();
+    if (upload.source().has_only_ids()) SayUnlabelled(arguments, upload.source());
+    if (upload.model_was_empty()) upload.source().NoteAbsent();
   } else {
     json["resume"] = resume.Token(delivery.confirmed);
-    Say("{} rows were acknowledged. To go on without counting a row twice, run the same command "
+    const std::uint64_t rows = delivery.confirmed - delivery.refused;
+    Say("{} {} acknowledged. To go on without counting a row twice, run the same command "
         "with: --resume {}",
-        delivery.confirmed - delivery.refused, resume.Token(delivery.confirmed));
+        rows, rows == 1 ? "row was" : "rows were", resume.Token(delivery.confirmed));
   }
   SayIfApproximate(trainer.tally());
   if (trainer.tally().waiting > 0 && trainer.tally().waiting == delivery.confirmed) {
@@ -212,7 +256,7 @@ int Retract(const Arguments& arguments) {
   if (arguments.json) {
     PrintJson({{"retracted", retracted}, {"refused", refused}, {"exact", tally.exact}});
   } else {
-    Print("retracted {} events\n", retracted);
+    Print("retracted {}\n", Counted(retracted, "event"));
   }
   return refused == 0 ? 0 : 1;
 }

@@ -5,7 +5,9 @@
 
 #include "base/spelling.h"
 #include "base/text.h"
+#include "cli/commands/doubts.h"
 #include "cli/output/console.h"
+#include "input/columns.h"
 
 namespace efda::cli {
 namespace {
@@ -31,14 +33,6 @@ bool HasText(const TextColumn& column) {
   return std::ranges::any_of(column.values, [](const std::string& text) { return !text.empty(); });
 }
 
-// About a feature whose name is almost "label".
-std::string LabelHint(const Batch& batch) {
-  Speller speller("label");
-  for (const TextColumn& column : batch.categories) speller.Consider(column.name);
-  for (const std::string& name : batch.names) speller.Consider(name);
-  return speller.Hint();
-}
-
 }  // namespace
 
 Source::Source(const std::string& path, const Arguments& arguments, const v1::Spec& spec)
@@ -47,6 +41,8 @@ Source::Source(const std::string& path, const Arguments& arguments, const v1::Sp
       options_(WithFeatures(arguments.reader, spec)),
       reader_(path, options_),
       progress_(name_),
+      refusals_(name_),
+      knows_model_(!spec.kind().empty()),
       has_classes_(HasClasses(spec)) {}
 
 // From the numeric columns whose names start with the prefix; the rest of a name is its class.
@@ -74,30 +70,49 @@ void Source::MoveSoftLabels(Batch& batch) const {
   batch.numbers.Assign(PickColumns(numbers, features).values());
 }
 
+// A file's columns only ever grow in number.
+void Source::KeepFeatureNames(const Batch& batch) {
+  if (batch.names.size() + batch.categories.size() == features_.size()) return;
+
+  features_ = batch.names;
+  for (const TextColumn& column : batch.categories) features_.push_back(column.name);
+}
+
+std::vector<std::string> Source::NewFeatures() const {
+  std::vector<std::string> names = features_;
+  std::erase_if(names,
+                [this](const std::string& name) { return options_.known_features.contains(name); });
+  return names;
+}
+
+std::string Source::ExplainNoLabels() const {
+  const std::optional<std::string> likely = LikelyLabel(NewFeatures());
+  const bool may_be_spaced = features_.size() == 1 && features_[0].find(' ') != std::string::npos;
+  return fmt::format(
+      "{} has no labels. The class goes in the column \"label\", or in the one that "
+      "--label-column names{}. Its features are {}{}",
+      name_, likely ? fmt::format(" (did you mean {}?)", Quoted(*likely)) : "",
+      ListNames(features_), may_be_spaced ? "; spaces do not separate columns" : "");
+}
+
 // `batch` is null at the end of the file.
 void Source::CheckLabels(const Batch* batch) {
   if (!requires_labels_) return;
 
   if (batch != nullptr) {
     requires_labels_ = !HasText(batch->labels) && batch->soft_classes.empty();
-    label_hint_ = LabelHint(*batch);
     has_ids_ = has_ids_ || HasText(batch->ids);
     const bool may_have_later =
         !batch->labels.absent() || !batch->ids.absent() || options_.label_column;
     if (!requires_labels_ || may_have_later) return;
   } else if (refused_ > 0) {
     return;
-  } else if (!has_rows_) {
+  } else if (rows_ == 0) {
     throw Error(Cause::kInvalid, "{} has no rows", name_);
   }
 
-  if (!has_ids_) {
-    throw Error(Cause::kInvalid,
-                "{} has no labels. The class goes in the column \"label\", or in the one that "
-                "--label-column names{}",
-                name_, label_hint_);
-  }
-  Say("{} has no labels{}, so its events wait for theirs: see efda label", name_, label_hint_);
+  if (!has_ids_) throw Error(Cause::kInvalid, "{}", ExplainNoLabels());
+  has_only_ids_ = true;
   requires_labels_ = false;
 }
 
@@ -121,13 +136,31 @@ void Source::NoteLookalikes(const TextColumn& column, Lookalikes& seen) const {
   }
 }
 
+void Source::NoteUnlearnable(const Batch& batch) const {
+  if (has_classes_ && LooksContinuous(batch.labels)) {
+    Say("{}: the labels look like a quantity, but each distinct number counts as a class; to "
+        "predict a number, use a model with --kind glm --set response=gaussian",
+        name_);
+  }
+  for (const TextColumn& column : batch.categories) {
+    if (options_.known_features.contains(column.name) || !NeverRepeats(column)) continue;
+    Say("{}: the column {} repeats no text in the first {} rows, and each text counts as a "
+        "category; leave it "
+        "out with --ignore-column",
+        name_, Quoted(column.name), batch.rows);
+  }
+}
+
 // What is read as it is written, but may not be meant so.
 void Source::NoteDoubts(const Batch& batch) {
   if (has_classes_) NoteLookalikes(batch.labels, classes_);
   for (const TextColumn& column : batch.categories)
     NoteLookalikes(column, categories_[column.name]);
 
-  if (!has_rows_ && !batch.times.empty() && std::ranges::all_of(batch.times, IsDayNumber)) {
+  if (rows_ > 0) return;
+
+  if (knows_model_ && !options_.unlabelled) NoteUnlearnable(batch);
+  if (!batch.times.empty() && std::ranges::all_of(batch.times, IsDayNumber)) {
     Say("{}: times such as {} are read as seconds since 1970; if they are a spreadsheet's dates, "
         "save them as in 2024-03-01 14:30",
         name_, batch.times.front());
@@ -160,9 +193,10 @@ bool Source::Read(Chunk& chunk) {
     if (chunk.batch.rows == 0) continue;
 
     if (soft_label_prefix_) MoveSoftLabels(chunk.batch);
+    KeepFeatureNames(chunk.batch);
     CheckLabels(&chunk.batch);
     NoteDoubts(chunk.batch);
-    has_rows_ = true;
+    rows_ += chunk.batch.rows;
     return true;
   }
   CheckLabels(nullptr);
@@ -186,11 +220,26 @@ void Source::NoteUnmatched(const Batch& batch) {
   for (const TextColumn& column : batch.categories) note(column.name);
 }
 
+void Source::NoteAbsent() const {
+  if (features_.empty()) return;
+
+  const std::set<std::string> present(features_.begin(), features_.end());
+  std::vector<std::string> absent;
+  for (const auto& [name, type] : options_.known_features) {
+    if (!present.contains(name)) absent.push_back(name);
+  }
+  if (absent.empty()) return;
+
+  Say("{} has no values for the declared {} {}{}", name_,
+      absent.size() == 1 ? "feature" : "features", ListNames(absent),
+      absent.size() == 1 ? Hint(absent[0], NewFeatures()) : "");
+}
+
 void Source::Refuse(std::uint64_t line, const std::string& column, const std::string& message) {
   ++refused_;
-  if (on_refusal) on_refusal({line, column, message});
-  Say("{}: line {}{}: {}", name_, line, column.empty() ? "" : ", " + Printable(column),
-      Printable(message));
+  const LineError error{line, column, message};
+  if (on_refusal) on_refusal(error);
+  refusals_.Print(error);
 }
 
 }  // namespace efda::cli

@@ -7,10 +7,12 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "cli/commands/arguments.h"
 #include "cli/commands/lookalikes.h"
 #include "cli/output/progress.h"
+#include "cli/output/refusal_printer.h"
 #include "efda/v1/control.pb.h"
 #include "feature/schema.h"
 
@@ -29,6 +31,15 @@ class Source {
   // labels nor ids.
   void RequireLabels() { requires_labels_ = true; }
 
+  // After the end, if labels were required: the rows had ids, and none had a label.
+  [[nodiscard]] bool has_only_ids() const { return has_only_ids_; }
+
+  // For a file without labels: where they were looked for, and which columns were found.
+  [[nodiscard]] std::string ExplainNoLabels() const;
+
+  // The columns so far that were read as features, and that the model does not know.
+  [[nodiscard]] std::vector<std::string> NewFeatures() const;
+
   // So that a text which only looks like one of the model's classes or categories is noted too.
   void Expect(const Schema& schema);
   void ExpectClass(const std::string& name) { classes_.Add(name); }
@@ -36,16 +47,25 @@ class Source {
   // For commands that only score: says which columns the model does not know.
   void NoteUnmatched(const Batch& batch);
 
+  // After the end: says which of the model's features had no value.
+  void NoteAbsent() const;
+
   void Refuse(std::uint64_t line, const std::string& column, const std::string& message);
   [[nodiscard]] std::uint64_t refused() const { return refused_; }
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::uint64_t rows() const { return rows_; }  // Those that Read() has given.
+  [[nodiscard]] bool has_classes() const { return has_classes_; }
 
   // If set, it is told of each refused row too.
   std::function<void(const LineError&)> on_refusal;
 
  private:
   void MoveSoftLabels(Batch& batch) const;
+  void KeepFeatureNames(const Batch& batch);
   void CheckLabels(const Batch* batch);
   void NoteLookalikes(const TextColumn& column, Lookalikes& seen) const;
+  void NoteUnlearnable(const Batch& batch) const;
   void NoteDoubts(const Batch& batch);
   void KeepWholeLabels(Chunk& chunk);
 
@@ -54,15 +74,18 @@ class Source {
   ReaderOptions options_;
   EventReader reader_;
   Progress progress_;
+  RefusalPrinter refusals_;
   std::uint64_t refused_ = 0;
+  std::uint64_t rows_ = 0;
+  std::vector<std::string> features_;  // The file's, so far.
 
   bool requires_labels_ = false;
   bool has_ids_ = false;
-  std::string label_hint_;  // About a column that is spelt almost as the label's.
+  bool has_only_ids_ = false;
   std::set<std::string> noted_;
 
+  bool knows_model_;  // A publisher to Kafka may not.
   bool has_classes_;  // The label is not a number.
-  bool has_rows_ = false;
   Lookalikes classes_;
   std::map<std::string, Lookalikes> categories_;
 };

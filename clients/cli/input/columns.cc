@@ -19,18 +19,18 @@ bool IsIndex(std::string_view name, std::size_t column) {
   return column == 0 && (name.empty() || name == "Unnamed: 0");
 }
 
-std::string ListNames(std::span<const Column> columns) {
+}  // namespace
+
+std::string ListNames(std::span<const std::string> names) {
   constexpr std::size_t kShown = 20;
 
   std::string list;
-  for (const Column& column : columns.first(std::min(columns.size(), kShown))) {
-    list += (list.empty() ? "" : ", ") + Quoted(column.name);
+  for (const std::string& name : names.first(std::min(names.size(), kShown))) {
+    list += (list.empty() ? "" : ", ") + Quoted(name);
   }
-  if (columns.empty()) return "none";
-  return columns.size() > kShown ? list + ", ..." : list;
+  if (names.empty()) return "none";
+  return names.size() > kShown ? list + ", ..." : list;
 }
-
-}  // namespace
 
 void CheckName(std::string_view name, std::size_t number) {
   if (number >= kRecordCells) {
@@ -134,10 +134,12 @@ void Columns::CheckRequired(std::string_view place) const {
   for (const Wanted& wanted : wanted_) {
     if (!wanted.required || wanted.found) continue;
 
-    Speller speller(wanted.column.name);
-    for (const Column& column : columns_) speller.Consider(column.name);
+    std::vector<std::string> names;
+    names.reserve(size());
+    for (const Column& column : columns_) names.push_back(column.name);
     throw Error(Cause::kSchema, "there is no column {} in {}{}; the columns are {}",
-                Quoted(wanted.column.name), place, speller.Hint(), ListNames(columns_));
+                Quoted(wanted.column.name), place, Hint(wanted.column.name, names),
+                ListNames(names));
   }
 }
 

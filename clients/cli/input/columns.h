@@ -34,6 +34,9 @@ struct Column {
 // Throws unless `name` can name a file's column with this number, counted from 1.
 void CheckName(std::string_view name, std::size_t number);
 
+// In quotes, with commas, and only the first few of many.
+std::string ListNames(std::span<const std::string> names);
+
 class Columns {
  public:
   explicit Columns(const ReaderOptions& options);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/output/console.h"
+#include "cli/output/quantities.h"
 #include "cli/output/text_table.h"
 
 namespace efda::cli {
@@ -15,7 +16,8 @@ bool IsHealthy(const v1::Status& status) {
 std::string Headline(const v1::KafkaStatus& status) {
   std::string line = fmt::format("group {}, model {}, {}", status.group(), status.model(),
                                  status.connected() ? "connected" : "NOT CONNECTED");
-  if (status.partitions_size() > 0) line += fmt::format(", {} records behind", status.lag());
+  if (status.partitions_size() > 0)
+    line += fmt::format(", {} behind", Counted(status.lag(), "record"));
   if (status.expired_records() > 0) {
     line += fmt::format(", {} deleted unread", status.expired_records());
   }

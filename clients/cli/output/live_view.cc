@@ -73,9 +73,10 @@ std::string History(const v1::Quality& quality) {
   }
   if (losses.empty()) return "";
 
+  const std::uint64_t labels = quality.overall().events();
   TextTable table;
-  table.AddHeading(
-      {quality.model(), fmt::format("over {} labels", Grouped(quality.overall().events()))});
+  table.AddHeading({quality.model(),
+                    fmt::format("over {} {}", Grouped(labels), labels == 1 ? "label" : "labels")});
   table.Add({"loss", Chart(losses)});
   if (!accuracies.empty()) table.Add({"accuracy", Chart(accuracies)});
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/output/posterior_row.h"
+#include "cli/output/quantities.h"
 
 namespace efda::cli {
 namespace {
@@ -76,7 +77,7 @@ void AddReasons(const PosteriorRow& row, fmt::appender out) {
   double others = 0;
   for (const std::size_t j : std::span(order).subspan(shown)) others += parts[j];
   if (shown < parts.size())
-    fmt::format_to(out, ", {} others {:+.3g}", parts.size() - shown, others);
+    fmt::format_to(out, ", {} {:+.3g}", Counted(parts.size() - shown, "other"), others);
 }
 
 }  // namespace

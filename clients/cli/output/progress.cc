@@ -47,8 +47,9 @@ void Progress::Advance(std::uint64_t rows, std::optional<double> share) {
 }
 
 std::string Progress::Line(double seconds, std::optional<double> share) const {
-  const std::string figures = fmt::format("{} rows  {} rows/s", Grouped(rows_),
-                                          Abbreviated(static_cast<double>(rows_) / seconds));
+  const std::string figures =
+      fmt::format("{} {}  {} rows/s", Grouped(rows_), rows_ == 1 ? "row" : "rows",
+                  Abbreviated(static_cast<double>(rows_) / seconds));
   if (!share || *share <= 0) return fmt::format("{}  {}  {}", name_, figures, InTime(seconds));
 
   std::size_t room = std::max(SizeOf(stderr).columns, kFiguresWidth) - kFiguresWidth;

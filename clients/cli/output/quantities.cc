@@ -30,4 +30,8 @@ std::string InTime(double seconds) {
   return fmt::format("{:.0f} s", seconds);
 }
 
+std::string Counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 }  // namespace efda::cli

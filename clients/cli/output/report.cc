@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/output/console.h"
+#include "cli/output/quantities.h"
 #include "cli/output/text_table.h"
 
 namespace efda::cli {
@@ -106,7 +107,7 @@ void PrintReport(const v1::ModelReport& report, bool whole) {
   for (const auto& [key, value] : spec["settings"].items()) {
     Print(", {}={}", key, Printable(value.get<std::string>()));
   }
-  Print("; {} events learned\n", summary.learned());
+  Print("; {} learned\n", Counted(summary.learned(), "event"));
   if (summary.dropped_categories() > 0) {
     Print("{} category values were past the limit, and taken as missing\n",
           summary.dropped_categories());

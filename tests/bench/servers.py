@@ -1,6 +1,6 @@
-"""Starts the servers that are measured, and the program that measures them."""
+"""Starts and stops the servers that are measured."""
 
-import json
+import itertools
 import os
 import re
 import signal
@@ -11,43 +11,18 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+
+from cell import Shape
+
+import efda
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
-EFDA = BUILD / "bin" / "efda"
-LOAD = BUILD / "tests" / "efda_load"
+EFDA = str(BUILD / "bin" / "efda")
+WABBIT = [sys.executable, "-m", "vowpalwabbit", "--quiet"]
 
-Result = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Shape:
-    features: int
-    classes: int
-
-    def __str__(self) -> str:
-        return f"{self.features} x {self.classes}"
-
-    def options(self) -> list[str]:
-        return ["--features", str(self.features), "--classes", str(self.classes)]
-
-    def wabbit(self) -> list[str]:
-        """Plain SGD with the smallest table that holds the weights: its fastest configuration."""
-        bits = self.features.bit_length() + (self.classes - 1).bit_length() + 1
-        output = ["--oaa", str(self.classes), "--probabilities"]
-        return [
-            *(sys.executable, "-m", "vowpalwabbit", "--quiet", "--loss_function", "logistic"),
-            *("--sgd", "-l", "0.05", "-b", str(bits)),
-            *(["--link", "logistic"] if self.classes == 2 else output),
-        ]
-
-
-def load(task: str, shape: Shape, **options: object) -> Result:
-    arguments = [f"--{name}={value}" for name, value in options.items()]
-    result: Result = json.loads(subprocess.check_output([LOAD, task, *shape.options(), *arguments]))
-    return result
+_numbers = itertools.count()
 
 
 def scratch() -> tempfile.TemporaryDirectory[str]:
@@ -55,29 +30,46 @@ def scratch() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(dir=BUILD)
 
 
+_lasting_scratch = cache(scratch)
+
+
+def new_path(suffix: str = "") -> Path:
+    """For a file that may last until this process ends."""
+    return Path(_lasting_scratch().name) / f"{next(_numbers)}{suffix}"
+
+
 class Daemon:
     """efdad with its default settings, on loopback TCP."""
 
     def __init__(self, state_dir: str, *options: str) -> None:
         sockets = [f"--{name}=tcp://127.0.0.1:*" for name in ("feed", "posteriors", "control")]
-        options = ("--log-level=error", *sockets, *options)
         self.state_dir = state_dir
-        self.process = subprocess.Popen(
-            [BUILD / "bin" / "efdad", "--state-dir", state_dir, *options]
-        )
-        status = subprocess.check_output(self.command("status", "--wait=30", "--json"))
-        self.status: Result = json.loads(status)
+        self._options = ["--state-dir", state_dir, "--log-level=error", *sockets, *options]
+        self.start()
+
+    def start(self) -> None:
+        self.process = subprocess.Popen([BUILD / "bin" / "efdad", *self._options])
+        try:
+            self.client = efda.Client(self.state_dir, connect_timeout=60)
+            self.control: str = self.client.status()["control"]
+        except BaseException:
+            self.process.kill()
+            raise
+
+    def kill(self) -> None:
+        self.client.close()
+        self.process.kill()
+        self.process.wait()
 
     def command(self, *arguments: str) -> list[str]:
-        return [str(EFDA), *arguments, "--state-dir", self.state_dir]
+        return [EFDA, *arguments, "--state-dir", self.state_dir]
 
     def peak_megabytes(self) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
 
-    def kill(self) -> None:
-        self.process.kill()
-        self.process.wait()
+    def stored_megabytes(self) -> float:
+        return sum(file.stat().st_size for file in Path(self.state_dir).iterdir()) / 1e6
 
 
 @contextmanager
@@ -90,26 +82,37 @@ def efdad(*options: str) -> Iterator[Daemon]:
             daemon.kill()
 
 
+def wabbit_learner(shape: Shape) -> list[str]:
+    """Plain SGD with the smallest table that holds the weights: its fastest configuration."""
+    bits = shape.features.bit_length() + (shape.classes - 1).bit_length() + 1
+    classes = ["--link", "logistic"] if shape.classes == 2 else ["--oaa", str(shape.classes)]
+    return ["--loss_function", "logistic", "--sgd", "-l", "0.05", "-b", str(bits), *classes]
+
+
+def wabbit_posteriors(shape: Shape) -> list[str]:
+    return [] if shape.classes == 2 else ["--probabilities"]
+
+
 @contextmanager
 def wabbit(shape: Shape) -> Iterator[int]:
     """Vowpal Wabbit's daemon, and its port."""
     if [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))]:
         sys.exit("Vowpal Wabbit listens on every interface: run this through scripts/bench")
 
-    with scratch() as folder:
-        port_file = Path(folder) / "port"
-        serve = ["--daemon", "--foreground", "--num_children", "1", "--passes", "1"]
-        process = subprocess.Popen(
-            [*shape.wabbit(), *serve, "--port", "0", "--port_file", str(port_file)],
-            start_new_session=True,
-            stderr=subprocess.DEVNULL,
-        )
-        try:
-            while not (port_file.exists() and port_file.read_text()):
-                if process.poll() is not None:
-                    sys.exit("Vowpal Wabbit did not start")
-                time.sleep(0.02)
-            yield int(port_file.read_text())
-        finally:
-            os.killpg(process.pid, signal.SIGKILL)  # It forks.
-            process.wait()
+    port_file = new_path()
+    serve = ["--daemon", "--foreground", "--num_children", "1", "--passes", "1", "--port", "0"]
+    learner = [*wabbit_learner(shape), *wabbit_posteriors(shape)]
+    process = subprocess.Popen(
+        [*WABBIT, *learner, *serve, "--port_file", str(port_file)],
+        start_new_session=True,
+        stderr=subprocess.DEVNULL,
+    )
+    try:
+        while not (port_file.exists() and port_file.read_text()):
+            if process.poll() is not None:
+                sys.exit("Vowpal Wabbit did not start")
+            time.sleep(0.02)
+        yield int(port_file.read_text())
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)  # It forks.
+        process.wait()

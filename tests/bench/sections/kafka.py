@@ -1,6 +1,5 @@
 """The benchmark's sections on Kafka. docs/kafka.md has the method."""
 
-import json
 import os
 import signal
 import socket
@@ -8,15 +7,19 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
-from servers import BUILD, Daemon, Result, Shape, efdad, load, scratch
+from cell import USUAL, Cell, Shape
+from report import Record
+from servers import BUILD, Daemon, efdad, scratch
+from ways import native
+from ways.load import Load, load
 
-Record = dict[str, object]
-USUAL = Shape(32, 10)
+from sections.plan import Findings, Plan
+
 COSTLY = Shape(32, 50)  # For qda.
+TRICKLE = 0.05  # Seconds between the records of a partition.
 
 
 def threads_of(pid: int) -> list[Path]:
@@ -26,11 +29,6 @@ def threads_of(pid: int) -> list[Path]:
 def cpu_seconds(pid: int) -> float:
     fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def status_of(daemon: Daemon) -> Result:
-    status: Result = json.loads(subprocess.check_output(daemon.command("status", "--json")))
-    return status
 
 
 def wait_until(condition: Callable[[], object]) -> None:
@@ -62,7 +60,8 @@ def kafka_broker() -> Iterator[Broker]:
             with ExitStack() as stack:  # Java is slow until it has compiled what is used most.
                 group = Group(broker, stack, "lda", 8, 1)
                 group.catch_up(USUAL, 1024, 1_000_000)
-                load("fill-topic", USUAL, endpoint=group.endpoint, block=1, seconds=10)
+                with group.writer(USUAL, 1) as writer:
+                    writer.take_turns(10, TRICKLE / 8)
             yield broker
         finally:
             broker.process.kill()
@@ -88,7 +87,7 @@ class Group:
 
     @staticmethod
     def _running(daemon: Daemon) -> int:
-        return sum(entry["running"] for entry in status_of(daemon)["kafka"]["partitions"])
+        return sum(entry["running"] for entry in daemon.client.status()["kafka"]["partitions"])
 
     def signal(self, number: int) -> None:
         for daemon in self.daemons:
@@ -103,16 +102,20 @@ class Group:
             for thread in threads_of(daemon.process.pid):
                 os.sched_setaffinity(int(thread.name), {core})
 
-    def catch_up(self, shape: Shape, block: int, events: int) -> Result:
+    def writer(self, shape: Shape, block: int) -> AbstractContextManager[Load]:
+        return load(Cell(interface="topic", shape=shape, block=block), endpoint=self.endpoint)
+
+    def catch_up(self, shape: Shape, block: int, events: int) -> dict[str, float]:
         """From a full topic until the merge has every event."""
+        events -= events % block
         self.signal(signal.SIGSTOP)
-        sent = load("fill-topic", shape, endpoint=self.endpoint, block=block, events=events)
+        with self.writer(shape, block) as writer:
+            writer.run(events)
         ours, theirs = self.cpu_seconds(), cpu_seconds(self.broker.process.pid)
         start = time.perf_counter()
         self.signal(signal.SIGCONT)
 
-        events = sent["events"]
-        wait_until(lambda: status_of(self.daemons[0])["models"][0]["learned"] == events)
+        wait_until(lambda: self.daemons[0].client.status()["models"][0]["learned"] == events)
         return {
             "events/s": events / (time.perf_counter() - start),
             "daemon ns": (self.cpu_seconds() - ours) / events * 1e9,
@@ -120,33 +123,32 @@ class Group:
         }
 
 
-def feed_nanoseconds(shape: Shape, kind: str, block: int, events: int) -> float:
-    with efdad() as daemon:
-        control = daemon.status["control"]
-        load("feed", shape, endpoint=control, kind=kind, block=block, events=events)
-        received: int = status_of(daemon)["counters"]["received"]
-        return cpu_seconds(daemon.process.pid) / received * 1e9
+def feed_nanoseconds(block: int, events: int) -> float:
+    with native.feed(Cell(block=block, taught=0)) as client:
+        assert client.daemon
+        client.run(events)
+        return cpu_seconds(client.daemon.process.pid) / events * 1e9
 
 
-def cost(quick: bool) -> Iterator[Record]:
+def cost(plan: Plan) -> Findings:
     """Processor time for each event, from an empty model, beside that on the ZeroMQ feed."""
     with kafka_broker() as broker:
         for block, events in ((1024, 8_000_000), (1, 1_000_000)):
-            events //= 4 if quick else 1
-            feed = feed_nanoseconds(USUAL, "lda", block, events)
+            events //= 4 if plan.quick else 1
+            feed = feed_nanoseconds(block, events)
             for partitions in (1, 6):
                 with ExitStack() as stack:
                     result = Group(broker, stack, "lda", partitions, 1).catch_up(
                         USUAL, block, events
                     )
                 ratio = result["daemon ns"] / feed
-                heading = {"block": block, "partitions": partitions}
-                yield heading | result | {"ZeroMQ ns": feed, "ratio": ratio}
+                heading: Record = {"block": block, "partitions": partitions}
+                yield {**heading, **result, "ZeroMQ ns": feed, "ratio": ratio}
 
 
-def scaling(quick: bool) -> Iterator[Record]:
+def scaling(plan: Plan) -> Findings:
     """One daemon and two, each on one core, where scoring takes most of the time."""
-    events = 500_000 if quick else 2_000_000
+    events = 500_000 if plan.quick else 2_000_000
     with kafka_broker() as broker:
         rates = []
         for count in (1, 2):
@@ -155,7 +157,7 @@ def scaling(quick: bool) -> Iterator[Record]:
                 group.pin()
                 result = group.catch_up(COSTLY, 1024, events)
             rates.append(result["events/s"])
-            yield {"daemons": count} | result | {"speed-up": rates[-1] / rates[0]}
+            yield {"daemons": count, **result, "speed-up": rates[-1] / rates[0]}
 
 
 def merge_seconds(pid: int) -> float:
@@ -169,26 +171,25 @@ def upkeep_of(group: Group, shape: Shape, seconds: float) -> Record:
     group.catch_up(shape, 256, 65_536)
 
     def sample() -> list[float]:
-        kafka = status_of(daemon)["kafka"]
+        kafka = daemon.client.status()["kafka"]
         times = [group.cpu_seconds(), merge_seconds(daemon.process.pid), time.perf_counter()]
         return [*(kafka[key] for key in ("commits", "share_bytes", "state_bytes")), *times]
 
-    with ThreadPoolExecutor() as pool:
-        options = {"endpoint": group.endpoint, "block": 1, "seconds": seconds + 2}
-        trickle = pool.submit(load, "fill-topic", shape, **options)
+    partitions = len(daemon.client.status()["kafka"]["partitions"])
+    with group.writer(shape, 1) as writer:
+        writer.start("turns", seconds=seconds + 2, pause=TRICKLE / partitions)
         before = sample()
         wait_until(lambda: sample()[0] > before[0])
 
         before, delays = sample(), []
         while time.perf_counter() < before[-1] + seconds:
             time.sleep(0.5)
-            delays.append(status_of(daemon)["kafka"]["merge_delay_seconds"])
+            delays.append(daemon.client.status()["kafka"]["merge_delay_seconds"])
         commits, shares, state, cpu, merging, elapsed = (
             b - a for a, b in zip(before, sample(), strict=True)
         )
-        trickle.result()
+        writer.finish()
 
-    partitions = len(status_of(daemon)["kafka"]["partitions"])
     return {
         "shape": str(shape),
         "partitions": partitions,
@@ -202,13 +203,10 @@ def upkeep_of(group: Group, shape: Shape, seconds: float) -> Record:
     }
 
 
-def upkeep(quick: bool) -> Iterator[Record]:
+def upkeep(plan: Plan) -> Findings:
     """What each commit costs, and how late it reaches the merge, under a trickle of events."""
     with kafka_broker() as broker:
         for shape, partitions in ((USUAL, 8), (Shape(256, 100), 2)):
             with ExitStack() as stack:
                 group = Group(broker, stack, "lda", partitions, 1)
-                yield upkeep_of(group, shape, 4 if quick else 10)
-
-
-SECTIONS = {"kafka-cost": cost, "kafka-scaling": scaling, "kafka-upkeep": upkeep}
+                yield upkeep_of(group, shape, 4 if plan.quick else 10)

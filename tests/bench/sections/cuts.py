@@ -1,0 +1,83 @@
+"""Sections that are plain cuts through the cells. The command line can replace their axes."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from cell import KINDS, LARGEST, ODD_SHAPES, ON_MODELS, OPERATIONS, USUAL, Cell, Failure, Shape
+from lessons import lesson_of
+from method import Effort, measure
+from report import Record
+from ways.catalogue import OURS, PEERS, as_run, exists
+from workload import log_loss
+
+import efda
+from sections.plan import Findings, Plan
+
+SHORTER = 0.4  # There are many cells, so their runs are shorter.
+
+
+def _figures(cell: Cell, effort: Effort, events: int | None) -> Record:
+    try:
+        result = measure(cell, effort, events)
+    except (Failure, efda.Error) as failure:
+        return {"failure": str(failure)}
+
+    is_on_models = cell.operation in ON_MODELS
+    return {
+        "taught": cell.taught if cell.interface in PEERS else lesson_of(cell).events,
+        "events/s": None if is_on_models else result.rate,
+        "ms a model": 1e3 / result.rate if is_on_models else None,
+        "log loss": log_loss(result.likelihoods),
+        "MB": result.megabytes,
+    }
+
+
+def _cut(plan: Plan, factor: float = SHORTER, **default_axes: Sequence[Any]) -> Findings:
+    axes = default_axes | plan.axes
+    for values in itertools.product(*axes.values()):
+        cell = as_run(Cell(**dict(zip(axes, values, strict=True))))
+        if exists(cell):
+            yield {
+                "kind": "-" if cell.interface in PEERS else cell.kind,
+                "operation": cell.operation,
+                "interface": cell.interface,
+                "shape": str(cell.shape),
+                "models": cell.models,
+                "block": cell.block,
+            } | _figures(cell, plan.effort.times(factor), plan.events)
+
+
+def cells(plan: Plan) -> Findings:
+    """The cells that the options name. By default, lda, both, feed, 32x10 and one model."""
+    return _cut(plan, factor=1)
+
+
+def interfaces(plan: Plan) -> Findings:
+    """Every operation through every interface."""
+    return _cut(plan, operation=list(OPERATIONS), interface=list(OURS))
+
+
+def kinds(plan: Plan) -> Findings:
+    """Every operation of every kind, acknowledged; and every kind at the odd shapes."""
+    operations = [name for name in OPERATIONS if name != "pending"]
+    yield from _cut(plan, kind=KINDS, operation=operations, interface=["acknowledged"])
+    if "shape" not in plan.axes:
+        yield from _cut(plan, shape=ODD_SHAPES, kind=KINDS, taught=[2048], block=[256])
+
+
+def shapes(plan: Plan) -> Findings:
+    """The operations that `throughput` leaves out, at the other shapes, acknowledged."""
+    others = [Shape(8, 2), Shape(256, 100), LARGEST, *ODD_SHAPES]
+    operations = ["predict", "late", "explain", "merge", "restart"]
+    return _cut(plan, shape=others, operation=operations, interface=["acknowledged"])
+
+
+def models(plan: Plan) -> Findings:
+    """One model and 1,000, which get 64 events each in turn. The 1,000 are far younger."""
+    many: dict[str, Sequence[Any]] = {"shape": [USUAL], "block": [64], "taught": [256_000]}
+    operations = ["predict", "both", "late", "merge", "restart"]
+    ways = ["acknowledged", "engine"]
+    yield from _cut(plan, SHORTER, operation=operations, interface=ways, models=[1, 1000], **many)
+    if "interface" not in plan.axes:
+        yield from _cut(plan, SHORTER, interface=["feed", "python"], models=[1, 1000], **many)

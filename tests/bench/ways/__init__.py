@@ -1,0 +1,1 @@
+"""The interfaces, ours and the peers', each behind the one class Way."""

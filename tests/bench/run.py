@@ -13,7 +13,7 @@ from pathlib import Path
 import method
 from cell import KINDS, OPERATIONS, ROWS, Failure, Shape
 from report import Printer, Target
-from sections import contests, cuts, growth, kafka, latency, streams
+from sections import contests, cuts, growth, isolation, kafka, latency, streams
 from sections.plan import Findings, Plan
 from servers import efdad
 from ways.catalogue import INTERFACES
@@ -25,7 +25,7 @@ Section = Callable[[Plan], Findings]
 BY_DEFAULT: dict[str, Section] = {
     "throughput": contests.throughput,
     "latency": latency.latency,
-    "isolation": latency.isolation,
+    "isolation": isolation.isolation,
     "families": contests.families,
     "labels": contests.labels,
     "files": contests.files,
@@ -62,7 +62,9 @@ def glossary() -> str:
         "\n".join([f"{title}:", *(f"  {name:15}{text}" for name, text in entries.items())])
         for title, entries in lists.items()
     ]
-    methods = (str(module.__doc__).strip() for module in (method, latency, growth, streams))
+    methods = (
+        str(module.__doc__).strip() for module in (method, latency, isolation, growth, streams)
+    )
     return "\n\n".join([*paragraphs, *methods])
 
 

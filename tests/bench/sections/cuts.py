@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from cell import KINDS, LARGEST, ODD_SHAPES, ON_MODELS, OPERATIONS, USUAL, Cell, Failure, Shape
+from cell import KINDS, LARGEST, ODD_SHAPES, ON_MODELS, OPERATIONS, Cell, Failure, Shape
 from lessons import lesson_of
 from method import Effort, measure
 from report import Record
@@ -75,9 +75,11 @@ def shapes(plan: Plan) -> Findings:
 
 def models(plan: Plan) -> Findings:
     """One model and 1,000, which get 64 events each in turn. The 1,000 are far younger."""
-    many: dict[str, Sequence[Any]] = {"shape": [USUAL], "block": [64], "taught": [256_000]}
-    operations = ["predict", "both", "late", "merge", "restart"]
-    ways = ["acknowledged", "engine"]
-    yield from _cut(plan, SHORTER, operation=operations, interface=ways, models=[1, 1000], **many)
-    if "interface" not in plan.axes:
-        yield from _cut(plan, SHORTER, interface=["feed", "python"], models=[1, 1000], **many)
+    axes: dict[str, Sequence[Any]] = {
+        "operation": ["both"] if plan.quick else ["predict", "both", "late", "merge", "restart"],
+        "interface": ["feed", "acknowledged", "engine", "python"],
+        "models": [1, 1000],
+        "block": [64],
+        "taught": [64_000 if plan.quick else 256_000],
+    }
+    return _cut(plan, SHORTER, **axes)

@@ -79,7 +79,7 @@ def _steps(quick: bool) -> Iterator[Step]:
         return replace(BASE, models=count, block=64, taught=256 * count), 256 * count
 
     pending = replace(BASE, operation="pending")
-    yield Step("models", 100, with_models, 10, 10)
+    yield Step("models", 10 if quick else 100, with_models, 10, 10)
     yield Step("pending ids", 100 * 1024, lambda size: (pending, size), 10, 10)
 
 

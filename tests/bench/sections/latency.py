@@ -5,11 +5,9 @@ fell due. So a system that stalls is charged for every event that had to wait.
 """
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 
 from cell import LARGEST, TARGET_SHAPES, Cell, Shape
-from lessons import check, daemon_for
 from method import Effort, measure
 from report import Record, Target
 from ways import native
@@ -20,8 +18,6 @@ from sections.contests import wabbit_result
 from sections.plan import Findings, Plan
 
 SHARE = 0.5  # Of a system's own flat-out rate.
-LIGHT = Cell(block=1, prefix="light")
-LIGHT_RATE = 2000  # Events a second.
 PAUSE = 0.003  # Seconds between control queries.
 HEAD_START = 0.2  # Seconds for which a busy model is loaded before and after the timing.
 
@@ -96,62 +92,3 @@ def latency(plan: Plan) -> Findings:
             )
         if shape in TARGET_SHAPES and shape != LARGEST:
             yield Target(f"status p99 in ms, feed flooded, {shape}", status.p99 / 1e3, "<=", 10)
-
-
-def _beside(plan: Plan, busy: Cell | None, rate: float | None = None) -> Record:
-    """The light model's latency. Without a rate, the busy one is loaded flat out."""
-    seconds = 2 * plan.effort.seconds * plan.effort.runs
-    cells = [LIGHT, busy] if busy else [LIGHT]
-    with daemon_for(*cells) as daemon, ExitStack() as stack:
-        light, *others = (stack.enter_context(load(cell, daemon)) for cell in cells)
-        for other in others:
-            limit = {"rate": rate} if rate else {"events": NO_LIMIT}
-            other.start("pace" if rate else "flood", seconds=seconds + 2 * HEAD_START, **limit)
-
-        light.pace(HEAD_START, LIGHT_RATE)
-        found = light.pace(seconds, LIGHT_RATE)
-        for other in others:
-            done = other.finish()
-            rate = rate or done["events"] / done["seconds"]
-        check(daemon)
-    return {"its events/s": rate, "light p50 us": found.p50, "light p99 us": found.p99}
-
-
-def _together(plan: Plan, cells: list[Cell], rate: float) -> float:
-    """The total rate of clients that start at once, and send the same number of events each."""
-    blocks = max(1, round(rate * plan.effort.seconds * plan.effort.runs / cells[0].block))
-    events = blocks * cells[0].block
-    with daemon_for(*cells) as daemon, ExitStack() as stack:
-        clients = [stack.enter_context(load(cell, daemon)) for cell in cells]
-        for client in clients:
-            client.run(cells[0].block)
-        for client in clients:
-            client.start("flood", events=events, seconds=NO_LIMIT)
-        seconds: float = max(client.finish()["seconds"] for client in clients)
-        check(daemon)
-    return len(cells) * events / seconds
-
-
-def isolation(plan: Plan) -> Findings:
-    """A light model's latency while another is busy, and the rate of two heavy models at once.
-
-    The light one is lda at 32x10, which gets 2,000 single events a second on the feed.
-    """
-    trained = Cell(operation="learn", interface="acknowledged")
-    heavy = [replace(trained, shape=shape) for shape in plan.shapes([LARGEST])]
-    auto = Cell(kind="auto")
-
-    yield {"busy": "nothing"} | _beside(plan, None)
-    for cell in heavy:
-        yield {"busy": f"lda {cell.shape}, acknowledged, flat out"} | _beside(plan, cell)
-    rate = SHARE * measure(auto, plan.effort).rate
-    yield {"busy": f"auto {auto.shape}, feed, {SHARE:.0%} of its rate"} | _beside(plan, auto, rate)
-
-    for cell in [*heavy, replace(trained, kind="auto")]:
-        rate = measure(cell, plan.effort).rate
-        one, two = (
-            _together(plan, cells, rate)
-            for cells in ([cell], [cell, replace(cell, prefix="other")])
-        )
-        name = f"{cell.kind} {cell.shape}, acknowledged, flat out"
-        yield {"busy": name, "one model/s": one, "two models/s": two, "ratio": two / one}

@@ -1,6 +1,7 @@
 #include "bench/load/source.h"
 
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <utility>
 
@@ -37,13 +38,14 @@ Source::Source(const Setup& setup, Take take)
       take_(std::move(take)),
       has_ids_(setup.operation == Operation::kPending || setup.operation == Operation::kLate) {
   const std::vector<std::uint32_t> labels = ReadLabels(setup);
-  const std::string values = ReadFile(setup.values);
-  const std::size_t row_bytes = setup.features * sizeof(float);
+  std::ifstream values(setup.values, std::ios::binary);
+  values.exceptions(std::ios::failbit);
 
   for (std::size_t first = 0; first + setup.block <= labels.size(); first += setup.block) {
     Batch& batch = events_.emplace_back(Batch{.rows = setup.block});
     batch.numbers.single = true;
-    batch.numbers.bytes = values.substr(first * row_bytes, setup.block * row_bytes);
+    batch.numbers.bytes.resize(setup.block * setup.features * sizeof(float));
+    values.read(batch.numbers.bytes.data(), std::ssize(batch.numbers.bytes));
 
     TextColumn column = ColumnOf(std::span(labels).subspan(first, setup.block));
     if (setup.operation == Operation::kLate) {

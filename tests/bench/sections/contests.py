@@ -56,7 +56,7 @@ def _throughput_at(plan: Plan, shape: Shape) -> Findings:
 
 def throughput(plan: Plan) -> Findings:
     """lda beside Vowpal Wabbit's daemon. Log losses are from empty models, on the same rows."""
-    for shape in plan.shapes(TARGET_SHAPES + ODD_SHAPES):
+    for shape in plan.shapes(TARGET_SHAPES + (() if plan.quick else ODD_SHAPES)):
         yield from _throughput_at(plan, shape)
 
 
@@ -88,7 +88,7 @@ def families(plan: Plan) -> Findings:
 
 def labels(plan: Plan) -> Findings:
     """Late labels, in runs so long that the memory overflows. VW gets each label with its event."""
-    events = (1500 if plan.quick else 3000) * 1024
+    events = (1500 if plan.quick else 2000) * 1024
     peer = wabbit_result(plan, USUAL).rate
     for interface in ("feed", "acknowledged"):
         result = measure(Cell(operation="late", interface=interface), plan.effort, events)

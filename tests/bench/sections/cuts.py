@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from cell import KINDS, LARGEST, ODD_SHAPES, ON_MODELS, OPERATIONS, Cell, Failure, Shape
@@ -14,7 +15,7 @@ from workload import log_loss
 import efda
 from sections.plan import Findings, Plan
 
-SHORTER = 0.4  # There are many cells, so their runs are shorter.
+SHORTER = 0.3  # There are many cells, so their runs are shorter.
 
 
 def _figures(cell: Cell, effort: Effort, events: int | None) -> Record:
@@ -33,7 +34,7 @@ def _figures(cell: Cell, effort: Effort, events: int | None) -> Record:
     }
 
 
-def _cut(plan: Plan, factor: float = SHORTER, **default_axes: Sequence[Any]) -> Findings:
+def _cut(plan: Plan, effort: Effort, **default_axes: Sequence[Any]) -> Findings:
     axes = default_axes | plan.axes
     for values in itertools.product(*axes.values()):
         cell = as_run(Cell(**dict(zip(axes, values, strict=True))))
@@ -45,41 +46,51 @@ def _cut(plan: Plan, factor: float = SHORTER, **default_axes: Sequence[Any]) -> 
                 "shape": str(cell.shape),
                 "models": cell.models,
                 "block": cell.block,
-            } | _figures(cell, plan.effort.times(factor), plan.events)
+            } | _figures(cell, effort, plan.events)
+
+
+def _survey(plan: Plan, **default_axes: Sequence[Any]) -> Findings:
+    return _cut(plan, plan.effort.times(SHORTER), **default_axes)
+
+
+def _odd_shapes(plan: Plan) -> Sequence[Shape]:
+    return ODD_SHAPES[:2] if plan.quick else ODD_SHAPES
 
 
 def cells(plan: Plan) -> Findings:
     """The cells that the options name. By default, lda, both, feed, 32x10 and one model."""
-    return _cut(plan, factor=1)
+    return _cut(plan, plan.effort)
 
 
 def interfaces(plan: Plan) -> Findings:
     """Every operation through every interface."""
-    return _cut(plan, operation=list(OPERATIONS), interface=list(OURS))
+    return _survey(plan, operation=list(OPERATIONS), interface=list(OURS))
 
 
 def kinds(plan: Plan) -> Findings:
-    """Every operation of every kind, acknowledged; and every kind at the odd shapes."""
-    operations = [name for name in OPERATIONS if name != "pending"]
-    yield from _cut(plan, kind=KINDS, operation=operations, interface=["acknowledged"])
+    """The operations of every kind, acknowledged; and every kind at the odd shapes."""
+    left_out = ("learn", "pending", "late") if plan.quick else ("pending",)
+    operations = [name for name in OPERATIONS if name not in left_out]
+    yield from _survey(plan, kind=KINDS, operation=operations, interface=["acknowledged"])
     if "shape" not in plan.axes:
-        yield from _cut(plan, shape=ODD_SHAPES, kind=KINDS, taught=[2048], block=[256])
+        yield from _survey(plan, shape=_odd_shapes(plan), kind=KINDS, taught=[2048], block=[256])
 
 
 def shapes(plan: Plan) -> Findings:
     """The operations that `throughput` leaves out, at the other shapes, acknowledged."""
-    others = [Shape(8, 2), Shape(256, 100), LARGEST, *ODD_SHAPES]
+    others = [Shape(8, 2), Shape(256, 100), LARGEST, *_odd_shapes(plan)]
     operations = ["predict", "late", "explain", "merge", "restart"]
-    return _cut(plan, shape=others, operation=operations, interface=["acknowledged"])
+    return _survey(plan, shape=others, operation=operations, interface=["acknowledged"])
 
 
 def models(plan: Plan) -> Findings:
-    """One model and 1,000, which get 64 events each in turn. The 1,000 are far younger."""
-    axes: dict[str, Sequence[Any]] = {
-        "operation": ["both"] if plan.quick else ["predict", "both", "late", "merge", "restart"],
-        "interface": ["feed", "acknowledged", "engine", "python"],
-        "models": [1, 1000],
-        "block": [64],
-        "taught": [64_000 if plan.quick else 256_000],
-    }
-    return _cut(plan, SHORTER, **axes)
+    """One model and 1,000, in one run each. The 1,000 share the events, so they are far younger."""
+    return _cut(
+        plan,
+        replace(plan.effort, runs=1),
+        operation=["both"] if plan.quick else ["predict", "both", "late", "merge", "restart"],
+        interface=["feed", "acknowledged", "engine", "python"],
+        models=[1, 1000],
+        block=[64],
+        taught=[64_000],
+    )

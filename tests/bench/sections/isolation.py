@@ -55,9 +55,9 @@ def _total_rate(plan: Plan, cell: Cell, copies: int) -> float:
 
         for client in clients:
             client.start("flood", events=events, seconds=NO_LIMIT)
-        seconds = max(client.finish()["seconds"] for client in clients)
+        longest: float = max(client.finish()["seconds"] for client in clients)
         check(daemon)
-    return copies * events / seconds
+    return copies * events / longest
 
 
 def isolation(plan: Plan) -> Findings:

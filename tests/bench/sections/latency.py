@@ -1,7 +1,9 @@
 """The time from sending one event to receiving its posterior, in microseconds.
 
 Under load it is an open loop: events fall due as a Poisson process, and each is timed from when it
-fell due. So a system that stalls is charged for every event that had to wait.
+fell due. So a system that stalls is charged for every event that had to wait. The load is half of a
+system's own flat-out rate, and for efda also the load that VW had. Each answer is read as it comes,
+which on small models slows VW so much that it may fall behind.
 """
 
 from collections.abc import Iterator
@@ -27,10 +29,11 @@ ROUND_TRIP_TARGETS = dict(
 )
 
 
-def _timed(client: Load, effort: Effort, rate: float | None = None, pause: float = 0) -> Latency:
+def _timed(client: Load, effort: Effort, rate: float | None = None) -> Latency:
     """The medians of the runs' percentiles. Without a rate, one event at a time."""
+    seconds = effort.seconds / 2
     runs = [
-        client.pace(effort.seconds, rate) if rate else client.take_turns(effort.seconds, pause)
+        client.pace(seconds, rate) if rate else client.take_turns(seconds)
         for _ in range(effort.runs)
     ]
     return Latency(*(sorted(values)[len(runs) // 2] for values in zip(*runs, strict=True)))

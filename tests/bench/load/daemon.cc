@@ -13,8 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// As client::Subscriber, but for any number of models. What it misses never arrives, and that
-// fails.
+// As client::Subscriber, but for any number of models, from their first posteriors on. It throws
+// if it misses one.
 class Listener {
  public:
   Listener(const Setup& setup, OnPosteriors on_posteriors)
@@ -44,16 +44,23 @@ class Listener {
     if (!socket_.recv(topic, flags) || !socket_.recv(body)) return false;
 
     const bool is_alarm = topic.to_string_view().starts_with('@');
-    if (!is_alarm && message_.ParseFromArray(body.data(), static_cast<int>(body.size())) &&
-        message_.rows() > 0) {
-      on_posteriors_(message_);
-    }
+    if (!is_alarm && message_.ParseFromArray(body.data(), static_cast<int>(body.size()))) Take();
     return true;
+  }
+
+  void Take() {
+    std::uint64_t& expected = received_[message_.model()];
+    if (message_.sequence() != expected) {
+      throw std::runtime_error("the subscriber missed posteriors of " + message_.model());
+    }
+    expected += message_.rows();
+    if (message_.rows() > 0) on_posteriors_(message_);
   }
 
   OnPosteriors on_posteriors_;
   zmq::socket_t socket_{client::Context(), zmq::socket_type::sub};
   v1::Posteriors message_;
+  std::unordered_map<std::string, std::uint64_t> received_;
 };
 
 class Events final : public Interface {

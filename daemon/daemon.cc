@@ -13,7 +13,9 @@
 namespace efda::daemon {
 namespace {
 
-constexpr auto kDrainTime = std::chrono::seconds(1);
+// On stopping: for the feed's queues, and in all for the rows that have been read.
+constexpr auto kReadingTime = std::chrono::seconds(1);
+constexpr auto kFinishingTime = std::chrono::seconds(5);
 
 File LockStateDir(const Path& state_dir) {
   create_directories(state_dir);
@@ -72,8 +74,9 @@ Daemon::Daemon(const Config& config)
   CreateConfiguredModels(config);
   net::NoteControl(config.state_dir, control_.endpoint());
 
-  spdlog::info("efdad {} with {} kernels; {} models in {}", EFDA_VERSION, kernels::InstructionSet(),
-               state_.engine().models().size(), Printable(config.state_dir.string()));
+  spdlog::info("efdad {} with {} kernels; models in {}: {}", EFDA_VERSION,
+               kernels::InstructionSet(), Printable(config.state_dir.string()),
+               state_.engine().models().size());
   spdlog::info("feed {}", Printable(feed_socket_.endpoint().text()));
   spdlog::info("posteriors {}", Printable(posteriors_.endpoint().text()));
   spdlog::info("control {}", Printable(control_.endpoint().text()));
@@ -149,7 +152,7 @@ void Daemon::Expire(const std::string& model) {
 }
 
 void Daemon::EverySecond() {
-  posteriors_.SendHeartbeats();
+  posteriors_.SpreadHeartbeats();
   control_.ForgetIdleClients();
   for (const auto& [name, summary] : state_.summaries()) {
     if (summary.remembered().bytes() > 0) Expire(name);
@@ -164,12 +167,16 @@ void Daemon::EverySecond() {
 }
 
 void Daemon::DrainFeeds() {
-  const Clock::time_point end = Clock::now() + kDrainTime;
-  for (bool has_more = true; has_more && Clock::now() < end;) {
+  const Clock::time_point start = Clock::now();
+  commands_.Close();
+  for (bool has_more = true; has_more && Clock::now() < start + kReadingTime;) {
     has_more = feed_socket_.Step();
     for (FeedSocket& upstream : upstreams_) has_more |= upstream.Step();
-    while (Clock::now() < end && lanes_.RunNext()) {
+    while (Clock::now() < start + kFinishingTime && lanes_.RunNext()) {
     }
+  }
+  if (feed_.waiting_rows() > 0) {
+    spdlog::warn("rows of the feed that there was no time for: {}", feed_.waiting_rows());
   }
 }
 

@@ -12,11 +12,13 @@ KafkaLink::KafkaLink(Loop& loop, Lanes& lanes, const Config& config, State& stat
   state.ReserveForGroup(config.kafka->model, spec);
 
   Group::Hooks hooks;
-  hooks.on_model = [&loop, &lanes, &state, name = config.kafka->model](Model model) {
-    const Job mirror{.run = [&state, latest = std::make_shared<Model>(
-                                         std::move(model))] { state.Mirror(std::move(*latest)); },
-                     .claims = [name] { return Claims{name}; }};
-    loop.Post([&lanes, mirror] { lanes.Submit("kafka", mirror); });
+  hooks.on_model = [&loop, &lanes, &state, this, name = config.kafka->model](Model model) {
+    loop.Post([&lanes, &state, this, name, model = std::move(model)]() mutable {
+      if (std::exchange(latest_, std::make_unique<Model>(std::move(model)))) return;
+      lanes.Submit("kafka",
+                   {.run = [&state, this] { state.Mirror(std::move(*std::exchange(latest_, {}))); },
+                    .claims = [name] { return Claims{name}; }});
+    });
   };
   hooks.on_report = [&loop, this](CommitReport report) {
     loop.Post([this, report = std::move(report)]() mutable { Count(report); });

@@ -36,6 +36,7 @@ class KafkaLink {
   Accounts& accounts_;
   OnAlarm on_alarm_;
   std::exception_ptr refusal_;
+  std::unique_ptr<Model> latest_;  // Until the one before it is free to be replaced.
   std::unique_ptr<Group> group_;
 };
 

@@ -69,26 +69,29 @@ void Delete(Service& service, Exchange& exchange) {
 // A backup under its own names goes on as the same shards. Anything else is a copy.
 void Import(Service& service, Exchange& exchange) {
   const v1::Request::Import& import = exchange.request.import();
-  auto [models, is_backup] = FileOf(service, exchange);
+  wire::ModelFile file = FileOf(service, exchange);
+  Engine::Models& models = file.models;
   if (!import.model().empty()) {
     if (models.size() != 1) {
       throw Error(Cause::kInvalid, "the file has {} models, so one name will not do",
                   models.size());
     }
     auto only = models.extract(models.begin());
-    is_backup &= only.key() == import.model();
+    file.is_backup &= only.key() == import.model();
     only.key() = import.model();
     models.insert(std::move(only));
   }
 
   v1::Reply::Done& done = *exchange.reply.mutable_done();
-  for (auto& [name, model] : models) {
-    is_backup ? model.Branch() : model.Fork();
-    done.add_models(name);
-  }
+  service.loop.Aside([&] {
+    for (auto& [name, model] : file.models) {
+      file.is_backup ? model.Branch() : model.Fork();
+      done.add_models(name);
+    }
+  });
   service.state.Insert(std::move(models), import.replace());
   for (const std::string& name : done.models()) service.state.ties.Tie(exchange.model, name);
-  spdlog::info("imported {} models", done.models_size());
+  spdlog::info("models imported: {}", done.models_size());
 }
 
 void Merge(Service& service, Exchange& exchange) {

@@ -66,7 +66,7 @@ void Commands::Submit(std::string_view request, Call call) {
     pending->error = error;
   }
 
-  pending->bytes = request.size();
+  pending->bytes = Backlog::kJobBytes + request.size();
   for (const std::string_view piece : pending->exchange.file) pending->bytes += piece.size();
   backlog.Add(pending->bytes);
   lanes_.Submit("control/" + pending->call.connection,
@@ -91,6 +91,7 @@ Claims Commands::ClaimsOf(const Pending& pending) const {
 
 void Commands::Admit(const Pending& pending) const {
   if (pending.error) throw Error(*pending.error);
+  if (is_closed_) throw Error(Cause::kUnavailable, "the daemon is stopping");
   if (pending.call.is_behind()) {
     throw Error(Cause::kUnavailable, "the earlier replies have not been read");
   }

@@ -30,6 +30,9 @@ class Commands {
   // Responds later. Bad input gives an error reply.
   void Submit(std::string_view request, Call call);
 
+  // Turns away the requests that have not started.
+  void Close() { is_closed_ = true; }
+
   [[nodiscard]] Journal& journal() { return service_.journal; }
 
   Backlog backlog;
@@ -51,6 +54,7 @@ class Commands {
 
   Lanes& lanes_;
   Service service_;
+  bool is_closed_ = false;
 };
 
 }  // namespace efda::daemon

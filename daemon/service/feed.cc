@@ -35,10 +35,14 @@ std::size_t Feed::Add(std::string_view message) {
     parcel->is_for_model = has_model;
   }
 
+  constexpr std::size_t kPartBytes = 128;
+  const std::size_t bytes =
+      message.size() + (parcel->parts.empty() ? Backlog::kJobBytes : kPartBytes);
   parcel->parts.push_back(part);
   parcel->tickets.push_back(ticket);
-  parcel->bytes += message.size();
-  backlog.Add(message.size());
+  parcel->bytes += bytes;
+  backlog.Add(bytes);
+  waiting_rows_ += part.rows;
   return part.rows;
 }
 
@@ -81,6 +85,7 @@ void Feed::Deliver(Parcel& parcel) {
   const std::string stored_with = state_.summaries().contains(parcel.model) ? parcel.model : "";
   for (std::size_t i = 0; i < parcel.parts.size(); ++i) {
     Part& part = parcel.parts[i];
+    waiting_rows_ -= part.rows;
     if (parcel.error && part.rows == 0) Reject(*parcel.error);
     if (parcel.error && part.rows > 0) {
       intake_.Refuse(*parcel.error, parcel.is_for_model ? parcel.model : "", part);
@@ -88,7 +93,7 @@ void Feed::Deliver(Parcel& parcel) {
     if (parcel.tickets[i] != nullptr) numbering_.Close(*parcel.tickets[i], part, stored_with);
   }
 
-  backlog.Remove(parcel.bytes, parcel.parts.size());
+  backlog.Remove(parcel.bytes);
   journal_.StoreSoon();
 }
 

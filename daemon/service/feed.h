@@ -27,6 +27,8 @@ class Feed {
   // For a message that could not even be looked at.
   void Reject(const Error& error) { accounts_.Unreadable(error, /*on_feed=*/true); }
 
+  [[nodiscard]] std::size_t waiting_rows() const { return waiting_rows_; }
+
   Backlog backlog;
 
  private:
@@ -58,6 +60,7 @@ class Feed {
   std::string model_;
 
   absl::flat_hash_map<std::string, Parcel*> last_parcels_;  // By model, until they start.
+  std::size_t waiting_rows_ = 0;
 };
 
 }  // namespace efda::daemon

@@ -44,24 +44,31 @@ void Journal::Gather() {
   is_due_ = false;
 }
 
-// A bundle is taken between its models' other jobs.
+// A job that is under way takes all that the bundle has by its end.
 void Journal::Ask(const std::string& model) {
-  const std::string lane = "store/" + model;
-  if (lanes_.HasJobs(lane)) return;
-  lanes_.Submit(lane, {.run =
-                           [this, model] {
-                             Take(model);
-                             WriteSoon();
-                           },
-                       .claims = [this, model] { return state_.ties.ModelsWith(model); }});
+  if (!lanes_.HasJobs("store/" + model)) Submit(model);
 }
 
-void Journal::Take(const std::string& model) {
-  Ties::Bundle bundle = state_.ties.Take(model);
-  ++taking_;
-  state_.TakeChanges(bundle.models, next_.commit);
-  --taking_;
-  std::ranges::move(bundle.waiting, std::back_inserter(next_.waiting));
+void Journal::Submit(const std::string& model) {
+  lanes_.Submit("store/" + model,
+                {.run = [this, model] { Collect(model) ? WriteSoon() : Submit(model); },
+                 .claims = [this, model] { return state_.ties.ModelsWith(model); }});
+}
+
+// Moves the model's bundle into the next commit. False if other models were tied to it while it was
+// being copied, so that it is not whole yet.
+bool Journal::Collect(const std::string& model) {
+  const std::vector<std::string> models = state_.ties.ModelsWith(model);
+  if (models.empty()) return true;
+
+  Commit changes = state_.CopyChanges(models);
+  Ties::Bundle& bundle = state_.ties.Add(model);
+  bundle.changes.Append(std::move(changes));
+  if (bundle.models.size() > models.size()) return false;
+
+  bundle.changes.Append(state_.TakeCounts(models));
+  next_.Append(state_.ties.Take(model));
+  return true;
 }
 
 // Not at once: the bundles that are in line can share the commit.
@@ -70,9 +77,9 @@ void Journal::WriteSoon() {
 }
 
 void Journal::Write() {
-  if (outcome_.valid() || taking_ > 0) return;
-  if (next_.commit.empty()) {
-    for (const Callback& callback : std::exchange(next_.waiting, {})) callback();
+  if (outcome_.valid()) return;
+  if (next_.changes.empty()) {
+    for (const Callback& callback : std::exchange(next_, {}).waiting) callback();
     return;
   }
 
@@ -88,8 +95,8 @@ void Journal::Write() {
 // On the writer's thread.
 std::string Journal::WriteNow() {
   try {
-    store_.Commit(writing_.commit.Encode());
-    writing_.commit = {};
+    store_.Commit(writing_.changes.Encode());
+    writing_.changes = {};
     return {};
   } catch (const Error& error) {
     return error.what();
@@ -111,8 +118,7 @@ void Journal::Finish() {
   }
 
   // The same is tried again, and until that works no more bundles are asked for.
-  writing_.commit.Append(std::move(next_.commit));
-  std::ranges::move(next_.waiting, std::back_inserter(writing_.waiting));
+  writing_.Append(std::move(next_));
   next_ = std::exchange(writing_, {});
   retry_.expires_after(kRetryDelay);
   retry_.async_wait(loop_.Handler([this](auto error) {
@@ -122,7 +128,8 @@ void Journal::Finish() {
 
 void Journal::Flush() {
   if (outcome_.valid()) Finish();
-  while (!state_.ties.bundles().empty()) Take(std::string(state_.ties.bundles().front().models[0]));
+  while (!state_.ties.bundles().empty())
+    Collect(std::string(state_.ties.bundles().front().models[0]));
   Write();
   if (outcome_.valid()) Finish();
 }

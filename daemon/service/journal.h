@@ -36,17 +36,12 @@ class Journal {
   void Close();
 
  private:
-  // A commit, and who waits for it.
-  struct Load {
-    Commit commit;
-    std::vector<Callback> waiting;
-  };
-
   [[nodiscard]] bool is_ready() const { return !outcome_.valid() && error_.empty(); }
 
   void Gather();
   void Ask(const std::string& model);
-  void Take(const std::string& model);
+  void Submit(const std::string& model);
+  bool Collect(const std::string& model);
   void WriteSoon();
   void Write();
   std::string WriteNow();
@@ -62,9 +57,8 @@ class Journal {
   bool timer_is_set_ = false;
   bool is_due_ = false;  // To store what nobody waits for.
 
-  Load next_;
-  int taking_ = 0;  // Bundles that are only partly in `next_`.
-  Load writing_;
+  Ties::Bundle next_;
+  Ties::Bundle writing_;
   std::future<std::string> outcome_;  // Of `writing_`: an error, or nothing.
   std::string error_;
   boost::asio::thread_pool writer_{1};  // Last, so that it ends before what it uses.

@@ -27,7 +27,7 @@ void Predict(Service& service, Exchange& exchange) {
   events.clear_soft_classes();
   events.clear_soft_labels();
   Batch batch;
-  wire::Decode(events, batch);
+  service.loop.Aside([&] { wire::Decode(events, batch); });
   CheckReplySize(service.state.engine().Get(exchange.model), batch);
 
   Query query{wire::Decode(predict.settings())};
@@ -64,7 +64,7 @@ void Learn(Service& service, Exchange& exchange) {
   v1::Request::Learn& learn = *exchange.request.mutable_learn();
   const v1::Origin& origin = learn.mutable_events()->origin();
   Batch batch;
-  wire::Decode(*learn.mutable_events(), batch);
+  service.loop.Aside([&] { wire::Decode(*learn.mutable_events(), batch); });
   if (learn.with_posteriors()) CheckReplySize(service.state.engine().Get(exchange.model), batch);
 
   Part part{.rows = batch.rows, .on_feed = false};

@@ -1,6 +1,6 @@
 // How far each numbered sender has come. A count is stored in the same commit as the models whose
-// changes it covers, so they always agree. Past its limit the ledger forgets the producers that
-// have been silent for longest.
+// changes it covers, so it never runs ahead of them. Past its limit the ledger forgets the
+// producers that have been silent for longest.
 #pragma once
 
 #include <cstdint>

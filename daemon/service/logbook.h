@@ -8,27 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "daemon/service/commit.h"
 #include "engine/model.h"
-#include "store/store.h"
-#include "wire/stored.h"
 
 namespace efda::daemon {
-
-// Copies, so that another thread can encode and write them.
-class Commit {
- public:
-  void Add(store::Change change) { changes_.push_back(std::move(change)); }
-  void AddCheckpoint(std::string key, wire::NamedState state);
-  void Append(Commit later);
-
-  [[nodiscard]] bool empty() const { return changes_.empty(); }
-  const std::vector<store::Change>& Encode();
-
- private:
-  std::vector<store::Change> changes_;
-  std::vector<std::pair<std::size_t, wire::NamedState>>
-      checkpoints_;  // With their changes' places.
-};
 
 class Logbook {
  public:

@@ -123,19 +123,26 @@ void State::Set(const std::string& name, const Settings& changes) {
 
 void State::Reset(const std::string& name) {
   CheckIsLocal(name);
-  engine_.Reset(name);
+  Model& model = engine_.Existing(name);
+  loop_.Aside([&] { model.Reset(); });
   StartAnew(name);
 }
 
 void State::Delete(const std::string& name) {
   CheckIsLocal(name);
+  std::optional<Model> gone = std::move(engine_.Existing(name));
   engine_.Delete(name);
   StartAnew(name);
+  loop_.Aside([&] { gone.reset(); });
 }
 
 void State::AddFeatures(const std::string& name, const std::vector<Spec::Declaration>& features) {
   CheckIsLocal(name);
-  engine_.AddFeatures(name, features);
+  if (Model* model = Find(name)) {
+    loop_.Aside([&] { model->AddFeatures(features); });
+  } else {
+    engine_.AddFeatures(name, features);
+  }
   NeedCheckpoint(name);
 }
 
@@ -179,24 +186,28 @@ void State::Load(std::string_view key, std::string_view record) {
   Summarise(name);
 }
 
-void State::TakeChanges(const std::vector<std::string>& models, Commit& commit) {
-  std::vector<store::Change> counts;
-  for (const std::string& name : models) {
-    publishers.TakeChanges(name, counts);
-    clients.TakeChanges(name, counts);
-  }
-  for (store::Change& count : counts) commit.Add(std::move(count));
-
+Commit State::CopyChanges(const std::vector<std::string>& models) {
+  Commit commit;
   for (const std::string& name : models) {
     const auto entry = logbooks_.find(name);
     if (entry == logbooks_.end() || !entry->second.has_changes()) continue;
 
     Model* model = Find(name);
-    Commit own;
-    loop_.Aside([&] { entry->second.TakeChanges(name, model, own); });
-    commit.Append(std::move(own));
+    loop_.Aside([&] { entry->second.TakeChanges(name, model, commit); });
     if (model == nullptr) logbooks_.erase(entry);
   }
+  return commit;
+}
+
+Commit State::TakeCounts(const std::vector<std::string>& models) {
+  std::vector<store::Change> counts;
+  for (const std::string& name : models) {
+    publishers.TakeChanges(name, counts);
+    clients.TakeChanges(name, counts);
+  }
+  Commit commit;
+  for (store::Change& count : counts) commit.Add(std::move(count));
+  return commit;
 }
 
 void State::CheckpointAll() {

@@ -54,9 +54,9 @@ class State {
   // Takes the stored records, oldest first.
   void Load(std::string_view key, std::string_view record);
 
-  // For the models of a bundle that has been taken from `ties`. Adds the producers' counts to
-  // `commit` at once, and the models after it has stepped aside to copy them.
-  void TakeChanges(const std::vector<std::string>& models, Commit& commit);
+  // What is to be stored of these models, and of the producers' counts that go with them.
+  Commit CopyChanges(const std::vector<std::string>& models);
+  Commit TakeCounts(const std::vector<std::string>& models);
 
   // Has every stored batch replaced with a checkpoint.
   void CheckpointAll();

@@ -4,6 +4,12 @@
 
 namespace efda::daemon {
 
+void Ties::Bundle::Append(Bundle other) {
+  std::ranges::move(other.models, std::back_inserter(models));
+  changes.Append(std::move(other.changes));
+  std::ranges::move(other.waiting, std::back_inserter(waiting));
+}
+
 Ties::Iterator Ties::Place(const std::string& model) {
   const auto [entry, is_new] = places_.try_emplace(model);
   if (is_new) entry->second = bundles_.insert(bundles_.end(), {.models = {model}});
@@ -17,8 +23,7 @@ void Ties::Tie(const std::string& model, const std::string& other) {
   if (kept->models.size() < joined->models.size()) std::swap(kept, joined);
 
   for (const std::string& name : joined->models) places_[name] = kept;
-  std::ranges::move(joined->models, std::back_inserter(kept->models));
-  std::ranges::move(joined->waiting, std::back_inserter(kept->waiting));
+  kept->Append(std::move(*joined));
   bundles_.erase(joined);
 }
 

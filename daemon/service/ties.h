@@ -10,12 +10,17 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "daemon/service/commit.h"
+
 namespace efda::daemon {
 
 class Ties {
  public:
   struct Bundle {
+    void Append(Bundle other);
+
     std::vector<std::string> models;             // They need not exist.
+    Commit changes;                              // Those that have been copied so far.
     std::vector<std::function<void()>> waiting;  // To be called once it is on disk.
   };
 

@@ -22,7 +22,8 @@ zmq::socket_t MakeSocket(zmq::context_t& context) {
   return socket;
 }
 
-void SendOn(zmq::socket_t& socket, const std::string& topic, const google::protobuf::MessageLite& message) {
+void SendOn(zmq::socket_t& socket, const std::string& topic,
+            const google::protobuf::MessageLite& message) {
   std::array frames{zmq::message_t(topic), net::Serialise(message)};
   net::Send(socket, frames);
 }
@@ -31,7 +32,9 @@ void SendOn(zmq::socket_t& socket, const std::string& topic, const google::proto
 
 PosteriorSocket::PosteriorSocket(Loop& loop, zmq::context_t& context, Gate& gate,
                                  const net::Endpoint& endpoint)
-    : socket_(MakeSocket(context)),
+    : loop_(loop),
+      timer_(loop.io()),
+      socket_(MakeSocket(context)),
       listener_(gate.Bind(socket_, endpoint, Access::kRead)),
       watcher_(loop, socket_, [this] { GreetSubscriber(); }) {}
 
@@ -67,6 +70,23 @@ void PosteriorSocket::SendHeartbeat(const std::string& model) {
 void PosteriorSocket::SendHeartbeats() {
   for (const auto& [model, stream] : streams_) SendHeartbeat(model);
   watcher_.Check();
+}
+
+void PosteriorSocket::SpreadHeartbeats(const std::string& after) {
+  constexpr int kAtOnce = 64;
+  constexpr std::chrono::milliseconds kPause(10);
+
+  auto stream = streams_.upper_bound(after);
+  for (int sent = 0; stream != streams_.end() && sent < kAtOnce; ++sent) {
+    SendHeartbeat((stream++)->first);
+  }
+  watcher_.Check();
+  if (stream == streams_.end()) return;
+
+  timer_.expires_after(kPause);
+  timer_.async_wait(loop_.Handler([this, last = std::prev(stream)->first](auto error) {
+    if (!error) SpreadHeartbeats(last);
+  }));
 }
 
 // A heartbeat tells a new subscriber that its subscription is live, and where the numbers stand.

@@ -7,6 +7,8 @@
 #include <random>
 #include <string>
 
+#include <boost/asio/steady_timer.hpp>
+
 #include "daemon/sockets/gate.h"
 #include "efda/v1/posteriors.pb.h"
 #include "efda/v1/quality.pb.h"
@@ -25,8 +27,10 @@ class PosteriorSocket {
   // Alarms are not numbered: a quality request lists the latest.
   void Publish(const v1::Alarm& alarm);
 
-  // Says how far each model's numbers have come, so that a missed last message shows too.
+  // Says how far each model's numbers have come, so that a missed last message shows too. The
+  // second does it a few models at a time, so as to fill no subscriber's queue.
   void SendHeartbeats();
+  void SpreadHeartbeats(const std::string& after = "");
 
   // For a model that was deleted.
   void Forget(const std::string& model) { streams_.erase(model); }
@@ -41,6 +45,8 @@ class PosteriorSocket {
   void SendHeartbeat(const std::string& model);
   void GreetSubscriber();
 
+  Loop& loop_;
+  boost::asio::steady_timer timer_;
   zmq::socket_t socket_;
   Listener listener_;
   Watcher watcher_;

@@ -12,10 +12,13 @@ namespace efda::daemon {
 
 class Backlog {
  public:
-  void Add(std::size_t message_bytes) { bytes_ += message_bytes + kOverheadBytes; }
+  // About what a job takes, beside its messages.
+  static constexpr std::size_t kJobBytes = 1024;
 
-  void Remove(std::size_t message_bytes, std::size_t messages = 1) {
-    bytes_ -= message_bytes + messages * kOverheadBytes;
+  void Add(std::size_t bytes) { bytes_ += bytes; }
+
+  void Remove(std::size_t bytes) {
+    bytes_ -= bytes;
     if (is_full()) return;
     for (const auto& callback : std::exchange(waiting_, {})) callback();
   }
@@ -26,7 +29,6 @@ class Backlog {
  private:
   // Several senders can have all their credit under way, and leave room for the others.
   static constexpr std::size_t kMostBytes = 64 * limits::kMebibyte;
-  static constexpr std::size_t kOverheadBytes = 512;
 
   std::size_t bytes_ = 0;
   std::vector<std::function<void()>> waiting_;

@@ -1,6 +1,7 @@
 #include "daemon/threads/loop.h"
 
 #include <algorithm>
+#include <optional>
 #include <thread>
 
 #include <absl/cleanup/cleanup.h>
@@ -25,7 +26,8 @@ const Clock::duration kLongWork = kCores > 2 ? 100us : kGlance;
 constexpr std::size_t kSpareThreads = 14;
 
 thread_local bool has_lock = false;
-thread_local bool has_worked_long = false;  // In its latest step aside.
+thread_local std::optional<Clock::time_point> left_at;  // When its handler first stepped aside.
+thread_local bool has_worked_long = false;              // In its latest step aside.
 
 }  // namespace
 
@@ -42,10 +44,11 @@ void Loop::Aside(Work work) {
   if (!has_lock) return work();
 
   const Clock::time_point start = Clock::now();
+  if (!left_at) left_at = start;
   {
     const std::scoped_lock rota(rota_);
     --serving_;
-    stepped_aside_at_ = start;
+    stepped_aside_at_ = std::max(stepped_aside_at_, *left_at);
     if (!std::exchange(has_stepped_aside_, true)) stirred_.notify_one();
   }
   has_lock = false;
@@ -72,7 +75,13 @@ void Loop::Relieve() {
   if (thread == threads_.end()) {
     if (threads_.size() == kCores + kSpareThreads) return;
     thread = threads_.emplace(threads_.end());
-    thread->end = std::async(std::launch::async, &Loop::Serve, this, std::ref(*thread));
+    try {
+      thread->end = std::async(std::launch::async, &Loop::Serve, this, std::ref(*thread));
+    } catch (const std::system_error&) {
+      threads_.pop_back();
+      if (threads_.empty()) throw;
+      return;  // The others go on.
+    }
   }
   ++serving_;
   thread->is_on_duty = true;
@@ -93,6 +102,7 @@ bool Loop::AwaitDuty(Thread& thread) {
 void Loop::Serve(Thread& thread) {
   const absl::Cleanup stop = [this] { Stop(); };
   do {
+    left_at.reset();
     io_.run_one();
   } while (AwaitDuty(thread));
 }

@@ -67,7 +67,7 @@ class Loop {
 
   std::mutex rota_;  // For all below.
   int serving_ = 0;  // Threads that are on duty, and not aside.
-  std::chrono::steady_clock::time_point stepped_aside_at_;  // Most recently.
+  std::chrono::steady_clock::time_point stepped_aside_at_;  // When a handler last left the loop.
   bool has_stepped_aside_ = false;                          // Since the last glance.
   bool is_stopped_ = false;
   std::condition_variable stirred_;

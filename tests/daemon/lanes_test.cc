@@ -79,6 +79,19 @@ TEST_F(LanesTest, AClaimOfEverythingHoldsUpAllOtherClaims) {
   EXPECT_THAT(finished_, ElementsAre("no claim", "long", "x"));
 }
 
+TEST_F(LanesTest, AJobOfManyShortStepsIsRelievedToo) {
+  const std::future<void> released = release_.get_future();
+  Submit("a", {}, [&] {
+    const auto end = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+    while (released.wait_until(std::chrono::steady_clock::now()) != std::future_status::ready) {
+      if (std::chrono::steady_clock::now() > end) throw std::runtime_error("never relieved");
+      loop_.Aside([] { std::this_thread::sleep_for(std::chrono::microseconds(1)); });
+    }
+  });
+  SubmitRelease();
+  loop_.Run();
+}
+
 TEST_F(LanesTest, WhatAJobThrowsEndsTheLoop) {
   Submit("a", {}, [this] { loop_.Aside([] { throw std::bad_alloc(); }); });
   EXPECT_THROW(loop_.Run(), std::bad_alloc);

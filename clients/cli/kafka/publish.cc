@@ -1,4 +1,5 @@
 #include <random>
+#include <thread>
 
 #include <fmt/format.h>
 
@@ -7,6 +8,7 @@
 #include "cli/kafka/topics.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
+#include "cli/output/quantities.h"
 #include "client/control.h"
 #include "kafka/pieces.h"
 #include "kafka/routing.h"
@@ -27,8 +29,7 @@ class TopicSender {
             ClusterOf(arguments.topic),
             {.defaults = {{"message.timeout.ms", fmt::to_string(arguments.Target().timeout / 1ms)}},
              .gives_up = [this] { return GivesUp(); }}),
-        partitions_(
-            writer_.Open(topic_, kafka::Writer::Packing::kAsConfigured, FirstWait(arguments))),
+        partitions_(Open(FirstWait(arguments))),
         turn_(static_cast<std::int32_t>(std::random_device()() >> 1) % partitions_) {
     events_.set_model(arguments.model);
   }
@@ -44,6 +45,17 @@ class TopicSender {
   void Flush() { writer_.Flush(); }
 
  private:
+  // The group's daemons may be about to create the topic.
+  std::int32_t Open(client::Duration wait) {
+    for (const auto end = client::Clock::now() + wait;; std::this_thread::sleep_for(100ms)) {
+      try {
+        return writer_.Open(topic_, kafka::Writer::Packing::kAsConfigured, wait);
+      } catch (const Error& error) {
+        if (error.cause() != Cause::kUnavailable || client::Clock::now() > end) throw;
+      }
+    }
+  }
+
   // After an interrupt, the records under way get a moment to arrive.
   bool GivesUp() {
     if (interrupted != 0 && !deadline_) deadline_ = client::Clock::now() + 1s;
@@ -98,9 +110,9 @@ int PublishToTopic(const Arguments& arguments) {
   if (arguments.json) {
     PrintJson({{"published", published}, {"refused", source.refused()}});
   } else if (source.refused() > 0) {
-    Print("published {} rows, refused {}\n", published, source.refused());
+    Print("published {}, refused {}\n", Counted(published, "row"), source.refused());
   } else {
-    Print("published {} rows\n", published);
+    Print("published {}\n", Counted(published, "row"));
   }
   return is_whole && source.refused() == 0 ? 0 : 1;
 }

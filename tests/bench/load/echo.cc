@@ -1,4 +1,5 @@
-// The floor for any ZeroMQ service: a message of one block's size, sent straight back.
+// The floors for a ZeroMQ service: a message of one block's size, sent straight back. An echo has
+// one connection. A relay has one each way, as the feed and the posteriors do.
 #include <thread>
 
 #include <zmq.hpp>
@@ -11,23 +12,27 @@ namespace {
 // The server has a context, and so an I/O thread, of its own, as another process would.
 class Echo final : public Interface {
  public:
-  explicit Echo(const Setup& setup) : bytes_(setup.block * setup.features * sizeof(float), 'x') {
-    server_.bind("tcp://127.0.0.1:*");
-    client_.connect(server_.get(zmq::sockopt::last_endpoint));
+  Echo(const Setup& setup, std::size_t connections)
+      : bytes_(setup.block * setup.features * sizeof(float), 'x') {
+    while (servers_.size() < connections) {
+      servers_.emplace_back(server_context_, zmq::socket_type::dealer).bind("tcp://127.0.0.1:*");
+      clients_.emplace_back(client_context_, zmq::socket_type::dealer)
+          .connect(servers_.back().get(zmq::sockopt::last_endpoint));
+    }
     serving_ = std::jthread([this] {
-      for (zmq::message_t frame; server_.recv(frame) && !frame.empty();) {
-        server_.send(frame, zmq::send_flags::none);
+      for (zmq::message_t frame; servers_.front().recv(frame) && !frame.empty();) {
+        servers_.back().send(frame, zmq::send_flags::none);
       }
     });
   }
 
-  ~Echo() override { client_.send(zmq::message_t(), zmq::send_flags::none); }
+  ~Echo() override { clients_.front().send(zmq::message_t(), zmq::send_flags::none); }
 
   void Send(std::size_t blocks) override {
     for (; blocks > 0; --blocks) {
       zmq::message_t frame(bytes_);
-      client_.send(frame, zmq::send_flags::none);
-      std::ignore = client_.recv(frame);
+      clients_.front().send(frame, zmq::send_flags::none);
+      std::ignore = clients_.back().recv(frame);
     }
   }
 
@@ -35,13 +40,17 @@ class Echo final : public Interface {
   std::string bytes_;
   zmq::context_t server_context_;
   zmq::context_t client_context_;
-  zmq::socket_t server_{server_context_, zmq::socket_type::dealer};
-  zmq::socket_t client_{client_context_, zmq::socket_type::dealer};
+  std::vector<zmq::socket_t> servers_;
+  std::vector<zmq::socket_t> clients_;
   std::jthread serving_;
 };
 
 }  // namespace
 
-std::unique_ptr<Interface> OpenEcho(const Setup& setup) { return std::make_unique<Echo>(setup); }
+std::unique_ptr<Interface> OpenEcho(const Setup& setup) { return std::make_unique<Echo>(setup, 1); }
+
+std::unique_ptr<Interface> OpenRelay(const Setup& setup) {
+  return std::make_unique<Echo>(setup, 2);
+}
 
 }  // namespace efda::bench

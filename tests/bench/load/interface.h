@@ -45,6 +45,7 @@ std::unique_ptr<Interface> OpenTopic(const Setup& setup);
 // What it is compared with.
 std::unique_ptr<Interface> OpenWabbit(const Setup& setup);
 std::unique_ptr<Interface> OpenEcho(const Setup& setup);
+std::unique_ptr<Interface> OpenRelay(const Setup& setup);
 
 // Each block is one `status` query.
 std::unique_ptr<Interface> OpenStatus(const Setup& setup);

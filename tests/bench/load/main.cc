@@ -30,9 +30,10 @@ using Json = nlohmann::json;
 
 std::unique_ptr<Interface> Open(const std::string& name, const Setup& setup) {
   const std::map<std::string, decltype(&OpenFeed)> openers = {
-      {"feed", OpenFeed},    {"acknowledged", OpenAcknowledged}, {"engine", OpenEngine},
-      {"topic", OpenTopic},  {"vw-daemon", OpenWabbit},          {"echo", OpenEcho},
-      {"status", OpenStatus}};
+      {"feed", OpenFeed},        {"acknowledged", OpenAcknowledged},
+      {"engine", OpenEngine},    {"topic", OpenTopic},
+      {"vw-daemon", OpenWabbit}, {"echo", OpenEcho},
+      {"relay", OpenRelay},      {"status", OpenStatus}};
   return openers.at(name)(setup);
 }
 

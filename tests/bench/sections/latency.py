@@ -53,6 +53,7 @@ def _round_trips(plan: Plan, shape: Shape) -> Iterator[tuple[str, str, float | N
 
     for system, opened, rates in (
         ("echo", load(replace(cell, interface="echo")), {}),
+        ("relay", load(replace(cell, interface="relay")), {}),
         ("VW", native.wabbit_daemon(peer), {own_load: theirs}),
         ("efda", native.feed(cell), {their_load: theirs, own_load: ours}),
     ):

@@ -6,6 +6,7 @@ endmacro()
 
 include(${CMAKE_CURRENT_LIST_DIR}/engine-dependencies.cmake)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(TBB 2021 REQUIRED)
 
 if(EFDA_CLIENT)
   include(${CMAKE_CURRENT_LIST_DIR}/client-dependencies.cmake)

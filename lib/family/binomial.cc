@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "family/catalogue.h"
+#include "numeric/special.h"
 
 namespace efda {
 namespace {
@@ -36,7 +37,7 @@ class Binomial final : public Family {
   }
 
   [[nodiscard]] double LogBase(double x) const override {
-    return std::lgamma(trials_ + 1) - std::lgamma(x + 1) - std::lgamma(trials_ - x + 1);
+    return LogGamma(trials_ + 1) - LogGamma(x + 1) - LogGamma(trials_ - x + 1);
   }
 
  private:

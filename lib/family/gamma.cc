@@ -40,7 +40,7 @@ class GammaOfShape final : public ScaleFamily {
         shape_(shape) {}
 
   [[nodiscard]] double LogBase(double x) const override {
-    return (shape_ - 1) * std::log(x) - std::lgamma(shape_);
+    return (shape_ - 1) * std::log(x) - LogGamma(shape_);
   }
 
  private:

@@ -32,7 +32,7 @@ class NegativeBinomial final : public Family {
   }
 
   [[nodiscard]] double LogBase(double x) const override {
-    return std::lgamma(x + dispersion_) - std::lgamma(dispersion_) - std::lgamma(x + 1);
+    return LogGamma(x + dispersion_) - LogGamma(dispersion_) - LogGamma(x + 1);
   }
 
  private:
@@ -53,10 +53,10 @@ double ProfileLikelihood(double dispersion, const std::vector<Sketch::Points>& c
     if (total == 0) continue;
 
     const double mean = total / weight;
-    likelihood -= weight * (std::lgamma(dispersion) + dispersion * std::log1p(mean / dispersion)) +
+    likelihood -= weight * (LogGamma(dispersion) + dispersion * std::log1p(mean / dispersion)) +
                   total * std::log1p(dispersion / mean);
     for (std::size_t i = 0; i < counts.size(); ++i) {
-      likelihood += weights[i] * std::lgamma(counts[i] + dispersion);
+      likelihood += weights[i] * LogGamma(counts[i] + dispersion);
     }
   }
   return likelihood;

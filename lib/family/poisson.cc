@@ -1,6 +1,7 @@
 // T(x) = x, eta = log(rate), which is also the link.
 #include "family/catalogue.h"
 #include "family/rate.h"
+#include "numeric/special.h"
 
 namespace efda {
 namespace {
@@ -19,7 +20,7 @@ class Poisson final : public Family {
     return {.parameters = {std::exp(links[0])}, .natural = {links[0]}};
   }
 
-  [[nodiscard]] double LogBase(double x) const override { return -std::lgamma(x + 1); }
+  [[nodiscard]] double LogBase(double x) const override { return -LogGamma(x + 1); }
 
  private:
   [[nodiscard]] Jet LogPartition(const Jet& eta, const Jet& /*none*/) const override {

@@ -1,12 +1,19 @@
 file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/*.cc)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/kernels/exports.map)
 
+# ThreadSanitizer cannot see how oneTBB's threads wait for each other.
+set(one_thread false)
+if(EFDA_SANITIZE MATCHES thread)
+  set(one_thread true)
+endif()
+
 # Every build has the same file name. glibc's loader takes the one in the best glibc-hwcaps folder
 # that the processor supports, and otherwise the portable one.
 function(efda_kernels target folder)
   add_library(${target} SHARED ${kernel_sources})
   target_include_directories(${target} PRIVATE ..)
-  target_link_libraries(${target} PRIVATE Eigen3::Eigen)
+  target_link_libraries(${target} PRIVATE Eigen3::Eigen TBB::tbb)
+  target_compile_definitions(${target} PRIVATE EFDA_ONE_THREAD=${one_thread})
   target_compile_options(${target} PRIVATE
     -fvisibility=hidden -ffp-contract=fast -fno-trapping-math ${ARGN})
   target_link_options(${target} PRIVATE -Wl,--version-script=${exports})

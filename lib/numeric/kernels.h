@@ -1,5 +1,6 @@
 // The vector kernels. Their one source is compiled once for each instruction set, into shared
-// libraries among which the loader chooses. No Eigen type crosses this header.
+// libraries among which the loader chooses. No Eigen type crosses this header. Large products
+// and factorisations use several cores, and give the same result with any number of them.
 #pragma once
 
 #include <cstddef>
@@ -89,13 +90,15 @@ struct ClassMeans {
 // wrote.
 std::size_t UpdateMeans(ConstView rows, Labels labels, ClassMeans state, View<double> deviations);
 
-// Adds factor * rows' rows to the lower triangle of `gram`. What is above the diagonal is
-// unspecified.
+// Adds factor * rows' rows to the lower triangle of `gram`, and leaves the rest as it is.
 void AddGram(ConstView rows, View<double> gram, double factor = 1);
 
 // Adds factor * each squared row to the row of `sums` for its class; `labels` is as for
 // UpdateMeans.
 void AddSquares(ConstView deviations, Labels labels, View<double> sums, double factor);
+
+// Adds a row to the moments of each pair of columns that it has, as in numeric/pair_update.h.
+void UpdatePairs(std::span<const double> row, double weight, View<double> means, View<double> sums);
 
 // Over the values that are there, adds to the three rows of `sums`: their count, their deviations
 // from the centre, and the squares of those.
@@ -106,14 +109,17 @@ void AddDeviations(ConstView rows, std::span<const double> centre, View<double> 
 // result += left * right'.
 void AddProduct(ConstView left, ConstView right, View<double> result);
 
+// result += the squared distance of each row of `left` from each row of `right`.
+void AddSquaredDistances(ConstView left, ConstView right, View<double> result);
+
 // matrix += factor * vector vector', exactly symmetric.
 void AddOuter(double factor, std::span<const double> vector, View<double> matrix);
 
 // Inverts a symmetric positive definite matrix in place. False, and garbage, if it is not one.
 bool Invert(View<double> matrix);
 
-// Replaces a symmetric positive definite S by a W with W' W = inverse(S), and returns log det S.
-// NaN, and garbage, if it is not one.
+// Replaces a symmetric positive definite S by a lower triangular W with W' W = inverse(S), and
+// returns log det S. NaN, and garbage, if it is not one.
 double Whiten(View<double> matrix);
 
 // Smoothly raises each eigenvalue of a symmetric matrix to above 0, and an eigenvalue of 0 to half
@@ -138,13 +144,20 @@ inline constexpr double kLowestLogRatio = -80;
 // Each row's softmax. Overwrites `scores`. A row needs a finite score, and may have -infinity.
 void Softmax(View<double> scores, View<float> probabilities);
 
+// Of each row of probabilities: the first class of the highest, that, and the sum of squares.
+void Summarise(View<const float> probabilities, std::span<std::int32_t> tops,
+               std::span<float> highest, std::span<double> squares);
+
+// Weights in float32, in the order in which this build of SinglePosteriors() reads them.
+Grid<float> Arrange(ConstView weights);
+
 // Scores z . weights[k] + biases[k], where z = (row - centre) * scale.
 struct SingleForm {
   std::span<const double> centre;
   std::span<const double> scale;
-  View<const float> weights;
+  View<const float> weights;  // From Arrange().
   std::span<const float> biases;
-  float largest_norm = 0;  // Of a row of `weights`.
+  float largest_norm = 0;  // Of a class's weights.
 };
 
 // The softmax of a linear form, in float32. Lists in `unsure`, and counts, the rows for which it

@@ -13,9 +13,8 @@ LinearForm::LinearForm(std::vector<double> centre, std::vector<double> scale, Ma
       scale_(std::move(scale)),
       weights_(std::move(weights)),
       biases_(std::move(biases)),
-      single_weights_(weights_.rows(), weights_.columns()) {
+      single_weights_(kernels::Arrange(weights_)) {
   for (std::size_t k = 0; k < weights_.rows(); ++k) {
-    std::ranges::copy(weights_[k], single_weights_[k].begin());
     const double norm = std::sqrt(kernels::Dot(weights_[k], weights_[k]));
     largest_norm_ = std::isnan(norm) ? HUGE_VAL : std::max(largest_norm_, norm);
   }

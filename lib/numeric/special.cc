@@ -1,5 +1,6 @@
 #include "numeric/special.h"
 
+#include <cmath>
 #include <numbers>
 
 #include <boost/math/special_functions/digamma.hpp>
@@ -8,11 +9,16 @@
 
 namespace efda {
 
+double LogGamma(double a) {
+  int sign = 0;
+  return lgamma_r(a, &sign);
+}
+
 Jet LogGamma(const Jet& a) {
   namespace policies = boost::math::policies;
   const policies::policy<policies::promote_double<false>> in_doubles;
   if (std::isnan(a.value) || a.value < 1e-100 || a.value > 1e100) return NAN;
-  return a.Through(std::lgamma(a.value), boost::math::digamma(a.value, in_doubles),
+  return a.Through(LogGamma(a.value), boost::math::digamma(a.value, in_doubles),
                    boost::math::trigamma(a.value, in_doubles));
 }
 

@@ -7,6 +7,9 @@
 
 namespace efda {
 
+// As std::lgamma, which writes to a global and so cannot run on two threads.
+double LogGamma(double a);
+
 // NaN unless the argument is above 0.
 Jet LogGamma(const Jet& a);
 

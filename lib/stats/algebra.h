@@ -31,7 +31,7 @@ Matrix RegroupColumns(ConstView source, const Places& places);
 // Forgetting stops here, so that what has had a row always has a weight.
 inline constexpr double kLeastWeight = 1e-100;
 
-// Both multiply by a factor up to 1. A sum that becomes too small for a normal double is 0.
+// Both multiply by a factor above 0. A sum that becomes too small for a normal double is 0.
 void ScaleWeights(double factor, std::span<double> weights);
 void ScaleSums(double factor, std::span<double> sums);
 

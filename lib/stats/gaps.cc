@@ -94,14 +94,17 @@ Matrix Moments::Shifts(const Pairs& pairs, Matrix correlations) const {
   }
 
   Matrix shifts(classes(), columns());
+  std::vector<double> factors(columns());
   for (std::size_t k = 0; k < classes(); ++k) {
+    for (std::size_t i = 0; i < columns(); ++i) {
+      factors[i] = observed(k, i) / weights()[k] / deviations[i];
+    }
     for (std::size_t j = 0; j < columns(); ++j) {
       if (observed(k, j) >= (1 - 1e-9) * weights()[k]) continue;
       double shift = 0;
       for (std::size_t i = 0; i < columns(); ++i) {
-        const double difference = (pairs.MeanGiven(k, i, j) - means_[k][i]) / deviations[i];
-        const double share = observed(k, i) / weights()[k];
-        if (std::isfinite(difference)) shift += precision[j][i] * share * difference;
+        const double difference = (pairs.MeanGiven(k, i, j) - means_[k][i]) * factors[i];
+        if (std::isfinite(difference)) shift += precision[j][i] * difference;
       }
       shifts[k][j] = shift / precision[j][j] * deviations[j];
     }

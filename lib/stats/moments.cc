@@ -65,7 +65,7 @@ void Moments::Grow(std::size_t classes, std::size_t columns) {
   for (Matrix& scatter : class_scatters_) scatter.Grow(columns, columns);
 }
 
-void Moments::AddSquare(std::size_t k, std::size_t column, double square) {
+inline void Moments::AddSquare(std::size_t k, std::size_t column, double square) {
   scatter_[kind_ == Scatter::kDiagonal ? k : column][column] += square;
   if (kind_ == Scatter::kPerClass) class_scatters_[k][column][column] += square;
 }
@@ -75,8 +75,20 @@ void Moments::AddProducts(ConstView deviations, Labels labels, double sign) {
   if (kind_ == Scatter::kDiagonal) {
     return kernels::AddSquares(deviations, labels, scatter_.view(), sign);
   }
-  if (!pairs_) kernels::AddGram(deviations, scatter_.view(), sign);
-  if (!pairs_ && kind_ == Scatter::kPooled) return;
+
+  if (pairs_) {
+    std::size_t next = 0;
+    for (const std::int32_t k : labels.classes) {
+      if (k < 0) continue;
+      for (std::size_t j = 0; const double deviation : deviations[next++]) {
+        AddSquare(static_cast<std::size_t>(k), j++, sign * deviation * deviation);
+      }
+    }
+    return;
+  }
+
+  kernels::AddGram(deviations, scatter_.view(), sign);
+  if (kind_ == Scatter::kPooled) return;
 
   std::map<std::size_t, Indices> members;
   std::size_t next = 0;
@@ -84,12 +96,7 @@ void Moments::AddProducts(ConstView deviations, Labels labels, double sign) {
     if (k >= 0) members[static_cast<std::size_t>(k)].push_back(next++);
   }
   for (const auto& [k, rows] : members) {
-    if (!pairs_) kernels::AddGram(PickRows(deviations, rows), class_scatters_[k].view(), sign);
-    for (std::size_t j = 0; pairs_ && j < columns(); ++j) {
-      for (const std::size_t row : rows) {
-        AddSquare(k, j, sign * deviations[row][j] * deviations[row][j]);
-      }
-    }
+    kernels::AddGram(PickRows(deviations, rows), class_scatters_[k].view(), sign);
   }
 }
 

@@ -4,32 +4,17 @@
 #include <cmath>
 
 #include "numeric/kernels.h"
+#include "numeric/pair_update.h"
 
 namespace efda {
 namespace {
 
 constexpr std::size_t kMostMeans = std::size_t{1} << 22;  // Pairs times classes: 96 MiB.
 
-enum Field : std::uint8_t { kBoth, kHigher, kLower, kFields };
-
-std::size_t Cell(std::size_t higher, std::size_t lower) {
-  return higher * (higher - 1) / 2 + lower;
-}
-
-// Welford's update, for two values.
-inline void Update(double weight, double higher, double lower, double* means, double* sums) {
-  const double before = means[kBoth];
-  const double share = weight / (before + weight);
-  const double of_higher = higher - means[kHigher];
-  const double of_lower = lower - means[kLower];
-
-  means[kBoth] += weight;
-  means[kHigher] += share * of_higher;
-  means[kLower] += share * of_lower;
-  sums[kBoth] += before * share * of_higher * of_lower;
-  sums[kHigher] += before * share * of_higher * of_higher;
-  sums[kLower] += before * share * of_lower * of_lower;
-}
+using pair::Cell;
+using pair::Field;
+using pair::Update;
+using enum pair::Field;
 
 void Remove(double weight, double higher, double lower, double* means, double* sums,
             Erosion& erosion) {
@@ -87,21 +72,23 @@ void Pairs::Grow(std::size_t classes, std::size_t columns) {
 
 Erosion Pairs::Add(std::size_t k, std::span<const double> row, double weight,
                    std::span<const double> centre) {
-  thread_local std::vector<std::pair<std::size_t, double>> present;
-  present.clear();
-  for (std::size_t j = 0; j < row.size(); ++j) {
-    if (!std::isnan(row[j])) present.emplace_back(j, shared_ ? row[j] - centre[j] : row[j]);
+  thread_local std::vector<double> values;
+  values.assign(row.begin(), row.end());
+  if (shared_) kernels::AddScaled(-1, centre, values);
+
+  const View<double> means = MeansOf(k).view();
+  const View<double> sums = SumsOf(k).view();
+  if (weight > 0) {
+    kernels::UpdatePairs(values, weight, means, sums);
+    return {};
   }
 
   Erosion erosion;
-  double* const means = MeansOf(k).values().data();
-  double* const sums = SumsOf(k).values().data();
-  for (std::size_t count = 1; count < present.size(); ++count) {
-    const auto [i, higher] = present[count];
-    for (const auto& [j, lower] : std::span(present).first(count)) {
-      const std::size_t at = kFields * Cell(i, j);
-      weight > 0 ? Update(weight, higher, lower, means + at, sums + at)
-                 : Remove(-weight, higher, lower, means + at, sums + at, erosion);
+  for (std::size_t i = 1; i < values.size(); ++i) {
+    for (std::size_t j = 0; j < i && !std::isnan(values[i]); ++j) {
+      if (std::isnan(values[j])) continue;
+      const std::size_t cell = Cell(i, j);
+      Remove(-weight, values[i], values[j], means[cell].data(), sums[cell].data(), erosion);
     }
   }
   return erosion;

@@ -8,8 +8,8 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config protobuf-compiler
   cppzmq-dev libabsl-dev libboost-dev libcli11-dev libeigen3-dev libfast-float-dev libfmt-dev
   libgmock-dev libgtest-dev libjs-chart.js libprotobuf-dev librdkafka-dev libsimdjson-dev
-  libspdlog-dev libsqlite3-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev libzmq3-dev
-  nlohmann-json3-dev zlib1g-dev
+  libspdlog-dev libsqlite3-dev libtbb-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev
+  libzmq3-dev nlohmann-json3-dev zlib1g-dev
 )
 
 # shellcheck disable=SC2034

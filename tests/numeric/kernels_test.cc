@@ -10,6 +10,7 @@
 #include <gmock/gmock.h>
 
 #include "numeric/linear_form.h"
+#include "numeric/parallel.h"
 
 namespace efda::test {
 namespace {
@@ -17,6 +18,9 @@ namespace {
 using Long = long double;
 
 constexpr std::array<std::size_t, 6> kSizes{1, 2, 7, 17, 33, 67};
+
+// These also fill vectors evenly, and pass every block and the work that threads share.
+constexpr auto kMoreSizes = std::to_array<std::size_t>({1, 2, 7, 8, 17, 32, 67, 301});
 
 Long PlainDot(std::span<const double> left, std::span<const double> right) {
   Long sum = 0;
@@ -171,14 +175,14 @@ TEST_F(Kernels, OneBadValueIsFoundAnywhere) {
 }
 
 TEST_F(Kernels, ProductsAddToTheirResultAndRespectStrides) {
-  for (const std::size_t rows : kSizes) {
-    for (const std::size_t columns : kSizes) {
+  for (const std::size_t rows : kMoreSizes) {
+    for (const std::size_t columns : kMoreSizes) {
       const Matrix padded = Random(rows, columns + 3);
       const ConstView view = padded.view().Left(columns);
       const Matrix left = Transposed(Transposed(view));
-      const Matrix right = Random(5, columns);
+      const Matrix right = Random(53, columns);
 
-      Matrix product(rows, 5, 1);
+      Matrix product(rows, 53, 1);
       kernels::AddProduct(view, right, product.view());
       for (double& value : product.values()) --value;
       ExpectClose(product, Product(left, Transposed(right)), 1e-13);
@@ -186,6 +190,7 @@ TEST_F(Kernels, ProductsAddToTheirResultAndRespectStrides) {
       Matrix gram(columns, columns, 1);
       kernels::AddGram(view, gram.view());
       for (std::size_t i = 0; i < columns; ++i) {
+        ASSERT_EQ(std::ranges::count(gram[i].subspan(i + 1), 1), columns - i - 1);
         for (std::size_t j = 0; j <= i; ++j) gram[j][i] = --gram[i][j];
       }
       ExpectClose(gram, Product(Transposed(left), left), 1e-13);
@@ -193,8 +198,107 @@ TEST_F(Kernels, ProductsAddToTheirResultAndRespectStrides) {
   }
 }
 
+TEST_F(Kernels, ASharedProductHasTheBitsOfItsSmallParts) {
+  const Matrix left = Random(240, 300);
+  const Matrix right = Random(200, 300);
+  Matrix parts(240, 200);
+  for (std::size_t row = 0; row < left.rows(); row += 6) {
+    kernels::AddProduct(left.view().Rows(row, 6), right, parts.view().Rows(row, 6));
+  }
+  EXPECT_TRUE(std::ranges::equal(efda::Product(left, right).values(), parts.values()));
+}
+
+TEST_F(Kernels, StretchesCoverEachItemOnce) {
+  for (const double nanoseconds : {0.0, 1e9}) {
+    for (const std::size_t items : {0, 1, 70, 1001}) {
+      Indices firsts(items, 1);
+      kernels::ForEachStretch(items, 7, nanoseconds, [&](std::size_t first, std::size_t count) {
+        for (std::size_t item = first; item < first + count; ++item) firsts.at(item) += first - 1;
+      });
+      for (std::size_t item = 0; item < items; ++item) ASSERT_EQ(firsts[item], item - item % 7);
+    }
+  }
+}
+
+TEST_F(Kernels, DistancesSurviveAnOffset) {
+  for (const std::size_t rows : kSizes) {
+    const Matrix left = Random(rows, 131, 1, 1e9);
+    const Matrix right = Random(53, 131, 1, 1e9);
+    Matrix expected(rows, 53);
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t j = 0; j < 53; ++j) {
+        Matrix difference = RowOf(left[i]);
+        kernels::AddScaled(-1, right[j], difference[0]);
+        expected[i][j] = static_cast<double>(PlainDot(difference[0], difference[0]));
+      }
+    }
+
+    Matrix distances(rows, 53);
+    kernels::AddSquaredDistances(left, right, distances.view());
+    ExpectClose(distances, expected, 1e-13);
+  }
+}
+
+TEST_F(Kernels, DeviationsSkipGaps) {
+  for (const std::size_t columns : kMoreSizes) {
+    Matrix rows = Random(9, columns);
+    const Matrix centre = Random(1, columns);
+    Matrix expected(3, columns, 1);
+    for (std::size_t cell = 0; double& value : rows.values()) {
+      const std::size_t j = cell++ % columns;
+      if (value > 1) value = NAN;
+      for (int power = 0; power < 3 && !std::isnan(value); ++power) {
+        expected[static_cast<std::size_t>(power)][j] += std::pow(value - centre[0][j], power);
+      }
+    }
+
+    Matrix sums(3, columns, 1);
+    kernels::AddDeviations(rows, centre[0], sums.view());
+    ExpectClose(sums, expected, 1e-13);
+  }
+}
+
+TEST_F(Kernels, ASummaryNamesTheFirstOfTheHighest) {
+  for (const std::size_t classes : kSizes) {
+    Grid<float> probabilities(19, classes);
+    for (float& probability : probabilities.values()) {
+      probability = static_cast<float>(random_() % 8) / 8;
+    }
+
+    std::vector<std::int32_t> tops(19);
+    std::vector<float> highest(19);
+    std::vector<double> squares(19);
+    kernels::Summarise(probabilities, tops, highest, squares);
+    for (std::size_t row = 0; row < 19; ++row) {
+      const std::vector<double> own(probabilities[row].begin(), probabilities[row].end());
+      EXPECT_EQ(tops[row], std::ranges::max_element(own) - own.begin());
+      EXPECT_EQ(highest[row], std::ranges::max(own));
+      EXPECT_EQ(squares[row], PlainDot(own, own));
+    }
+  }
+}
+
+TEST_F(Kernels, AWhitenerIsTheInverseOfACholeskyFactor) {
+  for (const std::size_t size : kMoreSizes) {
+    Matrix factor = Random(size, size, 0.1);
+    Matrix identity(size, size);
+    double log_determinant = 0;
+    for (std::size_t j = 0; j < size; ++j) {
+      std::ranges::fill(factor[j].subspan(j), 0);
+      factor[j][j] = 1 + static_cast<double>(j % 3);
+      identity[j][j] = 1;
+      log_determinant += 2 * std::log(factor[j][j]);
+    }
+
+    Matrix whitener = Product(factor, Transposed(factor));
+    for (std::size_t j = 0; j < size; ++j) std::ranges::fill(whitener[j].subspan(j + 1), NAN);
+    EXPECT_NEAR(kernels::Whiten(whitener.view()), log_determinant, 1e-10);
+    ExpectClose(Product(whitener, factor), identity, 1e-12);
+  }
+}
+
 TEST_F(Kernels, InvertsOnlyWhatIsPositiveDefinite) {
-  for (const std::size_t size : kSizes) {
+  for (const std::size_t size : kMoreSizes) {
     const Matrix factor = Random(size, 2 * size);
     const Matrix matrix = Product(factor, Transposed(factor));
     Matrix identity(size, size);
@@ -268,7 +372,7 @@ TEST_F(Kernels, SoftmaxOfAnythingIsADistributionWithFiniteOdds) {
 }
 
 TEST_F(Kernels, Float32IsRightWhereItIsSure) {
-  for (const std::size_t classes : {2, 7, 32, 33}) {
+  for (const std::size_t classes : {2, 7, 32, 33, 100}) {
     for (const std::size_t columns : {1, 17, 131}) {
       EXPECT_GT(SureShare(classes, columns, 0, 0), 0.95);
       EXPECT_GT(SureShare(classes, columns, 0, 1.7e9), 0.95);

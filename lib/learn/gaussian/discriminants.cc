@@ -1,11 +1,23 @@
 #include "learn/gaussian/discriminants.h"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
+#include "numeric/parallel.h"
+
 namespace efda {
 namespace {
+
+// Calls `work(k)` for each row of a matrix, on any thread.
+template <typename Work>
+void ForEachRow(const Matrix& matrix, Work work) {
+  kernels::ForEachStretch(matrix.rows(), 64, static_cast<double>(matrix.values().size()) / 2,
+                          [&](std::size_t first, std::size_t count) {
+                            for (std::size_t k = first; k < first + count; ++k) work(k);
+                          });
+}
 
 std::vector<double> Average(const Matrix& rows, std::span<const double> weights) {
   const double total = std::reduce(weights.begin(), weights.end());
@@ -16,8 +28,20 @@ std::vector<double> Average(const Matrix& rows, std::span<const double> weights)
   return average;
 }
 
-void Contract(std::span<double> values, std::span<const double> origin, double factor) {
-  for (std::size_t j = 0; j < values.size(); ++j) values[j] = (values[j] - origin[j]) * factor;
+// Of two matrices of one shape, side by side.
+std::array<std::vector<double>, 2> Averages(const Matrix& first, const Matrix& second,
+                                            std::span<const double> weights) {
+  std::array<std::vector<double>, 2> averages;
+  kernels::ForEachStretch(2, 1, static_cast<double>(first.values().size()) / 2,
+                          [&](std::size_t which, std::size_t /*count*/) {
+                            averages[which] = Average(which == 0 ? first : second, weights);
+                          });
+  return averages;
+}
+
+void Contract(std::span<const double> values, std::span<const double> origin, double factor,
+              std::span<double> result) {
+  for (std::size_t j = 0; j < values.size(); ++j) result[j] = (values[j] - origin[j]) * factor;
 }
 
 void MoveCentre(std::span<const double> offset, Discriminants& discriminants) {
@@ -29,9 +53,8 @@ void MoveCentre(std::span<const double> offset, Discriminants& discriminants) {
 
 std::vector<double> Discriminants::Biases() const {
   std::vector<double> biases(offsets.rows());
-  for (std::size_t k = 0; k < biases.size(); ++k) {
-    biases[k] = -kernels::Dot(offsets[k], weights[k]) / 2;
-  }
+  ForEachRow(offsets,
+             [&](std::size_t k) { biases[k] = -kernels::Dot(offsets[k], weights[k]) / 2; });
   return biases;
 }
 
@@ -45,7 +68,7 @@ Projection Discriminants::Project() const {
   const std::vector<double> mean = Average(offsets, class_weights);
   Matrix spread = offsets;
   for (std::size_t k = 0; k < spread.rows(); ++k) {
-    Contract(spread[k], mean, std::sqrt(class_weights[k]));
+    Contract(offsets[k], mean, std::sqrt(class_weights[k]), spread[k]);
   }
 
   const std::size_t count =
@@ -78,7 +101,7 @@ void Discriminants::Reduce(std::size_t count) {
 
   const std::vector<double> mean = Average(offsets, class_weights);
   MoveCentre(mean, *this);
-  for (std::size_t k = 0; k < offsets.rows(); ++k) Contract(offsets[k], mean, 1);
+  for (std::size_t k = 0; k < offsets.rows(); ++k) Contract(offsets[k], mean, 1, offsets[k]);
 
   weights = Product(Product(offsets, projection.directions), Transposed(projection.directions));
   offsets = Product(weights, metric->covariance);
@@ -88,28 +111,32 @@ void Discriminants::Reduce(std::size_t count) {
 void Solution::Update(const Moments& moments) {
   offsets_.Grow(moments.classes(), moments.columns());
   directions_.Grow(moments.classes(), moments.columns());
+  squares_.resize(moments.classes());
   solved_weights_.resize(moments.classes());
 
   Indices changed;
   for (std::size_t k = 0; k < moments.classes(); ++k) {
     if (std::exchange(solved_weights_[k], moments.weights()[k]) == moments.weights()[k]) continue;
     changed.push_back(k);
-    metric_->Offset(moments, k, offsets_[k]);
   }
 
-  const Matrix solved = Product(PickRows(offsets_.view(), changed), metric_->precision);
-  for (std::size_t row = 0; row < changed.size(); ++row) {
+  Matrix offsets(changed.size(), moments.columns());
+  ForEachRow(offsets,
+             [&](std::size_t row) { metric_->Offset(moments, changed[row], offsets[row]); });
+  const Matrix solved = Product(offsets, metric_->precision);
+  ForEachRow(offsets, [&](std::size_t row) {
+    std::ranges::copy(offsets[row], offsets_[changed[row]].begin());
     std::ranges::copy(solved[row], directions_[changed[row]].begin());
-  }
+    squares_[changed[row]] = kernels::Dot(offsets[row], solved[row]);
+  });
 }
 
 // The weighted sum of the class means' squared distances from their average.
 double Solution::Spread(std::span<const double> weights) const {
-  const double common = kernels::Dot(Average(offsets_, weights), Average(directions_, weights));
+  const auto [offset, direction] = Averages(offsets_, directions_, weights);
+  const double common = kernels::Dot(offset, direction);
   double spread = 0;
-  for (std::size_t k = 0; k < weights.size(); ++k) {
-    spread += weights[k] * (kernels::Dot(offsets_[k], directions_[k]) - common);
-  }
+  for (std::size_t k = 0; k < weights.size(); ++k) spread += weights[k] * (squares_[k] - common);
   return std::max(spread, 0.0);
 }
 
@@ -129,23 +156,27 @@ void Solution::Shrink(Discriminants& discriminants) const {
   discriminants.noise_rows = noise_rows;
   discriminants.confidence = metric_->confidence / (1 + mean_error);
 
-  const std::vector<double> offset = Average(offsets_, kept);
-  const std::vector<double> direction = Average(directions_, kept);
-  MoveCentre(offset, discriminants);
-  for (std::size_t k = 0; k < kept.size(); ++k) {
-    Contract(discriminants.offsets[k], offset, kept[k]);
-    Contract(discriminants.weights[k], direction, kept[k] * discriminants.confidence);
-  }
+  const auto averages = Averages(offsets_, directions_, kept);
+  MoveCentre(averages[0], discriminants);
+  discriminants.offsets = Matrix(kept.size(), offsets_.columns());
+  discriminants.weights = Matrix(kept.size(), offsets_.columns());
+  ForEachRow(offsets_, [&](std::size_t k) {
+    Contract(offsets_[k], averages[0], kept[k], discriminants.offsets[k]);
+    Contract(directions_[k], averages[1], kept[k] * discriminants.confidence,
+             discriminants.weights[k]);
+  });
 }
 
 Discriminants Solution::Solve(const Moments& moments, Estimator estimator) {
   Update(moments);
-  Discriminants discriminants{.metric = metric_,
-                              .centre = metric_->centre,
-                              .offsets = offsets_,
-                              .weights = directions_,
-                              .class_weights = solved_weights_};
-  if (estimator == Estimator::kShrunk) Shrink(discriminants);
+  Discriminants discriminants{
+      .metric = metric_, .centre = metric_->centre, .class_weights = solved_weights_};
+  if (estimator == Estimator::kShrunk) {
+    Shrink(discriminants);
+  } else {
+    discriminants.offsets = offsets_;
+    discriminants.weights = directions_;
+  }
   return discriminants;
 }
 

@@ -65,8 +65,9 @@ class Solution {
   void Shrink(Discriminants& discriminants) const;
 
   std::shared_ptr<const Metric> metric_;
-  Matrix offsets_;     // Each class mean, in standard units.
-  Matrix directions_;  // precision * offset.
+  Matrix offsets_;               // Each class mean, in standard units.
+  Matrix directions_;            // precision * offset.
+  std::vector<double> squares_;  // offset . direction.
   std::vector<double> solved_weights_;
 };
 

@@ -149,9 +149,9 @@ void Expansion::Prepare() {
   count_ = monomials_.size() - features();
 }
 
+// For a radial basis, `functions` come with the squared distances from the centres.
 void Expansion::ExpandRow(std::span<const double> standard, std::span<double> functions) const {
   if (basis_ == Basis::kRadial) {
-    kernels::SquaredDistances(places_, standard, functions);
     for (double& distance : functions) distance = -std::min(distance, 100.0);
     return kernels::Exp(functions);
   }
@@ -170,6 +170,10 @@ void Expansion::ExpandRow(std::span<const double> standard, std::span<double> fu
 Matrix Expansion::Expand(ConstView rows) const {
   const Matrix standard = Standard(rows);
   Matrix expanded(rows.rows, rows.columns + count_);
+  if (has_centres()) {
+    kernels::AddSquaredDistances(standard, places_, expanded.view().Columns(features(), count_));
+  }
+
   for (std::size_t row = 0; row < rows.rows; ++row) {
     const std::span<double> result = expanded[row];
     std::ranges::copy(rows[row].first(features()), result.begin());

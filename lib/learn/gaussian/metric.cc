@@ -65,9 +65,12 @@ double Shrinkage(const Metric& sample) {
 
 void Metric::Offset(const Moments& moments, std::size_t k, std::span<double> offset) const {
   const std::span<const double> mean = moments.means()[k];
+  for (std::size_t j = 0; j < offset.size(); ++j) offset[j] = (mean[j] - centre[j]) * scale[j];
+  if (!moments.has_gaps() && moments.weights()[k] > 0) return;
+
   for (std::size_t j = 0; j < offset.size(); ++j) {
-    const double shift = k < shifts.rows() ? shifts[k][j] : 0;
-    offset[j] = moments.observed(k, j) > 0 ? (mean[j] - centre[j] + shift) * scale[j] : 0;
+    if (k < shifts.rows()) offset[j] += shifts[k][j] * scale[j];
+    if (moments.observed(k, j) == 0) offset[j] = 0;
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include "learn/gaussian/gaps.h"
 #include "numeric/linear_form.h"
+#include "numeric/parallel.h"
+#include "numeric/special.h"
 
 namespace efda {
 namespace {
@@ -28,12 +30,23 @@ class Density {
     const double half = 0.5 / tail_weight_;
     const double half_size = static_cast<double>(features.size()) / 2;
     exponent_ = half + half_size;
-    constant_ += std::lgamma(exponent_) - std::lgamma(half) - half_size * std::log(half);
+    constant_ += LogGamma(exponent_) - LogGamma(half) - half_size * std::log(half);
   }
 
   // For both, `rows` have just those features.
   void SquaredDistances(ConstView rows, std::span<double> distances) const {
-    kernels::SquaredDistances(Product(rows, whitener_), mean_[0], distances);
+    thread_local Matrix scratch;
+    const View<double> whitened = scratch.Reuse(rows.rows, rows.columns);
+    std::ranges::fill(scratch.values(), 0);
+
+    // The whitener is lower triangular.
+    for (std::size_t first = 0; first < rows.columns; first += kBlock) {
+      const std::size_t count = std::min(kBlock, rows.columns - first);
+      kernels::AddProduct(rows.Left(first + count),
+                          whitener_.view().Rows(first, count).Left(first + count),
+                          whitened.Columns(first, count));
+    }
+    kernels::SquaredDistances(whitened, mean_[0], distances);
   }
 
   void LogAt(ConstView rows, std::span<double> logs) const {
@@ -47,6 +60,7 @@ class Density {
 
  private:
   static constexpr double kThinnest = 1e7;
+  static constexpr std::size_t kBlock = 24;
 
   Matrix whitener_;
   Matrix mean_;  // Whitened.
@@ -67,6 +81,7 @@ class QuadraticScorer final : public Scorer {
     AddScoresByGaps(metric, rows, Standardise(rows.numbers, fit_.centre, metric.scale), scores,
                     [&](ConstView standard, const Indices& gaps, View<double> own) {
                       const Indices present = Present(metric, gaps);
+                      if (present.size() == standard.columns) return Add(whole_, standard, own);
                       const Matrix values = PickColumns(standard, present);
                       gaps.empty() ? Add(whole_, values, own) : Add(Over(present), values, own);
                     });
@@ -100,11 +115,14 @@ class QuadraticScorer final : public Scorer {
   }
 
   void Add(const std::vector<Density>& densities, ConstView rows, View<double> scores) const {
-    std::vector<double> logs(rows.rows);
-    for (std::size_t k = 0; k < densities.size(); ++k) {
-      densities[k].LogAt(rows, logs);
-      for (std::size_t row = 0; row < rows.rows; ++row)
-        scores[row][k] += fit_.confidence * logs[row];
+    Matrix logs(densities.size(), rows.rows);
+    const auto cells = static_cast<double>(logs.values().size() * rows.columns * rows.columns);
+    kernels::ForEachStretch(densities.size(), 1, cells / 20,
+                            [&](std::size_t k, std::size_t) { densities[k].LogAt(rows, logs[k]); });
+
+    for (std::size_t row = 0; row < rows.rows; ++row) {
+      for (std::size_t k = 0; k < logs.rows(); ++k)
+        scores[row][k] += fit_.confidence * logs[k][row];
     }
   }
 

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <utility>
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
@@ -6,6 +7,8 @@
 
 #include "numeric/kernels.h"
 #include "numeric/kernels/eigen.h"
+#include "numeric/kernels/products.h"
+#include "numeric/parallel.h"
 
 namespace efda::kernels {
 namespace {
@@ -15,6 +18,12 @@ using Eigen::VectorXd;
 
 // A feature is a function of the others if they leave less than this share of its variance.
 constexpr double kRankTolerance = 1e-11;
+
+// Triangular matrices are taken so many rows or columns at a time.
+constexpr std::size_t kBlock = 96;
+
+// Up to this size, Eigen takes longer to prepare a factorisation than plain loops take to make it.
+constexpr std::size_t kMostOfSmall = 64;
 
 // F with F F' = correlation and as many columns as its rank, by Cholesky with diagonal pivots.
 MatrixXd FullRankFactor(const MatrixXd& correlation) {
@@ -33,30 +42,67 @@ MatrixXd FullRankFactor(const MatrixXd& correlation) {
   return factor.leftCols(rank);
 }
 
-}  // namespace
-
-void AddProduct(ConstView left, ConstView right, View<double> result) {
-  AsMatrix(result).noalias() += AsMatrix(left) * AsMatrix(right).transpose();
+void Subtract(double factor, std::span<const double> source, double* __restrict target) {
+  for (std::size_t j = 0; j < source.size(); ++j) target[j] -= factor * source[j];
 }
 
-bool Invert(View<double> matrix) {
+// Both replace a matrix, of which they read the lower triangle, by the inverse of its Cholesky
+// factor. They may report success on NaN. In the first, the inverse grows in the columns that
+// elimination has cleared.
+bool InvertSmallFactor(View<double> matrix) {
+  for (std::size_t p = 0; p < matrix.rows; ++p) {
+    const std::span<double> pivot = matrix[p];
+    if (pivot[p] <= 0 || std::isinf(pivot[p])) return false;
+
+    const double factor = 1 / std::sqrt(std::exchange(pivot[p], 1));
+    for (std::size_t i = p + 1; i < matrix.rows; ++i) pivot[i] = std::exchange(matrix[i][p], 0);
+    for (double& value : pivot) value *= factor;
+    for (std::size_t i = p + 1; i < matrix.rows; ++i) Subtract(pivot[i], pivot, matrix[i].data());
+    std::ranges::fill(pivot.subspan(p + 1), 0);
+  }
+  return true;
+}
+
+bool InvertLargeFactor(View<double> matrix) {
   const Eigen::LLT<MatrixXd> cholesky(AsMatrix(matrix));
   if (cholesky.info() != Eigen::Success) return false;
 
+  // The inverse is lower triangular too, so its later columns need only a corner of the factor.
   MatrixXd inverse = MatrixXd::Identity(cholesky.rows(), cholesky.rows());
-  cholesky.solveInPlace(inverse);
-  AsMatrix(matrix) = inverse.transpose();
-  return inverse.allFinite();  // The factorisation reports success on NaN.
+  const auto solve = [&](std::size_t first, std::size_t count) {
+    const auto size = static_cast<Index>(matrix.rows - first);
+    const auto corner = cholesky.matrixLLT().bottomRightCorner(size, size);
+    corner.triangularView<Eigen::Lower>().solveInPlace(
+        inverse.bottomRightCorner(size, size).leftCols(static_cast<Index>(count)));
+  };
+  ForEachStretch(matrix.rows, kBlock, ProductNs<double>(matrix.rows, matrix.rows, matrix.rows / 4),
+                 solve);
+  AsMatrix(matrix) = inverse;
+  return true;
+}
+
+bool InvertFactor(View<double> matrix) {
+  return (matrix.rows <= kMostOfSmall ? InvertSmallFactor(matrix) : InvertLargeFactor(matrix)) &&
+         std::isfinite(AsMatrix(matrix).sum());
+}
+
+}  // namespace
+
+// It is W' W for a lower triangular W, whose first rows reach only the first columns.
+bool Invert(View<double> matrix) {
+  if (!InvertFactor(matrix)) return false;
+
+  Matrix inverse(matrix.rows, matrix.rows);
+  for (std::size_t first = 0; first < matrix.rows; first += kBlock) {
+    const std::size_t count = std::min(kBlock, matrix.rows - first);
+    AddGram(matrix.Rows(first, count).Left(first + count), inverse.view());
+  }
+  AsMatrix(matrix) = AsMatrix(inverse.view()).selfadjointView<Eigen::Lower>();
+  return std::isfinite(AbsoluteSum(inverse.values()));
 }
 
 double Whiten(View<double> matrix) {
-  const Eigen::LLT<MatrixXd> cholesky(AsMatrix(matrix));
-  if (cholesky.info() != Eigen::Success) return NAN;
-
-  MatrixXd whitener = MatrixXd::Identity(cholesky.rows(), cholesky.rows());
-  cholesky.matrixL().solveInPlace(whitener);
-  AsMatrix(matrix) = whitener;
-  return whitener.allFinite() ? -2 * whitener.diagonal().array().log().sum() : NAN;
+  return InvertFactor(matrix) ? -2 * AsMatrix(matrix).diagonal().array().log().sum() : NAN;
 }
 
 void RaiseEigenvalues(View<double> matrix, std::span<const double> noise) {

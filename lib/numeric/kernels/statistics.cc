@@ -1,7 +1,10 @@
+#include <array>
 #include <cmath>
 
 #include "numeric/kernels.h"
 #include "numeric/kernels/eigen.h"
+#include "numeric/kernels/vectors.h"
+#include "numeric/pair_update.h"
 
 namespace efda::kernels {
 namespace {
@@ -31,6 +34,46 @@ void UpdateWithGaps(std::span<const double> values, double weight, std::span<dou
   }
 }
 
+void UpdatePairsOf(double higher, std::size_t count, const double* __restrict lowers,
+                   const double* __restrict weights, double* __restrict means,
+                   double* __restrict sums) {
+  for (std::size_t j = 0; j < count; ++j) {
+    pair::Update(weights[j], higher, lowers[j], means + pair::kFields * j,
+                 sums + pair::kFields * j);
+  }
+}
+
+// Takes the columns from `first` on, Count of Values at a time so that their sums stay in
+// registers. Returns the first that is left.
+template <typename Values, std::size_t Count>
+std::size_t AddDeviationsFrom(std::size_t first, ConstView rows, std::span<const double> centre,
+                              View<double> sums) {
+  constexpr std::size_t kWidth = std::is_same_v<Values, double> ? 1 : kLanes<double>;
+  for (; first + Count * kWidth <= rows.columns; first += Count * kWidth) {
+    std::array<Values, Count> counts{};
+    std::array<Values, Count> totals{};
+    std::array<Values, Count> squares{};
+    for (std::size_t row = 0; row < rows.rows; ++row) {
+      for (std::size_t i = 0; i < Count; ++i) {
+        const std::size_t j = first + i * kWidth;
+        const Values difference = Load<Values>(&rows[row][j]) - Load<Values>(&centre[j]);
+        const auto is_there = difference == difference;  // NOLINT(misc-redundant-expression)
+        const Values deviation = is_there ? difference : Values{};
+        counts[i] += is_there ? Values{} + 1 : Values{};
+        totals[i] += deviation;
+        squares[i] += deviation * deviation;
+      }
+    }
+
+    for (std::size_t i = 0; i < Count; ++i) {
+      AddTo(&sums[0][first + i * kWidth], counts[i]);
+      AddTo(&sums[1][first + i * kWidth], totals[i]);
+      AddTo(&sums[2][first + i * kWidth], squares[i]);
+    }
+  }
+  return first;
+}
+
 }  // namespace
 
 std::size_t UpdateMeans(ConstView rows, Labels labels, ClassMeans state, View<double> deviations) {
@@ -52,9 +95,22 @@ std::size_t UpdateMeans(ConstView rows, Labels labels, ClassMeans state, View<do
   return written;
 }
 
-void AddGram(ConstView rows, View<double> gram, double factor) {
-  if (rows.rows == 0 || rows.columns == 0) return;
-  AsMatrix(gram).selfadjointView<Eigen::Lower>().rankUpdate(AsMatrix(rows).transpose(), factor);
+// A gap is a value of weight 0, so that the pairs of one column are one loop without a branch.
+void UpdatePairs(std::span<const double> row, double weight, View<double> means,
+                 View<double> sums) {
+  thread_local Matrix scratch;
+  const std::span<double> values = scratch.Reuse(2, row.size())[0];
+  const std::span<double> weights = scratch[1];
+  for (std::size_t j = 0; j < row.size(); ++j) {
+    values[j] = std::isnan(row[j]) ? 0 : row[j];
+    weights[j] = std::isnan(row[j]) ? 0 : weight;
+  }
+
+  for (std::size_t i = 1; i < row.size(); ++i) {
+    if (weights[i] == 0) continue;
+    const std::size_t cell = pair::Cell(i, 0);
+    UpdatePairsOf(row[i], i, values.data(), weights.data(), means[cell].data(), sums[cell].data());
+  }
 }
 
 void AddOuter(double factor, std::span<const double> vector, View<double> matrix) {
@@ -72,38 +128,13 @@ void AddSquares(ConstView deviations, Labels labels, View<double> sums, double f
 }
 
 void AddDeviations(ConstView rows, std::span<const double> centre, View<double> sums) {
-  // A few columns at a time, so that their sums stay in registers. False if they have a gap.
-  constexpr std::size_t kWidth = 8;
-  const auto add = [&](std::size_t first) {
-    using Chunk = Eigen::Array<double, kWidth, 1>;
-    const Chunk origin = Eigen::Map<const Chunk>(&centre[first]);
-    Chunk total = Chunk::Zero();
-    Chunk squares = Chunk::Zero();
-    for (std::size_t row = 0; row < rows.rows; ++row) {
-      const Chunk deviations = Eigen::Map<const Chunk>(&rows[row][first]) - origin;
-      total += deviations;
-      squares += deviations.square();
-    }
-    if (total.hasNaN()) return false;
-
-    Eigen::Map<Chunk>(&sums[0][first]) += static_cast<double>(rows.rows);
-    Eigen::Map<Chunk>(&sums[1][first]) += total;
-    Eigen::Map<Chunk>(&sums[2][first]) += squares;
-    return true;
-  };
-
-  for (std::size_t first = 0; first < rows.columns; first += kWidth) {
-    const std::size_t end = std::min(first + kWidth, rows.columns);
-    if (end - first == kWidth && add(first)) continue;
-    for (std::size_t row = 0; row < rows.rows; ++row) {
-      for (std::size_t j = first; j < end; ++j) {
-        const double deviation = rows[row][j] - centre[j];
-        if (std::isnan(deviation)) continue;
-        ++sums[0][j];
-        sums[1][j] += deviation;
-        sums[2][j] += deviation * deviation;
-      }
-    }
+  // The processor reads ahead along only a few long rows at a time.
+  const std::size_t step = rows.columns <= 64 ? rows.rows : 8;
+  for (std::size_t row = 0; row < rows.rows; row += step) {
+    const ConstView some = rows.Rows(row, std::min(step, rows.rows - row));
+    std::size_t first = AddDeviationsFrom<Vector<double>, 2>(0, some, centre, sums);
+    first = AddDeviationsFrom<Vector<double>, 1>(first, some, centre, sums);
+    AddDeviationsFrom<double, 1>(first, some, centre, sums);
   }
 }
 

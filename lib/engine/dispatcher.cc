@@ -49,8 +49,8 @@ bool Dispatcher::IsNew(std::size_t row) {
 }
 
 bool Dispatcher::IsFirstInStretch(std::size_t row) {
-  constexpr std::size_t kLookAhead = 8;
-  if (row + kLookAhead < batch_.rows) model_.memory.Prefetch(batch_.ids[row + kLookAhead]);
+  const std::size_t soon = row + 2 * Memory::kLookAhead;
+  if (soon < batch_.rows) model_.memory.Prefetch(batch_.ids[soon]);
   return batch_.ids[row].empty() ||
          ids_.emplace(batch_.ids[row].data(), batch_.ids[row].size()).second;
 }
@@ -83,6 +83,8 @@ void Dispatcher::TakeEvents(std::size_t first, std::size_t count) {
 std::size_t Dispatcher::TakeKnown(std::size_t first) {
   std::size_t row = first;
   for (bool goes_on = true; goes_on && row < batch_.rows && !IsNew(row) && IsFirstInStretch(row);) {
+    const std::size_t soon = row + Memory::kLookAhead;
+    if (soon < batch_.rows) model_.memory.PrefetchEvent(batch_.ids[soon]);
     if (batch_.retracts) {
       Retract(row++);
     } else {

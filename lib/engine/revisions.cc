@@ -59,7 +59,7 @@ void Revisions::LearnLabels() {
   }
 }
 
-void Revisions::Unlearn(const std::vector<Event>& events, bool gone) {
+void Revisions::Unlearn(const std::vector<Event>& events) {
   Recollections recollections;
   for (const Event& event : events)
     Recollect(event, model_.memory.layout(event).columns, recollections);
@@ -68,7 +68,7 @@ void Revisions::Unlearn(const std::vector<Event>& events, bool gone) {
   for (const Recollection& some : recollections) {
     model_.ForEachTile(some, [&](const Tile& tile) {
       model_.statistics.Widen(model_.schema);
-      model_.statistics.Unlearn(tile, gone);
+      model_.statistics.Unlearn(tile);
       ForEachEvent(tile, [&](std::size_t first, std::size_t count) {
         const Event& event = rest[tile.sources[first]];
         if (event.served.empty() || tile.labels.classes[first] < 0) return;
@@ -95,11 +95,15 @@ void Revisions::Flush() {
     applied_.corrected += IsLabelled(entry.event) ? 1 : 0;
     applied_.learned += !IsLabelled(entry.event) && entry.weight > 0 ? 1 : 0;
   }
-  Unlearn(corrected, /*gone=*/false);
-  Unlearn(gone, /*gone=*/true);
+  Unlearn(corrected);
+  Unlearn(gone);
 
   Memory& memory = model_.memory;
-  for (const Relabelling& entry : relabellings_) memory.Relabel(entry.event, entry.Changed());
+  for (std::size_t i = 0; i < relabellings_.size(); ++i) {
+    const std::size_t soon = i + Memory::kLookAhead;
+    if (soon < relabellings_.size()) memory.Prefetch(relabellings_[soon].event.id);
+    memory.Relabel(relabellings_[i].event, relabellings_[i].Changed());
+  }
   for (const Event& event : retracted_) memory.Forget(event);
   applied_.retracted += retracted_.size();
   applied_.changed |= !relabellings_.empty() || !retracted_.empty();
@@ -109,7 +113,10 @@ void Revisions::Flush() {
 
   has_unlearned_ = true;
   applied_.exact &= model_.statistics.all().traits().exact;
-  if (!gone.empty()) model_.forecaster.Outdate();
+  if (gone.empty()) return;
+
+  if (model_.statistics.all().forgetting().any()) model_.statistics.Rewind(memory.LatestLabelled());
+  model_.forecaster.Outdate();
 }
 
 void Revisions::Mend() {

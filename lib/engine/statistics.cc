@@ -96,21 +96,25 @@ void Statistics::Learn(const Schema& schema, const Tile& tile, bool remembered) 
   if (settled_ && !remembered) settled_->Learn(schema, tile);
 }
 
-void Statistics::Unlearn(const Tile& tile, bool gone) {
+void Statistics::Unlearn(const Tile& tile) {
   unlearned_rows_ += static_cast<double>(tile.rows.size());
   Erosion erosion = all_.Unlearn(tile);
   if (own_) erosion.Note(own_->Unlearn(tile));
-
-  // Weights are counted at the latest event, so they all change when that one goes.
-  const Forgetting& forgetting = all_.forgetting();
-  for (const Stamp& stamp : tile.stamps) {
-    for (const HalfLife& half_life : {forgetting.statistics, forgetting.priors}) {
-      const bool is_latest =
-          half_life.forgets() && half_life.Of(stamp) >= half_life.Of(own().latest());
-      if (gone && is_latest) erosion.any = HUGE_VAL;
-    }
-  }
   erosion_ = all_.traits().exact ? erosion_ * erosion.any : std::max(erosion_, erosion.pooled);
+}
+
+// What forgetting has rounded away does not come back, so the rise counts as erosion.
+void Statistics::Rewind(const Stamp& remembered) {
+  if (!settled_ || !all_.traits().exact) return;
+  Stamp latest = Later(remembered, settled_->latest());
+  const Forgetting& forgetting = all_.forgetting();
+  erosion_ *= std::max(forgetting.statistics.Decay(own().latest(), latest),
+                       forgetting.priors.Decay(own().latest(), latest));
+  if (erosion_ > kMostErosion) return;
+
+  if (own_) own_->CountWeightsAt(latest);
+  for (const auto& [origin, shard] : shards_) latest = Later(latest, shard.classifier.latest());
+  all_.CountWeightsAt(latest);
 }
 
 bool Statistics::NeedsRebuild(const Shape& shape, std::size_t rows) const {

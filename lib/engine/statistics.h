@@ -55,8 +55,12 @@ class Statistics {
   void Settle(const Schema& schema, const Tile& tile) { settled_.value().Learn(schema, tile); }
   void SettleAll() { settled_.reset(); }
 
-  // For remembered rows. Those that are `gone` have not been learned again under another label.
-  void Unlearn(const Tile& tile, bool gone);
+  // For remembered rows.
+  void Unlearn(const Tile& tile);
+
+  // Weights are counted at the latest event, so they all rise when that one is gone for good. Takes
+  // the latest stamp of the labelled events that are still remembered.
+  void Rewind(const Stamp& remembered);
 
   // Whether Rebuild() should follow, with so many remembered rows to learn.
   [[nodiscard]] bool NeedsRebuild(const Shape& shape, std::size_t rows) const;

@@ -9,13 +9,6 @@
 #include "base/text.h"
 
 namespace efda {
-namespace {
-
-Stamp Later(const Stamp& a, const Stamp& b) {
-  return {std::max(a.position, b.position), std::max(a.time, b.time)};
-}
-
-}  // namespace
 
 Traits Classifier::traits() const {
   Traits all;
@@ -87,21 +80,22 @@ double Classifier::Reference(const Stamp& latest) const {
   return std::ceil(half_life.Of(latest) / step) * step;
 }
 
-void Classifier::Advance(const Stamp& stamp) {
-  const Stamp before = std::exchange(latest_, Later(latest_, stamp));
+void Classifier::CountWeightsAt(const Stamp& stamp) {
+  const Stamp before = std::exchange(latest_, stamp);
   if (classes() == 0) return;
 
   const double factor = forgetting_.statistics.Decay(Reference(before), Reference(latest_));
   for (const std::unique_ptr<Learner>& learner : learners_) {
-    if (factor < 1) learner->Scale(factor);
+    if (factor != 1) learner->Scale(factor);
   }
 
   const double of_weights = forgetting_.statistics.Decay(before, latest_);
   const double of_priors = forgetting_.priors.Decay(before, latest_);
+  const auto [lower, higher] = std::minmax(of_weights, of_priors);
   for (std::size_t k = 0; k < classes(); ++k) {
     ScaleWeights(of_weights, {&totals_[k][kWeight], 1});
     ScaleWeights(of_priors, {&totals_[k][kPriorWeight], 1});
-    ScaleWeights(std::min(of_weights, of_priors), {&totals_[k][kRecentEvents], 1});
+    ScaleWeights(higher > 1 ? higher : lower, {&totals_[k][kRecentEvents], 1});
   }
 }
 
@@ -120,13 +114,22 @@ Labels Classifier::Decayed(const Tile& tile) const {
 }
 
 void Classifier::Count(const Tile& tile, double sign, Erosion& erosion) {
+  const bool forgets = forgetting_.any();
+  if (sign > 0 && !forgets && !tile.may_be_soft && tile.labels.weights.empty()) {
+    for (const std::int32_t k : tile.labels.classes) {
+      if (k < 0) continue;
+      for (double& total : totals_[static_cast<std::size_t>(k)].first<kTotals>()) ++total;
+      ++learned_;
+    }
+    return;
+  }
+
   const auto add = [&](std::size_t row, Total total, double amount) {
     double& sum = totals_[static_cast<std::size_t>(tile.labels.classes[row])][total];
     if (sign < 0 && total <= kPriorWeight) erosion.Note(sum, sum - amount);
     sum = std::max(sum + sign * amount, total <= kPriorWeight ? kLeastWeight : 0);
   };
 
-  const bool forgets = forgetting_.any();
   for (std::size_t row = 0, largest = 0; row < tile.rows.size(); ++row) {
     if (tile.labels.classes[row] < 0) continue;
     const double weight = tile.labels.weight(row);

@@ -49,6 +49,9 @@ class Classifier {
   // That of the latest event that it has learned, at which all weights are counted.
   [[nodiscard]] const Stamp& latest() const { return latest_; }
 
+  // Moves that moment: forwards, or back to the latest event that is left after Unlearn().
+  void CountWeightsAt(const Stamp& stamp);
+
   [[nodiscard]] Arrays Save() const;
 
   // Throws unless the arrays are exactly those of a classifier of this schema.
@@ -85,7 +88,7 @@ class Classifier {
   [[nodiscard]] double Reference(const Stamp& latest) const;
   [[nodiscard]] std::size_t RunEnd(const Tile& tile, std::size_t first) const;
   std::size_t EventEnd(const Schema& schema, const Tile& tile, std::size_t first);
-  void Advance(const Stamp& stamp);
+  void Advance(const Stamp& stamp) { CountWeightsAt(Later(latest_, stamp)); }
   [[nodiscard]] Labels Decayed(const Tile& tile) const;
   void Count(const Tile& tile, double sign, Erosion& erosion);
 

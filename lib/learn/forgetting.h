@@ -9,6 +9,10 @@
 
 namespace efda {
 
+inline Stamp Later(const Stamp& a, const Stamp& b) {
+  return {std::max(a.position, b.position), std::max(a.time, b.time)};
+}
+
 struct HalfLife {
   double length = HUGE_VAL;
   bool in_seconds = false;  // Otherwise in events.

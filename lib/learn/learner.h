@@ -87,7 +87,8 @@ class Learner {
   // much has eroded, the model learns its remaining rows anew.
   virtual Erosion Unlearn(const Rows& rows, Labels labels) = 0;
 
-  // Forgets: multiplies the weight of every row so far by a factor up to 1.
+  // Forgets: multiplies the weight of every row so far by a factor up to 1. An exact learner may
+  // also get a larger one, when the latest event is taken back.
   virtual void Scale(double factor) = 0;
 
   // Reorders, joins and drops classes. At least one is left, and no place is skipped.

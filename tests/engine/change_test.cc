@@ -127,6 +127,31 @@ TEST(Forgetting, PriorsHaveTheirOwnHalfLife) {
   EXPECT_DOUBLE_EQ(model.Priors()[1], 1 / (1 + 0.5 + 0.25 + 0.125));
 }
 
+// Times are out of order, so the latest event is not the last to have come.
+TEST(Forgetting, WeightsRiseAgainWhenTheLatestEventIsRetracted) {
+  Batch batch = Timed(Population().Draw(400), kStart);
+  std::ranges::reverse(std::span(batch.times).last(60));
+  for (std::size_t row = 0; row < batch.rows; ++row) batch.ids.Add(std::to_string(row));
+
+  for (const char* half_life : {"100", "100s"}) {
+    const Spec spec{"lda", {}, {{"half_life", half_life}, {"prior_half_life", "50s"}}};
+    Model model(spec);
+    Stream(model, batch, kNow);
+    for (const std::size_t left : {399, 350, 340, 339, 3}) {
+      Batch retraction{.retracts = true};
+      for (std::size_t row = left; row < model.memory().size(); ++row, ++retraction.rows) {
+        retraction.ids.Add(batch.ids[row]);
+      }
+      ASSERT_EQ(model.Apply(retraction, kNow, nullptr).retracted, retraction.rows);
+
+      Model expected(spec);
+      Stream(expected, batch.Slice(0, left), kNow);
+      EXPECT_NEAR(model.classifier().weight(0), expected.classifier().weight(0), 1e-10);
+      EXPECT_LT(LargestDifference(Predict(model, batch), Predict(expected, batch)), 1e-4);
+    }
+  }
+}
+
 TEST(Forgetting, OneTimeInMillisecondsIsRefusedAndAgesNothing) {
   for (const double start : {kStart, 0.0}) {
     const Spec spec{"lda", {}, {{"half_life", "10min"}}};

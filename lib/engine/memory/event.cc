@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "engine/bytes.h"
+#include "engine/memory/spares.h"
 
 namespace efda {
 namespace {
@@ -62,8 +63,8 @@ struct Cursor {
 };
 
 // The size of its body, and the body, into what `allocate(size)` gives.
-template <typename Allocate>
-void Write(const Event& event, Allocate allocate) {
+template <typename Allocator>
+void Write(const Event& event, Allocator allocate) {
   Cursor<false> measure;
   measure.Body(event);
   const std::size_t body = measure.size;
@@ -114,7 +115,7 @@ std::string_view Encode(const Event& event) {
 Packed Pack(const Event& event) {
   Packed packed;
   Write(event, [&packed](std::size_t size) {
-    packed = Packed(new char[size]);
+    packed = Allocate(size);
     return packed.get();
   });
   return packed;

@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "engine/bytes.h"
+#include "engine/memory/spares.h"
 #include "engine/quality/served.h"
+#include "learn/forgetting.h"
 
 namespace efda {
 namespace {
@@ -16,9 +18,24 @@ constexpr auto kStates = std::to_array({State::kLabelled, State::kPending, State
 // What the allocator, a queue and the index add to an event.
 constexpr std::size_t kOverheadBytes = 56;
 
-constexpr std::size_t kLookAhead = 2;
+constexpr std::size_t kEvictionLookAhead = 3;
+
+// Starts to bring an event into the cache. The processor follows a longer one by itself.
+void Fetch(const char* packed) {
+  constexpr std::size_t kLineBytes = 64;
+  for (std::size_t line = 0; line < 4; ++line) __builtin_prefetch(packed + line * kLineBytes);
+}
 
 std::size_t SizeOf(const Packed& packed) { return BytesOf(packed.get()).size() + kOverheadBytes; }
+
+// Returns the event's size. Most events go in order of arrival.
+std::size_t Drop(std::uint64_t serial, absl::btree_map<std::uint64_t, Packed>& queue) {
+  const auto entry = queue.begin()->first == serial ? queue.begin() : queue.find(serial);
+  const std::size_t size = SizeOf(entry->second);
+  Recycle(std::move(entry->second));
+  queue.erase(entry);
+  return size;
+}
 
 std::size_t SizeOf(const Layout& layout) {
   std::size_t bytes = 0;
@@ -110,6 +127,14 @@ void Memory::Check(const Event& event, std::size_t classes) const {
   if (IsSoft(event.label)) SharesOf(event.label);
 }
 
+bool Memory::ById::operator()(const char* packed, Soon /*soon*/) const {
+  Fetch(packed);
+  asm volatile("");  // Or the compiler drops a search that has no effect but this.
+  return true;
+}
+
+void Memory::PrefetchEvent(std::string_view id) const { std::ignore = index_.find(Soon{id}); }
+
 std::optional<Event> Memory::Find(std::string_view id) const {
   const auto entry = index_.find(id);
   return entry == index_.end() ? std::nullopt : std::optional(Unpack(*entry));
@@ -118,6 +143,18 @@ std::optional<Event> Memory::Find(std::string_view id) const {
 std::optional<Event> Memory::Oldest(State state) const {
   if (queue(state).empty()) return std::nullopt;
   return Unpack(queue(state).begin()->second.get());
+}
+
+// Positions rise in order of arrival, and times nearly do, so the search soon ends.
+Stamp Memory::LatestLabelled() const {
+  Stamp latest{-HUGE_VAL, -HUGE_VAL};
+  const Queue& labelled = queue(State::kLabelled);
+  for (auto entry = labelled.rbegin(); entry != labelled.rend(); ++entry) {
+    const Stamp stamp = Unpack(entry->second.get()).stamp;
+    latest = Later(latest, stamp);
+    if (stamp.time + lateness_ <= latest.time) break;
+  }
+  return latest;
 }
 
 void Memory::ForEach(State state, const Visit& visit) const {
@@ -132,9 +169,22 @@ std::uint64_t Memory::LayoutFor(const Columns& columns) {
 }
 
 void Memory::Insert(const Event& event, Packed packed) {
-  if (event.layout != 0) ++users_[event.layout];
+  if (event.layout != 0) {
+    ++users_[event.layout];
+    latest_time_ = std::max(latest_time_, event.stamp.time);
+    lateness_ = std::max(lateness_, latest_time_ - event.stamp.time);
+  }
   bytes_ += SizeOf(packed);
+
+  // Growing by itself, the index would read the events in random order, which is far slower.
+  if (8 * (index_.size() + 1) > 7 * index_.capacity()) {
+    index_ = decltype(index_)(2 * index_.capacity() + 1);
+    for (const Queue& some : queues_) {
+      for (const auto& [serial, other] : some) index_.insert(other.get());
+    }
+  }
   index_.insert(packed.get());
+
   Queue& own = queue(event.state());
   own.emplace_hint(own.end(), event.serial, std::move(packed));
 }
@@ -156,14 +206,14 @@ void Memory::Relabel(const Event& event, const Event& changed) {
   bytes_ += SizeOf(packed);
 
   Queue& to = queue(changed.state());
-  bytes_ -= SizeOf(queue(event.state()).extract(event.serial).mapped());
+  bytes_ -= Drop(event.serial, queue(event.state()));
   to.emplace_hint(to.end(), changed.serial, std::move(packed));
 }
 
 void Memory::Forget(const Event& event) {
   if (Page* page = log_.Note(event.serial, -1)) page->Append(Encode({.serial = event.serial}));
   index_.erase(event.id);
-  bytes_ -= SizeOf(queue(event.state()).extract(event.serial).mapped());
+  bytes_ -= Drop(event.serial, queue(event.state()));
   if (event.layout == 0 || --users_[event.layout] > 0) return;
 
   const Layout unused = std::move(state_.layouts.extract(event.layout).mapped());
@@ -176,10 +226,10 @@ void Memory::Evict(const Event& event, const Visit& evict) {
   ++state_.evicted[static_cast<std::size_t>(event.state())];
 
   // The next ones will follow soon.
-  if (const Queue& own = queue(event.state()); own.size() > 2 * kLookAhead) {
-    const auto soon = std::next(own.begin(), kLookAhead);
+  if (const Queue& own = queue(event.state()); own.size() > 2 * kEvictionLookAhead) {
+    const auto soon = std::next(own.begin(), kEvictionLookAhead);
     Prefetch(IdOf(soon->second.get()));
-    __builtin_prefetch(std::next(soon, kLookAhead)->second.get());
+    Fetch(std::next(soon, kEvictionLookAhead)->second.get());
   }
 
   if (event.state() == State::kLabelled) evict(event);

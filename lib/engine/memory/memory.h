@@ -12,6 +12,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "engine/memory/event.h"
+#include "engine/memory/huge_pages.h"
 #include "engine/memory/page_log.h"
 #include "engine/memory/retention.h"
 
@@ -48,8 +49,12 @@ class Memory {
   Memory(MemoryState state, StoredEvents events, std::size_t classes);
 
   [[nodiscard]] bool Has(std::string_view id) const { return index_.contains(id); }
-  // For an id that will soon be looked up: the index is far larger than the processor's cache.
+
+  // For an id that will soon be looked up: the index and the events are far larger than the
+  // processor's cache. The second fetches the event, and comes so many ids after the first.
+  static constexpr std::size_t kLookAhead = 8;
   void Prefetch(std::string_view id) const { index_.prefetch(id); }
+  void PrefetchEvent(std::string_view id) const;
 
   [[nodiscard]] std::optional<Event> Find(std::string_view id) const;
   [[nodiscard]] const Layout& layout(const Event& event) const {
@@ -84,6 +89,9 @@ class Memory {
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
   [[nodiscard]] std::optional<Event> Oldest(Event::State state) const;
 
+  // The highest position and time of any labelled event.
+  [[nodiscard]] Stamp LatestLabelled() const;
+
   [[nodiscard]] const MemoryState& state() const { return state_; }
   [[nodiscard]] std::vector<std::uint64_t> PageNumbers() const;
   [[nodiscard]] Page WholePage(std::uint64_t number) const;
@@ -95,15 +103,22 @@ class Memory {
  private:
   using Queue = absl::btree_map<std::uint64_t, Packed>;
 
+  // As a key, it fetches the first event that could have its id, and does not wait for it.
+  struct Soon {
+    std::string_view id;
+  };
+
   struct ById {
     using is_transparent = void;
     static std::string_view Id(std::string_view id) { return id; }
     static std::string_view Id(const char* packed) { return IdOf(packed); }
+    static std::string_view Id(Soon soon) { return soon.id; }
     std::size_t operator()(auto key) const {
       const std::string_view id = Id(key);
       return absl::Hash<absl::string_view>()({id.data(), id.size()});
     }
     bool operator()(auto left, auto right) const { return Id(left) == Id(right); }
+    bool operator()(const char* packed, Soon soon) const;
   };
 
   [[nodiscard]] Queue& queue(Event::State state) {
@@ -119,13 +134,17 @@ class Memory {
 
   MemoryState state_;
   std::array<Queue, 3> queues_;  // By Event::State, each by serial number.
-  absl::flat_hash_set<const char*, ById, ById> index_;
+  absl::flat_hash_set<const char*, ById, ById, HugePages<const char*>> index_;
   std::size_t bytes_ = 0;
   PageLog log_;
 
   std::map<std::uint64_t, std::size_t> users_;     // Of each layout.
   std::map<Columns, std::uint64_t> open_layouts_;  // Those whose classes have not moved.
   double nothing_expires_before_ = -HUGE_VAL;      // A time of receipt.
+
+  // The latest time of any event so far, and the most by which a later arrival's lay before that.
+  double latest_time_ = -HUGE_VAL;
+  double lateness_ = 0;
 };
 
 }  // namespace efda

@@ -23,6 +23,9 @@ constexpr double kSteadyShare = 0.03;
 // A refresh that takes longer than this waits for a few events, even for a new class.
 constexpr double kCheapFitNs = 1e6;
 
+// So does one for this many classes or more, if most labels have been of a new one.
+constexpr std::size_t kManyClasses = 1024;
+
 }  // namespace
 
 void Schedule::Restart(const Classifier& classifier, const Cost& cost) {
@@ -31,7 +34,9 @@ void Schedule::Restart(const Classifier& classifier, const Cost& cost) {
   for (std::size_t k = 0; k < classifier.classes(); ++k) learned += classifier.recent_events(k);
 
   const double longest = cost.exact_fit_ns / cost.event_ns / kSteadyShare;
-  const double shortest = cost.quick_fit_ns < kCheapFitNs
+  const bool is_crowded =
+      classifier.classes() >= kManyClasses && classifier.learned() < 2 * classifier.classes();
+  const double shortest = cost.quick_fit_ns < kCheapFitNs && !is_crowded
                               ? 1
                               : std::min(cost.quick_fit_ns / cost.event_ns / 2, learned / 8);
 

@@ -133,6 +133,10 @@ void Arrivals::LearnInRuns(const Tile& tile, bool remembered,
     model_.forecaster.EndRun(subject_, run);
     first = run.end;
   }
+
+  if (tile.labels.targets.empty()) {
+    for (double& loss : losses_) loss = std::min(loss, kWorstWatchedLoss);
+  }
   model_.monitor.drift.AddLosses(losses_, now_, applied_.alarms);
   losses_.clear();
 }
@@ -169,6 +173,11 @@ void Arrivals::Serve(const Tile& run, std::size_t offset, const Sink& note) {
 // Judges the run's labelled events and, given their columns, remembers all.
 void Arrivals::Note(const Batch& batch, const Tile& run, const Scored* scored,
                     const Columns* columns) {
+  const bool needs_each = columns != nullptr || tape_ != nullptr || run.may_be_soft;
+  if (!needs_each && scored != nullptr && scored->uncalibrated.rows == 0) {
+    return model_.monitor.scorecard.Judge(*scored, run.labels, now_, losses_);
+  }
+
   std::size_t next = 0;
   ForEachEvent(run, [&](std::size_t first, std::size_t count) {
     const std::size_t row = next++;
@@ -193,7 +202,7 @@ void Arrivals::Note(const Batch& batch, const Tile& run, const Scored* scored,
 std::uint64_t Arrivals::Judge(const Served& served, const Labels& label, bool is_first) {
   Monitor& monitor = model_.monitor;
   const double loss = monitor.scorecard.Judge(served, label, now_);
-  if (is_first) losses_.push_back(label.targets.empty() ? std::min(loss, kWorstWatchedLoss) : loss);
+  if (is_first) losses_.push_back(loss);
   if (is_first && !served.uncalibrated.empty()) monitor.recalibrator.Learn(served, label);
   return monitor.scorecard.judged();
 }
@@ -209,6 +218,7 @@ void Arrivals::Remember(const Batch& batch, const Tile& event, const Columns& co
   if (served != nullptr) served->AppendTo(said);
 
   Memory& memory = model_.memory;
+  if (row + Memory::kLookAhead < batch.rows) memory.Prefetch(batch.ids[row + Memory::kLookAhead]);
   if (!memory.state().layouts.contains(layout_)) layout_ = memory.LayoutFor(columns);
   memory.Add({.id = batch.ids[row],
               .layout = layout_,

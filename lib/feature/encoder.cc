@@ -1,6 +1,7 @@
 #include "feature/encoder.h"
 
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include <fmt/format.h>
@@ -231,6 +232,30 @@ inline void Encoder::Put(std::size_t row, std::span<const double> numbers, std::
   scratch_.sources.push_back(row);
 }
 
+// A shortcut for checked rows that need nothing but a class which Admit() has found already. Takes
+// them up to the first other, and counts them.
+inline std::size_t Encoder::PutKnown(std::size_t first, std::size_t count) {
+  if (batch_.labels.absent() || !batch_.weights.empty() || !batch_.soft_classes.empty() ||
+      binding_.has_unknown() || screen_ || schema_.numeric_label ||
+      schema_.shape().categoricals > 0) {
+    return 0;
+  }
+
+  const std::span<const std::uint32_t> codes = std::span(batch_.labels.codes).subspan(first, count);
+  const auto class_of = [known = scratch_.class_of_label.data()](std::uint32_t code) {
+    return known[code];
+  };
+  const auto taken = std::ranges::find(codes, kNone, class_of) - codes.begin();
+  if (taken == 0) return 0;
+
+  const std::size_t size = scratch_.sources.size() + static_cast<std::size_t>(taken);
+  scratch_.classes.resize(size);
+  scratch_.sources.resize(size);
+  std::transform(codes.begin(), codes.begin() + taken, scratch_.classes.end() - taken, class_of);
+  std::iota(scratch_.sources.end() - taken, scratch_.sources.end(), first);
+  return static_cast<std::size_t>(taken);
+}
+
 // The accepted rows of `numbers`, which starts at the batch's row `first`, in the schema's columns.
 ConstView Encoder::ArrangeNumbers(ConstView numbers, std::size_t first) {
   const Indices& sources = scratch_.sources;
@@ -266,6 +291,8 @@ std::optional<Tile> Encoder::Next(std::vector<Refusal>& refusals) {
   scratch_.targets.clear();
   scratch_.levels.Clear();
   for (std::size_t offset = 0; offset < count; ++offset) {
+    if (checked) offset += PutKnown(first + offset, count - offset);
+    if (offset == count) break;
     if (auto refusal = Admit(first + offset, numbers[offset], checked)) {
       refusals.push_back(std::move(*refusal));
     }

@@ -71,6 +71,7 @@ class Encoder {
   std::optional<Refusal> AdmitClasses(std::size_t row, std::span<const std::string_view> names);
   std::optional<Refusal> AdmitSoft(std::size_t row, std::span<const double> numbers);
   void Put(std::size_t row, std::span<const double> numbers, std::int32_t k, double share);
+  std::size_t PutKnown(std::size_t first, std::size_t count);
   void AddUnknownColumns();
   void EncodeLevels(std::size_t row, std::span<const double> numbers, bool learned);
   std::int32_t Level(const Feature& feature, std::string_view text, bool learned);

@@ -105,13 +105,15 @@ void PosteriorWriter::Add(std::string_view model, const TextColumn& ids, const S
   for (std::size_t first = 0, end = 0; first < scored.rows.size(); first = end) {
     if (message_.rows() == 0) Start(model, scored.classes);
 
-    for (; end < scored.rows.size() && bytes_ < most_bytes_; ++end) {
-      bytes_ += row_bytes;
+    std::size_t bytes = bytes_;
+    for (; end < scored.rows.size() && bytes < most_bytes_; ++end) {
+      bytes += row_bytes;
       if (ids.absent()) continue;
       const std::string_view id = ids[scored.rows[end]];
       message_.add_ids()->assign(id);
-      bytes_ += id.size() + 2;
+      bytes += id.size() + 2;
     }
+    bytes_ = bytes;
 
     const auto count = static_cast<std::uint32_t>(end - first);
     message_.set_rows(message_.rows() + count);

@@ -64,6 +64,31 @@ TEST(Metrics, ACrashDoesNotChangeWhatWasServed) {
             model.monitor().scorecard.Recent().Loss());
 }
 
+// With a tape, each event is judged by itself.
+TEST(Metrics, ARunIsJudgedAsItsEventsAre) {
+  for (const std::size_t classes : {2, 5, 40}) {
+    for (const Settings& settings : {Settings(), Settings{{"abstain_below", "0.6"}}}) {
+      Batch batch = Population({.classes = classes, .spread = 0.5}).Draw(2500);
+      for (std::size_t row = 0; row < batch.rows; ++row)
+        batch.weights.push_back(static_cast<double>(row % 4) / 2);
+
+      Model by_run(Spec{"lda", {}, settings});
+      Model by_event(Spec{"lda", {}, settings});
+      Tape tape;
+      by_run.Apply(batch, {}, [](const Scored&) {});
+      by_event.Apply(batch, {}, [](const Scored&) {}, &tape);
+
+      Arrays arrays;
+      Arrays expected;
+      by_run.monitor().scorecard.Save(arrays);
+      by_event.monitor().scorecard.Save(expected);
+      for (const auto& [name, matrix] : expected.all()) {
+        EXPECT_TRUE(std::ranges::equal(arrays.all().at(name).values(), matrix.values())) << name;
+      }
+    }
+  }
+}
+
 // With features that trouble drift tests: heavy tails, a rare flag, an offset, gaps and a constant.
 class Drifting : public testing::Test {
  protected:

@@ -1,6 +1,7 @@
 #include "engine/quality/metrics.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -14,21 +15,36 @@ double WeightIf(bool counts, double weight) {
 
 }  // namespace
 
-void Metrics::Add(const Verdict& verdict, double sign) {
-  const double weight = sign * verdict.weight;
-  const std::span<double> totals = totals_[0];
-  if (verdict.is_first) totals[kEvents] += sign;
-  totals[kWeight] += weight;
-  totals[kMajority] += WeightIf(verdict.majority_is_right, weight);
-  totals[kLast] += WeightIf(verdict.last_is_right, weight);
-  if (verdict.decided == Served::kAbstained) totals[kAbstained] += weight;
-  if (verdict.truth >= 0) AddClasses(verdict, weight);
-  if (!verdict.is_known) return;
+void Metrics::Add(std::span<const Verdict> verdicts, double sign) {
+  AddTotals(verdicts, sign);
+  for (const Verdict& verdict : verdicts) {
+    if (verdict.truth >= 0) AddClasses(verdict, sign * verdict.weight);
+    if (verdict.is_known) AddBin(verdict, sign * verdict.weight);
+  }
+}
 
-  totals[kKnown] += weight;
-  totals[kLoss] += weight * verdict.loss;
-  totals[kSquares] += weight * verdict.squared_error;
+void Metrics::AddTotals(std::span<const Verdict> verdicts, double sign) {
+  std::array<double, kTotals> totals{};  // A copy can stay in registers.
+  std::ranges::copy_n(totals_[0].begin(), kTotals, totals.begin());
 
+  for (const Verdict& verdict : verdicts) {
+    const double weight = sign * verdict.weight;
+    if (verdict.is_first) totals[kEvents] += sign;
+    totals[kWeight] += weight;
+    totals[kMajority] += WeightIf(verdict.majority_is_right, weight);
+    totals[kLast] += WeightIf(verdict.last_is_right, weight);
+    if (verdict.truth >= 0) totals[kRight] += WeightIf(verdict.decided == verdict.truth, weight);
+    if (verdict.decided == Served::kAbstained) totals[kAbstained] += weight;
+    if (!verdict.is_known) continue;
+
+    totals[kKnown] += weight;
+    totals[kLoss] += weight * verdict.loss;
+    totals[kSquares] += weight * verdict.squared_error;
+  }
+  std::ranges::copy(totals, totals_[0].begin());
+}
+
+inline void Metrics::AddBin(const Verdict& verdict, double weight) {
   const double confidence = verdict.confidence;
   const std::span<double> bin =
       bins_[std::min(static_cast<std::size_t>(static_cast<int>(confidence * kBins)), kBins - 1)];
@@ -53,10 +69,8 @@ inline void Metrics::AddClasses(const Verdict& verdict, double weight) {
   if (verdict.decided < 0) return;
 
   const auto decided = static_cast<std::size_t>(verdict.decided);
-  const double right = WeightIf(decided == truth, weight);
-  totals_[0][kRight] += right;
   classes_[decided][1] += weight;
-  classes_[truth][2] += right;
+  classes_[truth][2] += WeightIf(decided == truth, weight);
   if (needed <= kConfusedClasses) confusion_[truth][decided] += weight;
 }
 

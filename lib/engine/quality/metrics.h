@@ -16,8 +16,9 @@ class Metrics {
   static constexpr std::size_t kBins = 10;
   static constexpr std::size_t kConfusedClasses = 256;
 
-  // A sign of -1 takes a verdict back.
-  void Add(const Verdict& verdict, double sign = 1);
+  // A sign of -1 takes verdicts back.
+  void Add(std::span<const Verdict> verdicts, double sign = 1);
+  void Add(const Verdict& verdict, double sign = 1) { Add(std::span(&verdict, 1), sign); }
 
   void Regroup(const Places& classes);
 
@@ -87,6 +88,8 @@ class Metrics {
 
   static double Ratio(double part, double whole) { return whole > 0 ? part / whole : NAN; }
   [[nodiscard]] double total(Total which) const { return totals_[0][which]; }
+  void AddTotals(std::span<const Verdict> verdicts, double sign);
+  void AddBin(const Verdict& verdict, double weight);
   void AddClasses(const Verdict& verdict, double weight);
 
   Matrix totals_{1, kTotals};

@@ -27,32 +27,80 @@ void Move(const Places& classes, std::int32_t& k) {
 
 }  // namespace
 
+// Comes before the verdicts are counted, so it works on a copy of their classes' weights.
+void Scorecard::FollowBaselines(std::span<Verdict> verdicts, bool judges_them) {
+  thread_local std::vector<double> weights;
+  for (const Verdict& verdict : verdicts) {
+    if (verdict.truth < 0) return;
+    const auto k = static_cast<std::size_t>(verdict.truth);
+    if (k >= weights.size()) weights.resize(k + 1);
+    weights[k] = overall_.class_weight(k);
+  }
+
+  std::int32_t majority = majority_;
+  std::int32_t last = last_;
+  double most = overall_.class_weight(static_cast<std::size_t>(majority));
+  for (Verdict& verdict : verdicts) {
+    if (judges_them) {
+      verdict.majority_is_right = majority == verdict.truth;
+      verdict.last_is_right = last == verdict.truth;
+    }
+    last = verdict.truth;
+    const double weight = weights[static_cast<std::size_t>(last)] += verdict.weight;
+    majority += static_cast<std::int32_t>(weight > most) * (last - majority);  // Without a branch.
+    most = std::max(most, weight);
+  }
+  majority_ = majority;
+  last_ = last;
+}
+
+void Scorecard::Count(std::span<const Verdict> verdicts) {
+  overall_.Add(verdicts);
+  if (recent_.size() < kRecent) recent_.resize(std::min(recent_.size() + verdicts.size(), kRecent));
+
+  std::uint64_t judged = judged_;
+  std::size_t next = next_;
+  for (const Verdict& verdict : verdicts) {
+    judged += verdict.is_first ? 1 : 0;
+    recent_[next].number = judged;
+    recent_[next].verdict = verdict;
+    if (++next == kRecent) next = 0;
+  }
+  judged_ = judged;
+  next_ = next;
+}
+
 double Scorecard::Judge(const Served& served, const kernels::Labels& label, double now) {
-  ++judged_;
   double weight = 0;
   double loss = 0;
   for (std::size_t part = 0; part < label.classes.size(); ++part) {
-    if (recent_.size() < kRecent) recent_.emplace_back();
-
-    // Made in place: a copy would have to wait for all of its small fields to be written.
-    const Verdict& verdict =
-        (new (&recent_[next_]) Entry{judged_, Verdict::Of(served, label, part)})->verdict;
-    overall_.Add(verdict);
-    if (++next_ == kRecent) next_ = 0;
-
-    if (verdict.is_known) {
-      weight += verdict.weight;
-      loss += verdict.weight * verdict.loss;
-    }
-    if (verdict.truth < 0) continue;
-    last_ = verdict.truth;
-    if (overall_.class_weight(static_cast<std::size_t>(last_)) >
-        overall_.class_weight(static_cast<std::size_t>(majority_))) {
-      majority_ = last_;
-    }
+    Verdict verdict = Verdict::Of(served, label, part);
+    FollowBaselines({&verdict, 1}, /*judges_them=*/false);
+    Count({&verdict, 1});
+    if (!verdict.is_known) continue;
+    weight += verdict.weight;
+    loss += verdict.weight * verdict.loss;
   }
   if (judged_ >= next_point_) AddPoint(now);
   return loss / weight;
+}
+
+void Scorecard::Judge(const Scored& scored, const kernels::Labels& labels, double now,
+                      std::vector<double>& losses) {
+  std::span<Verdict> verdicts = Verdict::OfAll(scored, labels);
+  losses.resize(losses.size() + verdicts.size());
+  std::ranges::transform(verdicts, losses.end() - std::ssize(verdicts), [](const Verdict& verdict) {
+    return verdict.is_known ? verdict.loss : NAN;
+  });
+
+  FollowBaselines(verdicts, /*judges_them=*/true);
+  while (!verdicts.empty()) {
+    const std::uint64_t until_point = std::max(next_point_, judged_ + 1) - judged_;
+    const std::size_t count = std::min<std::size_t>(until_point, verdicts.size());
+    Count(verdicts.first(count));
+    if (judged_ >= next_point_) AddPoint(now);
+    verdicts = verdicts.subspan(count);
+  }
 }
 
 void Scorecard::Revoke(const Served& served, const kernels::Labels& label, std::uint64_t number) {

@@ -21,6 +21,11 @@ class Scorecard {
   // Counts one event's label, and returns its mean loss, or NaN. It is then the event `judged()`.
   double Judge(const Served& served, const kernels::Labels& label, double now);
 
+  // The same, for events of one row each as they are being served. Appends the labelled ones'
+  // losses.
+  void Judge(const Scored& scored, const kernels::Labels& labels, double now,
+             std::vector<double>& losses);
+
   // Takes back the label that was judged with this number.
   void Revoke(const Served& served, const kernels::Labels& label, std::uint64_t number);
 
@@ -59,6 +64,8 @@ class Scorecard {
     Verdict verdict;
   };
 
+  void FollowBaselines(std::span<Verdict> verdicts, bool judges_them);
+  void Count(std::span<const Verdict> verdicts);
   void AddPoint(double now);
 
   Metrics overall_;

@@ -15,18 +15,6 @@ std::int32_t Rank(float first, float second) {
   return kHalf - 1 - steps + static_cast<std::int32_t>(second > first) * (2 * steps + 1);
 }
 
-// The first class of highest probability, and the sum of squares. Such floats are in the order of
-// their bits, so the search needs no branch.
-std::pair<std::int32_t, double> Summarise(std::span<const float> probabilities) {
-  std::uint64_t best = 0;
-  double squares = 0;
-  for (std::uint32_t k = 0; const float probability : probabilities) {
-    best = std::max(best, std::uint64_t{std::bit_cast<std::uint32_t>(probability)} << 32 | ~k++);
-    squares += double{probability} * probability;
-  }
-  return {static_cast<std::int32_t>(~best), squares};
-}
-
 Verdict OfNumber(double predicted, double truth, double weight) {
   const bool is_known = std::abs(predicted) <= 1e120;
   const double error = is_known ? predicted - truth : 0;
@@ -48,37 +36,96 @@ std::span<const float> Joined(const Served& served) {
   return joined;
 }
 
+// Writes the verdict of each row that has a class, and counts them. Truths and decisions are places
+// among the probabilities.
+std::size_t JudgeClasses(View<const float> probabilities, const kernels::Labels& labels,
+                         Verdict* verdicts) {
+  struct Scratch {
+    std::vector<std::int32_t> tops;
+    std::vector<float> highest;
+    std::vector<double> squares;
+    std::vector<double> logs;
+  };
+  thread_local Scratch scratch;
+  auto& [tops, highest, squares, logs] = scratch;
+  const std::size_t rows = probabilities.rows;
+  tops.resize(rows);
+  highest.resize(rows);
+  squares.resize(rows);
+  logs.resize(rows);
+
+  const auto is_known = [&](std::size_t row) {
+    return static_cast<std::size_t>(labels.classes[row]) < probabilities.columns;
+  };
+  const auto of_truth = [&](std::size_t row) {
+    return is_known(row) ? probabilities[row][static_cast<std::size_t>(labels.classes[row])] : 0;
+  };
+  for (std::size_t row = 0; row < rows; ++row) logs[row] = std::clamp(of_truth(row), 1e-15F, 1.0F);
+  kernels::Log(logs);
+  kernels::Summarise(probabilities, tops, highest, squares);
+
+  std::size_t count = 0;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::int32_t truth = labels.classes[row];
+    if (truth < 0) continue;
+    const bool is_ranked = probabilities.columns == 2 && truth < 2;
+    verdicts[count++] = {
+        .weight = labels.weight(row),
+        .loss = -logs[row],
+        .squared_error = squares[row] - 2 * of_truth(row) + 1,
+        .confidence = highest[row],
+        .truth = truth,
+        .decided = probabilities.columns > 1 ? tops[row] : kNone,
+        .rank = is_ranked ? Rank(probabilities[row][0], probabilities[row][1]) : kNone,
+        .is_known = is_known(row),
+        .top_is_right = tops[row] == truth};
+  }
+  return count;
+}
+
 }  // namespace
 
 Verdict Verdict::Of(const Served& served, const kernels::Labels& label, std::size_t part) {
   if (!label.targets.empty()) return OfNumber(served.mean, label.targets[0], label.weight(0));
 
-  // The model's classes are nearly always those that were served, and this runs for every label.
   const bool have_moved = served.classes != nullptr;
   const std::span<const float> probabilities = have_moved ? Joined(served) : served.probabilities;
-  const auto now = [&](std::int32_t k) { return have_moved ? served.ClassNow(k) : k; };
   const std::int32_t truth = label.classes[part];
-  const auto place = static_cast<std::size_t>(
+  const auto place = static_cast<std::int32_t>(
       have_moved ? std::ranges::find(*served.classes, truth) - served.classes->begin() : truth);
 
-  const bool is_known = place < probabilities.size();
-  const float of_truth = is_known ? probabilities[place] : 0;
-  const auto [top, squares] = Summarise(probabilities);
-  const std::int32_t decided = served.decided == Served::kMostProbable ? top : served.decided;
-  const bool is_ranked = probabilities.size() == 2 && truth < 2 && now(1) == 1;
+  Verdict verdict;
+  JudgeClasses({probabilities.data(), 1, probabilities.size()},
+               {{&place, 1}, label.Rows(part, 1).weights}, &verdict);
+  if (served.decided != Served::kMostProbable && probabilities.size() > 1) {
+    verdict.decided = served.decided;
+  }
 
-  return {.weight = label.weight(part),
-          .loss = -std::log(std::clamp(of_truth, 1e-15F, 1.0F)),
-          .squared_error = squares - 2 * of_truth + 1,
-          .confidence = probabilities.empty() ? 0 : probabilities[static_cast<std::size_t>(top)],
-          .truth = truth,
-          .decided = probabilities.size() > 1 ? now(decided) : kNone,
-          .rank = is_ranked ? Rank(probabilities[0], probabilities[1]) : kNone,
-          .is_first = part == 0,
-          .is_known = is_known,
-          .top_is_right = now(top) == truth,
-          .majority_is_right = now(served.majority) == truth,
-          .last_is_right = now(served.last) == truth};
+  // From the classes that were served to the model's.
+  verdict.truth = truth;
+  verdict.decided = served.ClassNow(verdict.decided);
+  verdict.rank = probabilities.size() == 2 && truth < 2 && served.ClassNow(1) == 1
+                     ? Rank(probabilities[0], probabilities[1])
+                     : kNone;
+  verdict.is_first = part == 0;
+  verdict.majority_is_right = served.ClassNow(served.majority) == truth;
+  verdict.last_is_right = served.ClassNow(served.last) == truth;
+  return verdict;
+}
+
+std::span<Verdict> Verdict::OfAll(const Scored& scored, const kernels::Labels& labels) {
+  thread_local std::vector<Verdict> verdicts;
+  verdicts.resize(std::max(verdicts.size(), labels.classes.size()));
+  if (labels.targets.empty() && scored.decisions.empty()) {
+    return {verdicts.data(), JudgeClasses(scored.probabilities, labels, verdicts.data())};
+  }
+
+  std::size_t count = 0;
+  for (std::size_t row = 0; row < labels.classes.size(); ++row) {
+    if (labels.classes[row] < 0) continue;
+    verdicts[count++] = Of(Served::Of(scored, row), labels.Rows(row, 1), 0);
+  }
+  return {verdicts.data(), count};
 }
 
 }  // namespace efda

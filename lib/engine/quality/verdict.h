@@ -15,6 +15,10 @@ struct Verdict {
   // `label` has one row, or one for each class of a soft label.
   static Verdict Of(const Served& served, const kernels::Labels& label, std::size_t part);
 
+  // For the labelled ones among events of one row each, without their baselines. Valid until the
+  // next call.
+  static std::span<Verdict> OfAll(const Scored& scored, const kernels::Labels& labels);
+
   double weight = 0;
   double loss = 0;  // In nats, with probabilities clipped at 1e-15; or a numeric label's error.
   double squared_error = 0;

@@ -20,6 +20,9 @@ constexpr double kMostHistory = 16'384;
 // rows, which is an eighth of a deviation. A deviation is then this many of theirs.
 constexpr double kBlockDeviations = 6;
 
+// Without a branch, which chance would decide.
+double PositivePart(double value) { return (value + std::abs(value)) / 2; }
+
 }  // namespace
 
 void Watch::Add(ConstView rows, const std::function<void(const Change&)>& alarm) {
@@ -33,7 +36,7 @@ void Watch::Add(ConstView rows, const std::function<void(const Change&)>& alarm)
   }
 }
 
-void Watch::Compare(std::size_t column) {
+inline void Watch::Compare(std::size_t column) {
   const auto at = [&](Field field) -> double& { return state_[field][column]; };
   const double share = at(kCount) / kBlock;
   const double shift = at(kSum) / at(kCount);
@@ -47,7 +50,7 @@ void Watch::Compare(std::size_t column) {
       is_rounding ? 0 : shift / std::sqrt(std::max(variance, own_variance / 2));
 
   const auto add = [&](Field sum, double step) {
-    at(sum) = std::max(at(sum) + share * std::clamp(step, -2 * kGain, kGain), 0.0);
+    at(sum) = PositivePart(at(sum) + share * std::clamp(step, -2 * kGain, kGain));
   };
   add(kRise, deviations - kLeak);
   if (!first_only_rises_ || column % group_size_ > 0) add(kFall, -deviations - kLeak);
@@ -56,7 +59,7 @@ void Watch::Compare(std::size_t column) {
 }
 
 // An outlier counts as a row some deviations out, so that it does not blind the watch.
-void Watch::Absorb(std::size_t column) {
+inline void Watch::Absorb(std::size_t column) {
   const auto at = [&](Field field) -> double& { return state_[field][column]; };
   double shift = at(kSum) / at(kCount);
   double square = at(kSquares) / at(kCount);
@@ -82,9 +85,12 @@ void Watch::Absorb(std::size_t column) {
 
 void Watch::EndBlock(const std::function<void(const Change&)>& alarm) {
   for (std::size_t column = 0; column < state_.columns(); ++column) {
+    if (state_[kCount][column] > 0 && state_[kWeight][column] >= kLeastHistory) Compare(column);
+  }
+
+  for (std::size_t column = 0; column < state_.columns(); ++column) {
     const auto at = [&](Field field) -> double& { return state_[field][column]; };
     if (at(kCount) <= 0) continue;
-    if (at(kWeight) >= kLeastHistory) Compare(column);
 
     const double highest = std::max({at(kRise), at(kFall), at(kSpread)});
     if (highest < kSuspicion) Absorb(column);

@@ -1,6 +1,7 @@
 #include "engine/memory/memory.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "base/text.h"
 #include "engine/bytes.h"
@@ -148,9 +149,8 @@ std::optional<Event> Memory::Oldest(State state) const {
 // Positions rise in order of arrival, and times nearly do, so the search soon ends.
 Stamp Memory::LatestLabelled() const {
   Stamp latest{-HUGE_VAL, -HUGE_VAL};
-  const Queue& labelled = queue(State::kLabelled);
-  for (auto entry = labelled.rbegin(); entry != labelled.rend(); ++entry) {
-    const Stamp stamp = Unpack(entry->second.get()).stamp;
+  for (const auto& [serial, packed] : std::views::reverse(queue(State::kLabelled))) {
+    const Stamp stamp = Unpack(packed.get()).stamp;
     latest = Later(latest, stamp);
     if (stamp.time + lateness_ <= latest.time) break;
   }

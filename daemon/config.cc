@@ -213,8 +213,7 @@ class Reader {
 Config ReadConfig(const Path& path) { return Reader(path).Read(); }
 
 std::string LogLevel(const std::string& given) {
-  Options log("the log", {{"log_level", given}});
-  return std::string(log.Choice("log_level", {"debug", "info", "warning", "error"}));
+  return OneOf("log_level", given, {"debug", "info", "warning", "error"});
 }
 
 net::Endpoint HttpAddress(const std::string& given) {

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include <google/protobuf/arena.h>
+
 #include "daemon/config.h"
 #include "daemon/service/intake.h"
 #include "daemon/service/journal.h"
@@ -29,7 +31,8 @@ struct Service {
 
 // One request and its reply.
 struct Exchange {
-  v1::Request request;
+  google::protobuf::Arena arena;  // Saves an allocation for each id.
+  v1::Request& request = *google::protobuf::Arena::CreateMessage<v1::Request>(&arena);
   std::vector<std::string_view> file;  // The pieces of a model file that came with it.
 
   // The one that the request names, which is claimed with its shadows while the command runs.

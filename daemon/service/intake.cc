@@ -17,12 +17,18 @@ void Tell(const Applied& applied, std::size_t first_row, v1::Outcome& outcome) {
   outcome.set_approximate(!applied.exact);
 }
 
+// On the wire this is add_posteriors(), without a copy of each id and name.
+void AddEncoded(const v1::Posteriors& posteriors, v1::Outcome& outcome) {
+  auto* fields = v1::Outcome::GetReflection()->MutableUnknownFields(&outcome);
+  posteriors.SerializeToString(fields->AddLengthDelimited(v1::Outcome::kPosteriorsFieldNumber));
+}
+
 }  // namespace
 
 Intake::Outlet::Outlet(Loop& loop, const Publish& publish)
     : writer([this, &loop, &publish](v1::Posteriors& posteriors) {
         loop.Inside([&] { publish(posteriors); });
-        if (copy_to != nullptr) *copy_to->add_posteriors() = posteriors;
+        if (copy_to != nullptr) AddEncoded(posteriors, *copy_to);
       }) {}
 
 Intake::Intake(Loop& loop, State& state, Accounts& accounts, Publish publish, OnAlarm on_alarm)

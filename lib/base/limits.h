@@ -26,6 +26,8 @@ inline constexpr std::size_t kProducerNameBytes = 128;
 inline constexpr std::size_t kProducers = 65'536;  // On the feed, and as many on control.
 inline constexpr std::size_t kRememberedRefusals = 10'000;
 
+inline constexpr std::size_t kCount = std::size_t{1} << 53;  // A double holds every count up to it.
+
 // With these, a weighted sum of squares over 1e20 events still fits a double.
 inline constexpr double kMagnitude = 1e130;
 inline constexpr double kWeight = 1e15;

@@ -35,14 +35,16 @@ std::optional<std::string> Options::Text(const std::string& key) {
   return resolved_[key] = std::move(entry.mapped());
 }
 
+std::string OneOf(std::string_view key, std::string value,
+                  std::initializer_list<std::string_view> choices) {
+  if (std::ranges::find(choices, value) != choices.end()) return value;
+  throw Error(Cause::kInvalid, "{} cannot be {}{}; the choices are: {}", key, Quoted(value),
+              Hint(value, choices), fmt::join(choices, ", "));
+}
+
 std::string Options::Choice(const std::string& key,
                             std::initializer_list<std::string_view> choices) {
-  const std::string value = Text(key).value_or(std::string(*choices.begin()));
-  if (std::ranges::find(choices, value) == choices.end()) {
-    throw Error(Cause::kInvalid, "{} cannot be {}{}; the choices are: {}", key, Quoted(value),
-                Hint(value, choices), fmt::join(choices, ", "));
-  }
-  return resolved_[key] = value;
+  return resolved_[key] = OneOf(key, Text(key).value_or(std::string(*choices.begin())), choices);
 }
 
 std::optional<double> Options::Number(const std::string& key, double lowest, double highest) {

@@ -51,6 +51,10 @@ class Options {
   std::vector<std::string> valid_keys_;
 };
 
+// Returns `value`, which was given for `key`. Throws unless it is one of `choices`.
+std::string OneOf(std::string_view key, std::string value,
+                  std::initializer_list<std::string_view> choices);
+
 // The seconds in a time above 0, such as "500ms", "30s", "10min", "2h", "90d" or "1w".
 std::optional<double> ParseSeconds(std::string_view text);
 

@@ -20,6 +20,7 @@ bool IsCodePoint(utf::code_point point) {
 }
 
 bool IsUtf8(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return true;
   for (const auto* next = text.begin(); next != text.end();) {
     if (!IsCodePoint(utf::utf_traits<char>::decode(next, text.end()))) return false;
   }

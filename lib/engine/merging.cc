@@ -11,16 +11,22 @@ namespace {
 // So that a checkpoint stays within what one record can hold.
 constexpr std::size_t kMostStoredBytes = 512 * limits::kMebibyte;
 
+bool Merges(const Kind& kind) {
+  Options options("", {});
+  Schema schema;
+  return kind.Make(options, schema).traits().merges;
+}
+
 void CheckSettings(const Parts& model, const Parts& other) {
   if (model.spec.kind != other.spec.kind) {
     throw Error(Cause::kInvalid, "the file's model is of the kind {}, and this one of {}",
                 other.spec.kind, model.spec.kind);
   }
   if (!model.statistics.all().traits().merges) {
-    throw Error(Cause::kInvalid,
-                "the kind {} depends on the order of its events, so it does not merge; lda, qda, "
-                "rda, pda and efda do",
-                model.spec.kind);
+    throw Error(
+        Cause::kInvalid,
+        "the kind {} depends on the order of its events, so it does not merge; these do: {}",
+        model.spec.kind, KindsWith(Merges));
   }
 
   const Forgetting& ours = model.statistics.all().forgetting();

@@ -1,6 +1,5 @@
 #include "engine/model.h"
 
-#include <array>
 #include <utility>
 
 #include <fmt/format.h>
@@ -94,8 +93,8 @@ void Model::CheckPolicy(const Policy& policy) const {
                 "and this model's label is a number");
   }
   if (policy.coordinates && !FindKind(spec().kind).projects) {
-    throw Error(Cause::kInvalid, "{} has no Fisher coordinates; lda, pda, fda and mda have",
-                spec().kind);
+    throw Error(Cause::kInvalid, "{} has no Fisher coordinates; these have: {}", spec().kind,
+                KindsWith(&Kind::projects));
   }
 }
 
@@ -197,8 +196,7 @@ Model::Model(ModelState state, StoredEvents events) : Model(state.spec) {
   const bool has_settled = memory().count(Event::State::kLabelled) > 0;
   parts_.statistics.Load(schema(), state.shards, has_settled, std::move(state.statistics));
   parts_.monitor.Load(schema().shape(), state.monitor);
-  const Matrix timeline = state.monitor.Take("timeline", 1, 2);
-  parts_.timeline = {timeline[0][0], timeline[0][1]};
+  parts_.timeline.Load(state.monitor);
   parts_.forecaster.Reset();
 }
 
@@ -220,8 +218,7 @@ ModelState Model::Save(Extent extent) const {
   }
 
   monitor().Save(state.monitor);
-  state.monitor.Put("timeline",
-                    RowOf(std::array{parts_.timeline.position, parts_.timeline.latest}));
+  parts_.timeline.Save(state.monitor);
   if (with_memory) state.memory = memory().state();
   return state;
 }
@@ -258,12 +255,15 @@ Applied Model::Apply(const Batch& batch, Time now, const Sink& sink, Tape* tape)
     parts_.forecaster.NoteLabels(now);
     parts_.statistics.NoteChange(Seconds(now));
   }
+  if (memory().size() == 0) parts_.statistics.SettleAll();
   return applied;
 }
 
 Applied Model::Predict(const Batch& batch, const Sink& sink, const Query& query) {
-  const Policy policy = query.settings.empty() ? parts_.policy : Changed(query.settings).second;
-  if (!query.settings.empty()) {
+  std::optional<Policy> own;
+  if (!query.settings.empty()) own = Changed(query.settings).second;
+  const Policy& policy = own ? *own : parts_.policy;
+  if (own) {
     // A class that the model's own policy names may yet arrive, but not for this request.
     const std::set<std::string> awaited = UnknownClasses();
     for (const std::string& name : policy.UnknownClasses(schema().classes())) {

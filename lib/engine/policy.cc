@@ -43,18 +43,17 @@ Policy::Policy(Options& options) : retention(options) {
   if (const auto text = options.Text("outputs")) ReadOutputs(*text);
   if (const auto text = options.Text("costs")) ReadCosts(*text);
   if (const auto count = options.Count("top", 0, limits::kClasses); count > 0) top = count;
-  seed = options.Count("seed", 0, std::size_t{1} << 53).value_or(0);
+  seed = options.Count("seed", 0, limits::kCount).value_or(0);
 
   const std::string rule = options.Text("decision").value_or(costs.empty() ? "highest" : "cost");
-  Options("", {{"decision", rule}}).Choice("decision", {"highest", "cost", "draw"});
+  OneOf("decision", rule, {"highest", "cost", "draw"});
   if (rule == "cost") decision = Decision::kCost;
   if (rule == "draw") decision = Decision::kDraw;
 
   abstain_below = options.Number("abstain_below", 0, 1).value_or(0);
   abstain_novelty = options.Number("abstain_novelty", 0, 1).value_or(0);
   const std::string recalibrate = options.Text("recalibrate").value_or("off");
-  recalibrates =
-      Options("", {{"recalibrate", recalibrate}}).Choice("recalibrate", {"off", "on"}) == "on";
+  recalibrates = OneOf("recalibrate", recalibrate, {"off", "on"}) == "on";
   shadow_of = options.Text("shadow_of").value_or("");
 }
 
@@ -97,9 +96,8 @@ void Policy::ReadCosts(const std::string& text) {
 
 void Policy::ReadOutputs(const std::string& text) {
   for (const std::string& item : Items(text)) {
-    Options("", {{"outputs", item}})
-        .Choice("outputs",
-                {"none", "scores", "log_posteriors", "coordinates", "novelty", "explanation"});
+    OneOf("outputs", item,
+          {"none", "scores", "log_posteriors", "coordinates", "novelty", "explanation"});
     scores |= item == "scores";
     log_posteriors |= item == "log_posteriors";
     coordinates |= item == "coordinates";

@@ -1,6 +1,7 @@
 #include "engine/timeline.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -29,6 +30,15 @@ std::optional<std::string> Timeline::Fault(double time, double now, double half_
                        latest);
   }
   return std::nullopt;
+}
+
+void Timeline::Save(Arrays& arrays) const {
+  arrays.Put("timeline", RowOf(std::array{position, latest}));
+}
+
+void Timeline::Load(Arrays& arrays) {
+  const Matrix stored = arrays.Take("timeline", 1, 2);
+  *this = {stored[0][0], stored[0][1]};
 }
 
 }  // namespace efda

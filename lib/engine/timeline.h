@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "numeric/arrays.h"
+
 namespace efda {
 
 // Since the Unix epoch.
@@ -17,6 +19,9 @@ struct Timeline {
   // What is wrong with an event's own time, if anything. One that is far ahead would age the model
   // away. `half_life` is in seconds, and infinite if the model does not forget by time.
   [[nodiscard]] std::optional<std::string> Fault(double time, double now, double half_life) const;
+
+  void Save(Arrays& arrays) const;
+  void Load(Arrays& arrays);
 
   double position = 0;    // How many events have had a label or an id.
   double latest = -1e12;  // The latest time of any of them.

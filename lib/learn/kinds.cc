@@ -47,6 +47,14 @@ bool IsJoint(const std::string& type) {
 
 std::span<const Kind> Kinds() { return kKinds; }
 
+std::string KindsWith(const std::function<bool(const Kind&)>& has) {
+  std::vector<std::string_view> names;
+  for (const Kind& kind : kKinds) {
+    if (has(kind)) names.push_back(kind.name);
+  }
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
 Classifier Kind::Make(Options& options, Schema& schema) const {
   const bool textbook = options.Choice("estimate", {"shrunk", "mle"}) == "mle";
   const Estimator estimator = textbook ? Estimator::kMaximumLikelihood : Estimator::kShrunk;
@@ -73,8 +81,9 @@ void Kind::Declare(const std::string& feature, std::string_view type, Schema& sc
   const NumberType parsed = TypeOf(feature, type);
   if (!takes_families && parsed.text != kPlainNumber) {
     throw Error(Cause::kInvalid,
-                "feature {}: {} takes only {} and {}; {} needs the kind efda or auto",
-                Quoted(feature), name, kPlainNumber, kCategorical, parsed.text);
+                "feature {}: {} takes only {} and {}; {} needs one of the kinds {}",
+                Quoted(feature), name, kPlainNumber, kCategorical, parsed.text,
+                KindsWith(&Kind::takes_families));
   }
   schema.AddFeature(feature, parsed.text, parsed.support);
 }

@@ -1,6 +1,7 @@
 // The kinds of model by name. To add one, write a KindMaker, and a line in kinds.cc.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -28,6 +29,9 @@ bool IsJoint(const std::string& type);
 
 // The first is the default.
 std::span<const Kind> Kinds();
+
+// The names of those that have a property, as in "lda, pda".
+std::string KindsWith(const std::function<bool(const Kind&)>& has);
 
 // An empty name is the default kind. Throws, with the valid choices.
 const Kind& FindKind(std::string_view name);

@@ -5,12 +5,12 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace efda {
 namespace {
 
 constexpr std::size_t kManyNegatives = 4096;
-constexpr std::size_t kMostRows = std::size_t{1} << 53;
 
 std::uint64_t Bits(double value) { return std::bit_cast<std::uint64_t>(std::abs(value)); }
 
@@ -189,7 +189,8 @@ void Sketch::Save(const std::string& prefix, Arrays& arrays) const {
 
 void Sketch::Load(const std::string& prefix, Arrays& arrays) {
   const Indices sizes = arrays.TakeCounts(
-      prefix + "sizes", {kBins, 62, kManyNegatives, kMostRows, kMostRows, kMostRows});
+      prefix + "sizes",
+      {kBins, 62, kManyNegatives, limits::kCount, limits::kCount, limits::kCount});
   shift_ = static_cast<int>(sizes[1]);
   negatives_ = sizes[2];
   fractions_ = sizes[3];

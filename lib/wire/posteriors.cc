@@ -40,14 +40,15 @@ void PosteriorWriter::Start(std::string_view model, std::span<const std::string>
   message_.Clear();
   message_.mutable_model()->assign(model);
 
-  // Each message repeats the names, so with very many it carries more rows to match.
+  // Each message repeats the names, so with very many it carries more rows to match, but
+  // keeps within a Kafka record if it can.
   std::size_t name_bytes = 0;
   for (const std::string& name : classes) {
     message_.add_classes(name);
     name_bytes += name.size() + 2;
   }
   bytes_ = 0;
-  most_bytes_ = std::max(kMessageBytes, 8 * name_bytes);
+  most_bytes_ = std::clamp(8 * name_bytes, kMessageBytes, std::max(4 * kMessageBytes, name_bytes));
 }
 
 void PosteriorWriter::AddProbabilities(const Scored& scored, std::size_t first, std::size_t count) {

@@ -53,7 +53,7 @@ if [[ $funcstack[1] == _efda ]]; then _efda "$@"; else compdef _efda efda; fi
 }  // namespace
 
 std::string CompletionScript(const std::string& shell) {
-  return Options("", {{"SHELL", shell}}).Choice("SHELL", {"bash", "zsh"}) == "bash" ? kBash : kZsh;
+  return OneOf("SHELL", shell, {"bash", "zsh"}) == "bash" ? kBash : kZsh;
 }
 
 }  // namespace efda::cli

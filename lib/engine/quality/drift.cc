@@ -3,10 +3,10 @@
 #include <array>
 #include <cmath>
 
+#include "base/limits.h"
+
 namespace efda {
 namespace {
-
-constexpr std::size_t kMost = std::size_t{1} << 53;
 
 void Indicate(std::int32_t level, std::span<double> indicators) {
   std::ranges::fill(indicators, level >= 0 ? 0 : NAN);
@@ -71,11 +71,12 @@ void Drift::Load(const Shape& shape, Arrays& arrays) {
   loss_.Load("drift/loss", 1, arrays);
   numbers_.Load("drift/numbers", shape.numbers, arrays);
   categories_.Load("drift/categories", shape.categoricals, arrays);
-  const Indices counts = arrays.TakeCounts("drift/counts", {kMost, kMost, kKeptAlarms});
+  const Indices counts =
+      arrays.TakeCounts("drift/counts", {limits::kCount, limits::kCount, kKeptAlarms});
   events_ = counts[0];
   alarms_ = counts[1];
 
-  const Indices places = arrays.TakeCounts("drift/alarms", Indices(3 * counts[2], kMost));
+  const Indices places = arrays.TakeCounts("drift/alarms", Indices(3 * counts[2], limits::kCount));
   const Matrix values = arrays.Take("drift/alarm_values", counts[2], 3);
   for (std::size_t row = 0; row < values.rows(); ++row) {
     latest_.push_back({static_cast<Alarm::Of>(places[3 * row] % 4), places[3 * row + 1],

@@ -3,10 +3,11 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/limits.h"
+
 namespace efda {
 namespace {
 
-constexpr std::size_t kMost = std::size_t{1} << 53;
 constexpr double kRememberedSamples = 16'384;
 constexpr double kTheorySamples = 20;  // What chi-squared's tail counts as.
 constexpr double kFreeNs = 1e8;        // For measuring the first events.
@@ -63,7 +64,8 @@ void NoveltyScale::Save(Arrays& arrays) const {
 
 void NoveltyScale::Load(Arrays& arrays) {
   bins_ = arrays.TakeNonNegative("novelty/bins", 1, kBins);
-  const Indices counts = arrays.TakeCounts("novelty/counts", {kMost, kMost, kMost});
+  const Indices counts =
+      arrays.TakeCounts("novelty/counts", {limits::kCount, limits::kCount, limits::kCount});
   samples_ = counts[0];
   events_ = counts[1];
   countdown_ = counts[2];

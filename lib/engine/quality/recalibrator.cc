@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "base/limits.h"
+
 namespace efda {
 namespace {
 
@@ -82,7 +84,7 @@ void Recalibrator::Save(Arrays& arrays) const {
 }
 
 void Recalibrator::Load(std::size_t classes, Arrays& arrays) {
-  const Indices counts = arrays.TakeCounts("recalibration/counts", {classes, std::size_t{1} << 53});
+  const Indices counts = arrays.TakeCounts("recalibration/counts", {classes, limits::kCount});
   state_ = arrays.Take("recalibration", kFields, kBiases + counts[0]);
   labels_ = counts[1];
 }

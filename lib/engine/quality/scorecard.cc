@@ -2,11 +2,12 @@
 
 #include <array>
 
+#include "base/limits.h"
+
 namespace efda {
 namespace {
 
 constexpr std::size_t kPoints = 200;
-constexpr std::size_t kMostLabels = std::size_t{1} << 53;
 constexpr std::size_t kEntryFields = 13;
 
 enum Running : std::uint8_t { kEvents, kTime, kKnown, kLoss, kAnswered, kRight };
@@ -218,8 +219,8 @@ void Scorecard::Save(Arrays& arrays) const {
 void Scorecard::Load(std::size_t classes, Arrays& arrays) {
   overall_.Load(classes, arrays);
   const Indices counts = arrays.TakeCounts(
-      "scorecard/counts", {kRecent, kRecent - 1, kPoints, kMostLabels, kMostLabels, kMostLabels,
-                           kMostLabels, classes, classes});
+      "scorecard/counts", {kRecent, kRecent - 1, kPoints, limits::kCount, limits::kCount,
+                           limits::kCount, limits::kCount, classes, classes});
   recent_.resize(counts[0]);
   next_ = counts[0] < kRecent ? counts[0] : counts[1];
   history_ = arrays.Take("scorecard/history", counts[2], history_.columns());

@@ -83,9 +83,8 @@ ModelState ModelShare::Of(const Model& model, std::size_t partitions) {
   monitor.drift = {};
   monitor.scorecard.Abridge(std::max<std::size_t>(Scorecard::kRecent / partitions, 1));
 
-  Matrix timeline = state.monitor.Take("timeline", 1, 2);
   state.monitor = {};
-  state.monitor.Put("timeline", std::move(timeline));
+  model.parts_.timeline.Save(state.monitor);
   monitor.Save(state.monitor);
   return state;
 }
@@ -98,8 +97,7 @@ ModelShare::ModelShare(ModelState state) : model_(state.spec) {
   Parts& parts = model_.parts_;
   parts.statistics.all().Load(parts.schema, std::move(state.statistics));
   parts.monitor.Load(parts.schema.shape(), state.monitor);
-  const Matrix timeline = state.monitor.Take("timeline", 1, 2);
-  parts.timeline = {timeline[0][0], timeline[0][1]};
+  parts.timeline.Load(state.monitor);
 }
 
 void ModelShare::Add(ModelShare other) {

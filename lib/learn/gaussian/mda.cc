@@ -3,7 +3,6 @@
 // A fit merges the clusters into subclasses, and takes the scatter between those out of the pooled
 // scatter.
 #include <array>
-#include <functional>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -12,6 +11,7 @@
 #include "learn/gaussian/clusters.h"
 #include "learn/gaussian/lda.h"
 #include "learn/gaussian/lda_scorer.h"
+#include "learn/gaussian/mixture_scorer.h"
 #include "learn/milestones.h"
 #include "learn/tuned.h"
 
@@ -45,81 +45,6 @@ struct Subclasses {
   Moments moments{Scatter::kPooled};
   Indices counts;                  // For each class.
   std::vector<double> log_shares;  // Of each subclass, within its class.
-};
-
-class MixtureScorer final : public Scorer {
- public:
-  MixtureScorer(std::unique_ptr<Scorer> inner, Subclasses subclasses)
-      : inner_(std::move(inner)),
-        counts_(std::move(subclasses.counts)),
-        log_shares_(std::move(subclasses.log_shares)) {}
-
-  void AddLogDensities(const Rows& rows, View<double> scores) const override {
-    Matrix terms(rows.size(), log_shares_.size());
-    inner_->AddLogDensities(rows, terms.view());
-    MakeFinite(terms.view());
-
-    // Each class's largest term goes into its score, and the log of the sum of the rest's ratios.
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      kernels::AddScaled(1, log_shares_, terms[row]);
-      ForEachClass(terms[row], [&](std::size_t k, std::span<double> own) {
-        const double largest = std::ranges::max(own);
-        for (double& term : own) term = std::max(term - largest, -50.0);
-        scores[row][k] += largest;
-      });
-    }
-    kernels::Exp(terms.values());
-
-    Matrix sums(rows.size(), counts_.size());
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      ForEachClass(terms[row], [&](std::size_t k, std::span<double> own) {
-        for (const double term : own) sums[row][k] += term;
-      });
-    }
-    kernels::Log(sums.values());
-    for (std::size_t row = 0; row < rows.size(); ++row)
-      kernels::AddScaled(1, sums[row], scores[row]);
-  }
-
-  [[nodiscard]] std::optional<Matrix> Compute(Output output, const Rows& rows) const override {
-    return inner_->Compute(output, rows);
-  }
-
-  void Locate(std::size_t k, std::span<double> numbers) const override {
-    std::vector<double> mean(numbers.size());
-    std::vector<double> own(numbers.size(), NAN);
-    for (std::size_t i = First(k); i < First(k + 1); ++i) {
-      inner_->Locate(i, own);
-      kernels::AddScaled(std::exp(log_shares_[i]), own, mean);
-    }
-    std::ranges::copy(mean, numbers.begin());
-  }
-
-  // From the class's nearest subclass.
-  [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t k) const override {
-    Deviance nearest{.value = HUGE_VAL};
-    for (std::size_t i = First(k); i < First(k + 1); ++i) {
-      nearest = std::ranges::min(inner_->Deviate(row, i), nearest, {}, &Deviance::value);
-    }
-    return nearest;
-  }
-
- private:
-  // Class k's first subclass.
-  [[nodiscard]] std::size_t First(std::size_t k) const {
-    return std::reduce(counts_.data(), counts_.data() + k);
-  }
-
-  template <typename Visit>
-  void ForEachClass(std::span<double> terms, Visit visit) const {
-    for (std::size_t k = 0; k < counts_.size(); terms = terms.subspan(counts_[k++])) {
-      visit(k, terms.first(counts_[k]));
-    }
-  }
-
-  std::unique_ptr<Scorer> inner_;
-  Indices counts_;
-  std::vector<double> log_shares_;
 };
 
 class Mda final : public Tunable {
@@ -195,7 +120,8 @@ class Mda final : public Tunable {
     Subclasses subclasses = Split();
     std::unique_ptr<Scorer> inner = MakeLdaScorer(recipe_.Fit(subclasses.moments));
     if (!inner) return nullptr;
-    return std::make_unique<MixtureScorer>(std::move(inner), std::move(subclasses));
+    return MakeMixtureScorer(std::move(inner), std::move(subclasses.counts),
+                             std::move(subclasses.log_shares));
   }
 
   void Describe(const Schema& schema, std::span<const double> log_priors,

@@ -225,7 +225,7 @@ TEST(Auto, ItLeavesOutTheExpertsThatItCannotAfford) {
   const auto trained = [](const Spec& spec, std::size_t features, std::size_t classes) {
     return Trained(spec, Population({.classes = classes, .features = features}).DrawBalanced(300));
   };
-  EXPECT_THAT(SteadyExperts(trained(kAuto, 4, 3)), testing::SizeIs(11));
+  EXPECT_THAT(SteadyExperts(trained(kAuto, 4, 3)), testing::SizeIs(12));
   EXPECT_THAT(SteadyExperts(trained(kAuto, 100, 30)),
               testing::AllOf(Contains("forest"), testing::Not(Contains("qda")),
                              testing::Not(Contains("efda"))));
@@ -239,6 +239,56 @@ TEST(Auto, ItLeavesOutTheExpertsThatItCannotAfford) {
     EXPECT_EQ(model.cost().event_ns, linear.cost().event_ns);
     EXPECT_TRUE(SameState(Model(model.Save()), model));
   }
+}
+
+TEST(Auto, WhereLdaIsRightTheOtherExpertsSleep) {
+  const Batch batch = Population({.classes = 4, .features = 8, .spread = 0.6}).Draw(15'000);
+  Model model(kAuto);
+  Model linear(kLda);
+  EXPECT_LT(LossFrom(5000, Stream(model, batch), batch),
+            1.01 * LossFrom(5000, Stream(linear, batch), batch));
+
+  EXPECT_THAT(Shown(model, "asleep").text,
+              testing::AllOf(HasSubstr("mda"), HasSubstr("forest"), HasSubstr("successions")));
+  EXPECT_LT(model.cost().event_ns, Trained(kAuto, batch.Slice(0, 100)).cost().event_ns / 2);
+}
+
+// Noise sends the experts to sleep, and what follows it raises no alarm.
+TEST(Auto, SleepingExpertsGetANewTrial) {
+  Blobs blobs(3, 1);
+  Batch noise = blobs.Draw(900);
+  std::ranges::shuffle(noise.labels.codes, std::mt19937_64(1));
+  Model model = Trained(kAuto, noise);
+  ASSERT_THAT(Shown(model, "asleep").text, testing::AllOf(HasSubstr("mda"), HasSubstr("forest")));
+
+  const Batch batch = blobs.Draw(6000);
+  Model fresh(kAuto);
+  EXPECT_LT(LossFrom(4000, Stream(model, batch), batch),
+            1.1 * LossFrom(4000, Stream(fresh, batch), batch));
+}
+
+TEST(Auto, LabelsThatBeginToPersistWakeTheLiveExperts) {
+  const Batch batch = Persistent(1500);
+  Indices rows = Sequence(6000);
+  std::ranges::shuffle(rows, std::mt19937_64(1));
+  Model model = Trained(kAuto, WithRows(Persistent(6000, 2), rows));
+  ASSERT_THAT(Shown(model, "asleep").text, HasSubstr("successions"));
+
+  Model linear(kLda);
+  EXPECT_LT(LossFrom(500, Stream(model, batch), batch),
+            LossFrom(500, Stream(linear, batch), batch) - 0.2);
+}
+
+TEST(Auto, RestartsLeaveNoTraceWhileExpertsSleepAndWake) {
+  const Batch batch = Population({.spread = 0.6}).Draw(4500);
+  Model unbroken(kAuto);
+  Model model(kAuto);
+  for (std::size_t first = 0; first < batch.rows; first += 150) {
+    const Batch part = batch.Slice(first, 150);
+    ASSERT_EQ(LargestDifference(Stream(model, part), Stream(unbroken, part)), 0) << first;
+    model = Model(model.Save());
+  }
+  EXPECT_TRUE(SameState(model, unbroken));
 }
 
 TEST(Auto, ItShowsExactStatisticsAndWhatItChose) {

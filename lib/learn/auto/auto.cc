@@ -16,7 +16,8 @@ namespace {
 // For the stream, the plain model's fit may lack this share of the events.
 constexpr double kPlainLag = 1.0 / 8;
 
-Cost CostOfExperts(const Shape& shape) {
+// For a workload of 1, one panel has all its experts awake.
+Cost CostOfExperts(const Shape& shape, double workload) {
   const auto features = static_cast<double>(shape.numbers + shape.categoricals);
   const auto classes = static_cast<double>(shape.classes);
   const auto levels = static_cast<double>(shape.levels);
@@ -25,7 +26,7 @@ Cost CostOfExperts(const Shape& shape) {
   const double of_panel = 1e6 + 6e4 * features + 3e4 * columns + 100 * std::pow(columns + 128, 2) +
                           classes * (6e4 + 1500 * columns + 16 * levels);
   return {.bytes = 4e6 + static_cast<double>(Succession::kRoles) * of_panel,
-          .event_ns = 15'000 + 500 * (columns + classes)};
+          .event_ns = 1000 + workload * (7000 + 300 * (columns + classes) + 2 * columns * classes)};
 }
 
 class Auto final : public Learner {
@@ -42,7 +43,8 @@ class Auto final : public Learner {
   }
 
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
-    Cost cost = ensemble_ && AffordsExperts(shape) ? CostOfExperts(shape) : Cost();
+    Cost cost =
+        ensemble_ && AffordsExperts(shape) ? CostOfExperts(shape, ensemble_->Workload()) : Cost();
     for (const std::unique_ptr<Learner>& learner : plain_) cost += learner->CostAt(shape);
     return cost;
   }

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "learn/auto/combiner.h"
 #include "learn/auto/stored.h"
 #include "learn/milestones.h"
 
@@ -76,8 +77,11 @@ void Centroids::Score(const Seen& row, std::span<const double> log_priors,
   for (std::size_t opinion = 0; opinion < kOpinions; ++opinion) {
     kernels::Sharpen(closeness);
     kernels::RowDots(shares_.view(), closeness, scores[opinion]);
-    for (double& density : scores[opinion]) density += 1e-30;
-    kernels::Log(scores[opinion]);
+  }
+
+  for (double& density : ValuesOf(scores)) density += 1e-30;
+  kernels::RoughLog(ValuesOf(scores));
+  for (std::size_t opinion = 0; opinion < kOpinions; ++opinion) {
     kernels::AddScaled(1, log_priors, scores[opinion]);
   }
 }

@@ -10,8 +10,8 @@ namespace efda {
 namespace {
 
 constexpr double kLowestLog = -300;
-constexpr double kKnee = 3;
 constexpr double kLargestWeight = 1e3;
+constexpr double kLeastVariance = 1e-12;
 
 double Logistic(double log_odds) { return 1 / (1 + std::exp(std::min(-log_odds, 700.0))); }
 
@@ -30,12 +30,14 @@ double Shift(double log_odds, double reach) {
 
 void AddWeighted(ConstView opinions, std::span<const double> weights, std::span<double> scores) {
   for (std::size_t i = 0; i < opinions.rows; ++i) {
+    if (weights[i] == 0) continue;
     const double* opinion = opinions[i].data();
     for (std::size_t k = 0; k < scores.size(); ++k) scores[k] += weights[i] * opinion[k];
   }
 }
 
-// The log-odds of class k against the others together. Adds their slope in each weight to `slopes`.
+// The log-odds of class k against the others together. Writes their slope in each weight to
+// `slopes`.
 double LogOdds(ConstView opinions, std::span<const double> weights, std::size_t k,
                std::span<double> slopes) {
   thread_local std::vector<double> rivals;
@@ -50,44 +52,36 @@ double LogOdds(ConstView opinions, std::span<const double> weights, std::size_t 
   for (double& rival : rivals) rival /= total;
 
   for (std::size_t i = 0; i < opinions.rows; ++i) {
+    const double* opinion = opinions[i].data();
+    double slope = 0;
     for (std::size_t other = 0; other < rivals.size(); ++other) {
-      slopes[i] += rivals[other] * (opinions[i][k] - opinions[i][other]);
+      slope += rivals[other] * (opinion[k] - opinion[other]);
     }
+    slopes[i] = slope;
   }
   return own - top - std::log(total);
 }
 
 }  // namespace
 
-void Normalise(View<double> scores) {
-  thread_local Matrix ratio_storage;
-  thread_local Matrix total_storage;
-  const View<double> ratios = ratio_storage.Reuse(scores.rows, scores.columns);
-  const std::span<double> totals = total_storage.Reuse(1, scores.rows)[0];
+void Normalise(std::span<double> scores) {
+  thread_local Matrix storage;
+  const std::span<double> ratios = storage.Reuse(1, scores.size())[0];
 
-  MakeFinite(scores);
-  for (std::size_t row = 0; row < scores.rows; ++row) {
-    const double top = std::ranges::max(scores[row]);
-    for (std::size_t k = 0; k < scores.columns; ++k) {
-      ratios[row][k] = scores[row][k] = std::max(scores[row][k] - top, kLowestLog);
-    }
+  MakeFinite({scores.data(), 1, scores.size()});
+  const double top = std::ranges::max(scores);
+  for (std::size_t k = 0; k < scores.size(); ++k) {
+    ratios[k] = scores[k] = std::max(scores[k] - top, kLowestLog);
   }
-  kernels::Exp(ratio_storage.values());
+  kernels::Exp(ratios);
 
-  for (std::size_t row = 0; row < scores.rows; ++row) {
-    totals[row] = 0;
-    for (const double ratio : ratios[row]) totals[row] += ratio;
-  }
-  kernels::Log(totals);
-  for (std::size_t row = 0; row < scores.rows; ++row) {
-    for (double& score : scores[row]) score -= totals[row];
-  }
+  const double log_total = std::log(kernels::AbsoluteSum(ratios));
+  for (double& score : scores) score -= log_total;
 }
 
-void Squash(std::span<double> log_posteriors) {
-  for (double& value : log_posteriors) value = 1 - value / kKnee;
-  kernels::Log(log_posteriors);
-  for (double& value : log_posteriors) value *= -kKnee;
+void Squash(View<double> scores, float knee) {
+  MakeFinite(scores);
+  kernels::SquashedLogSoftmax(scores, knee);
 }
 
 double Unsquashed(double opinion) { return -kKnee * std::expm1(-opinion / kKnee); }
@@ -97,21 +91,21 @@ Combiner::Combiner(std::span<const Prior> priors, Settings settings)
       settings_(settings),
       weights_(1, priors.size()),
       covariance_(priors.size(), priors.size()) {
-  for (std::size_t i = 0; i < priors_.size(); ++i) Reset(i);
+  for (std::size_t i = 0; i < priors_.size(); ++i) Set(i, priors_[i]);
 }
 
-void Combiner::Reset(std::size_t opinion) {
+void Combiner::Set(std::size_t opinion, Prior belief) {
   for (std::size_t i = 0; i < priors_.size(); ++i) {
     covariance_[i][opinion] = covariance_[opinion][i] = 0;
   }
-  weights_[0][opinion] = priors_[opinion].mean;
-  covariance_[opinion][opinion] = priors_[opinion].deviation * priors_[opinion].deviation;
+  weights_[0][opinion] = belief.mean;
+  covariance_[opinion][opinion] = belief.deviation * belief.deviation;
 }
 
 void Combiner::Pool(ConstView opinions, std::span<double> log_posterior) const {
   std::ranges::fill(log_posterior, 0);
   AddWeighted(opinions, weights(), log_posterior);
-  Normalise({log_posterior.data(), 1, log_posterior.size()});
+  Normalise(log_posterior);
 }
 
 // A label is taken as the outcome of one contest: of its class against the others together.
@@ -119,11 +113,11 @@ void Combiner::Learn(ConstView opinions, std::size_t k, double weight) {
   const std::size_t count = priors_.size();
   thread_local std::vector<double> slopes;
   thread_local std::vector<double> direction;
-  slopes.assign(count, 0);
+  slopes.resize(count);
   direction.assign(count, 0);
 
   const double log_odds = LogOdds(opinions, weights(), k, slopes);
-  kernels::AddProduct({slopes.data(), 1, count}, covariance_, {direction.data(), 1, count});
+  AddWeighted(covariance_, slopes, direction);
   const double variance = kernels::Dot(slopes, direction);
   const bool is_telling = variance > 1e-12 && variance < 1e12;
   if (!is_telling) return;
@@ -140,11 +134,12 @@ void Combiner::Learn(ConstView opinions, std::size_t k, double weight) {
 
 void Combiner::Wander() {
   for (std::size_t i = 0; i < priors_.size(); ++i) {
+    if (covariance_[i][i] == 0) continue;
     const double prior = priors_[i].deviation * priors_[i].deviation;
     if (covariance_[i][i] < prior) covariance_[i][i] += settings_.wander * prior;
 
     const bool is_sound = std::abs(weights_[0][i]) <= kLargestWeight && covariance_[i][i] > 0;
-    if (!is_sound) Reset(i);
+    if (!is_sound) Set(i, priors_[i]);
   }
 }
 
@@ -152,10 +147,48 @@ void Combiner::Wander() {
 void Combiner::KeepFromNegative() {
   const std::span<double> weights = weights_[0];
   for (std::size_t i = 0; i < weights.size(); ++i) {
-    if (weights[i] < 0)
+    if (weights[i] < 0 && covariance_[i][i] > 0)
       kernels::AddScaled(-weights[i] / covariance_[i][i], covariance_[i], weights);
   }
   for (double& weight : weights) weight = std::max(weight, 0.0);
+}
+
+double Combiner::FixAtZero(std::size_t opinion) {
+  const double weight = weights_[0][opinion];
+  const double variance = covariance_[opinion][opinion];
+  const bool is_free = variance > kLeastVariance;
+  if (is_free) {
+    const Matrix column = RowOf(covariance_[opinion]);
+    kernels::AddScaled(-weight / variance, column[0], weights_[0]);
+    kernels::AddOuter(-1 / variance, column[0], covariance_.view());
+  }
+
+  Set(opinion, {});
+  return is_free ? weight * weight / (2 * variance) : 0;
+}
+
+double Combiner::Worth(Group group) const {
+  Combiner without = *this;
+  double nats = 0;
+  for (std::size_t i = 0; i < group.count; ++i) nats += without.FixAtZero(group.first + i);
+  return nats;
+}
+
+void Combiner::Mute(Group group) {
+  for (std::size_t i = 0; i < group.count; ++i) FixAtZero(group.first + i);
+  if (!settings_.allows_negative) KeepFromNegative();
+  Wander();
+}
+
+// The doubt that it adds is along a trade: this opinion, for as much of the present mixture.
+void Combiner::Unmute(Group group) {
+  const double total = std::max(kernels::AbsoluteSum(weights()), 1.0);
+  for (std::size_t i = group.first; i < group.first + group.count; ++i) {
+    std::vector<double> trade(priors_.size());
+    kernels::AddScaled(-1 / total, weights(), trade);
+    trade[i] = 1;
+    kernels::AddOuter(priors_[i].deviation * priors_[i].deviation, trade, covariance_.view());
+  }
 }
 
 void Combiner::Save(const std::string& prefix, Arrays& arrays) const {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "learn/auto/stored.h"
 
 namespace efda {
@@ -17,6 +19,13 @@ constexpr std::size_t kRecents = kLeaders + kSteadyOpinions;
 constexpr std::size_t kHabits = kRecents + Recents::kOpinions;
 constexpr std::size_t kTrends = kHabits + Habits::kOpinions;
 constexpr std::size_t kOpinions = kTrends + Trends::kOpinions;
+
+enum LivePost : std::uint8_t { kRecentsPost, kHabitsPost, kTrendsPost };
+constexpr std::array<Combiner::Group, 3> kLivePosts{
+    {{kRecents, Recents::kOpinions}, {kHabits, Habits::kOpinions}, {kTrends, Trends::kOpinions}}};
+
+// A live weight may have either sign, so chance alone gives it some worth.
+constexpr double kChanceNats = 0.3;
 
 // Log posteriors are cut off here: in the steady answer, and where panels are compared.
 constexpr double kLowestSteadyLog = -30;
@@ -73,7 +82,10 @@ Example LargestOf(const Rows& event, Labels labels) {
 
 Ensemble::Ensemble()
     : live_(PriorsFor({.of_steady = 0.1, .of_recents = 0.2}), {.wander = 1e-4}),
-      late_(PriorsFor({.of_steady = 0.2, .of_recents = 0.03}), {.wander = 1e-5}) {}
+      late_(PriorsFor({.of_steady = 0.2, .of_recents = 0.03}), {.wander = 1e-5}),
+      rota_(kLivePosts, kChanceNats) {
+  rota_.StartAsleep(live_);
+}
 
 void Ensemble::Grow(const Schema& schema, std::size_t classes) {
   AddFeaturesOf(schema, features_);
@@ -94,6 +106,8 @@ Shape Ensemble::shape() const {
 
 bool Ensemble::UsesTrends() const { return Trends::IsAffordable(shape()) && habits_.Persist(); }
 
+bool Ensemble::IsLive() const { return rota_.awake() > 0 || succession_.HasSeveral(); }
+
 void Ensemble::HearPanels(const Rows& row, View<double> opinions) const {
   Succession::Verdicts& verdicts = hearing_.verdicts;
   succession_.ForEach(
@@ -110,14 +124,15 @@ void Ensemble::HearPanels(const Rows& row, View<double> opinions) const {
   }
 }
 
-void Ensemble::HearRecents(const Rows& row, View<double> opinions) const {
-  recents_.Score(row, hearing_.recent_standard, opinions.Rows(kRecents, Recents::kOpinions));
-  habits_.Score(opinions.Rows(kHabits, Habits::kOpinions));
-  if (UsesTrends()) trends_.Score(row, opinions.Rows(kTrends, Trends::kOpinions));
-
-  const View<double> all = opinions.Rows(kRecents, kOpinions - kRecents);
-  Normalise(all);
-  Squash({all.data, all.rows * all.columns});
+void Ensemble::HearLive(const Rows& row, View<double> opinions) const {
+  if (rota_.IsAwake(kRecentsPost)) {
+    recents_.Score(row, hearing_.recent_standard, opinions.Rows(kRecents, Recents::kOpinions));
+  }
+  if (rota_.IsAwake(kHabitsPost)) habits_.Score(opinions.Rows(kHabits, Habits::kOpinions));
+  if (rota_.IsAwake(kTrendsPost) && UsesTrends()) {
+    hearing_.trend_cells = trends_.Score(row, opinions.Rows(kTrends, Trends::kOpinions));
+  }
+  Squash(opinions.Rows(kRecents, kOpinions - kRecents));
 }
 
 const Ensemble::Hearing& Ensemble::Hear(const Rows& row) const {
@@ -126,7 +141,7 @@ const Ensemble::Hearing& Ensemble::Hear(const Rows& row) const {
   const View<double> opinions = hearing_.opinions.Reuse(kOpinions, classes_);
   std::ranges::fill(hearing_.opinions.values(), 0);
   HearPanels(row, opinions);
-  HearRecents(row, opinions);
+  if (IsLive()) HearLive(row, opinions);
   hearing_.row.Put(0, {row});
   return hearing_;
 }
@@ -140,6 +155,10 @@ void Ensemble::Answer(const Rows& row, std::span<double> log_posterior) const {
 void Ensemble::Forecast(const Rows& row, std::span<double> log_posterior) const {
   const Pace::Labels labels = pace_.labels();
   if (labels == Pace::Labels::kAbsent) return Answer(row, log_posterior);
+  if (!IsLive()) {
+    std::ranges::copy(Hear(row).verdicts[Succession::kWhole].pooled, log_posterior.begin());
+    return;
+  }
   (labels == Pace::Labels::kInStep ? live_ : late_).Pool(Hear(row).opinions, log_posterior);
 }
 
@@ -154,7 +173,8 @@ void Ensemble::WeighPanels(const Hearing& hearing, std::size_t k, double weight)
     if (panel.class_weights()[k] > 0) panel.Weigh(hearing.verdicts[role], k, weight);
     losses[role] = -hearing.verdicts[role].pooled[k];
   });
-  succession_.Watch(losses, -Unsquashed(hearing.opinions[kRecents + Recents::kWindow][k]), weight);
+  const double recent = hearing.opinions[kRecents + Recents::kWindow][k];
+  succession_.Watch(losses, rota_.IsAwake(kRecentsPost) ? -Unsquashed(recent) : HUGE_VAL, weight);
 }
 
 void Ensemble::Weigh(const Hearing& hearing, const Rows& event, Labels labels) {
@@ -170,9 +190,12 @@ void Ensemble::Weigh(const Hearing& hearing, const Rows& event, Labels labels) {
     const double share = labels.weights[part] / unit;
     if (weight(k) == 0) continue;  // No expert could have known.
 
+    rota_.CountLabel();
+    if (is_telling) WeighPanels(hearing, k, share);
+    if (!IsLive()) continue;
+
     live_.Learn(hearing.opinions, k, share);
     if (served && served->columns() > std::max<std::size_t>(k, 1)) late_.Learn(*served, k, share);
-    if (is_telling) WeighPanels(hearing, k, share);
   }
 }
 
@@ -191,22 +214,43 @@ void Ensemble::Learn(const Rows& event, Labels labels) {
   succession_.WatchFeatures(largest.row);
 
   succession_.ForEach([&](Succession::Role role, Panel& panel) {
-    panel.Learn(features_, event, labels, hearing.verdicts[role].standard);
+    panel.Learn(features_, event, labels, hearing.verdicts[role].position);
   });
   succession_.Decide(features_, classes_);
 
-  recents_.Learn(largest, hearing.recent_standard);
-  if (UsesTrends()) trends_.Learn(largest);
-  trends_.Follow(largest);
-  habits_.Learn(largest.k);
+  TeachLive(largest, hearing);
+  FollowRota();
   hearing_.row.Clear();
+}
+
+void Ensemble::TeachLive(const Example& example, const Hearing& hearing) {
+  rota_.IsAwake(kRecentsPost) ? recents_.Learn(example, hearing.recent_standard)
+                              : recents_.Keep(example);
+  if (UsesTrends()) {
+    trends_.Keep(example);
+    if (rota_.IsAwake(kTrendsPost)) trends_.Learn(hearing.trend_cells, example.k);
+  }
+  trends_.Follow(example);
+  habits_.Learn(example.k);
+}
+
+void Ensemble::FollowRota() {
+  Rota::Posts needed;
+  needed[kRecentsPost] = succession_.SuspectsChange();
+  needed[kHabitsPost] = habits_.Persist();
+
+  const Rota::Posts changed = rota_.Update(needed, live_);
+  if (changed[kRecentsPost] && rota_.IsAwake(kRecentsPost)) recents_.Wake();
+  if (changed[kTrendsPost] && !rota_.IsAwake(kTrendsPost)) trends_.Sleep();
 }
 
 void Ensemble::Amend(const Rows& event, Labels labels) {
   const Rows row = event.Slice(0, 1);
   succession_.ForEach([&](Succession::Role role, Panel& panel) {
     if (!IsKnownToHave(role, panel, row)) return;
-    panel.Learn(features_, event, Unfaded(labels), panel.transform().Apply(row));
+    Panel::Position position;
+    panel.Locate(row, position);
+    panel.Learn(features_, event, Unfaded(labels), position);
   });
   hearing_.row.Clear();
 }
@@ -257,10 +301,33 @@ Table Ensemble::Weights() const {
   return table;
 }
 
+std::string Ensemble::Sleepers() const {
+  const std::vector<std::string> names = OpinionNames();
+  const Panel& leader = *succession_.panel(succession_.leader());
+  std::vector<std::string> sleepers;
+  for (std::size_t i = 0; i < kSteadyOpinions; ++i) {
+    if (leader.Has(i) && !leader.IsHeard(i)) sleepers.push_back(names[kLeaders + i]);
+  }
+  for (std::size_t post = 0; post < kLivePosts.size(); ++post) {
+    const auto [first, count] = kLivePosts[post];
+    if (!rota_.IsAwake(post)) std::copy_n(&names[first], count, std::back_inserter(sleepers));
+  }
+  return sleepers.empty() ? "none" : fmt::format("{}", fmt::join(sleepers, ", "));
+}
+
+double Ensemble::Workload() const {
+  if (classes_ == 0) return 1;
+  std::size_t posts = rota_.awake();
+  succession_.ForEach(
+      [&](Succession::Role /*role*/, const Panel& panel) { posts += panel.rota().awake(); });
+  return static_cast<double>(posts) / kSteadyPosts.size();
+}
+
 void Ensemble::Describe(const Schema& schema, Tables& tables) const {
   constexpr std::array kServing{"live", "late", "steady"};
   tables.push_back({.name = "serving", .text = kServing[static_cast<std::size_t>(pace_.labels())]});
   tables.push_back(Weights());
+  tables.push_back({.name = "asleep", .text = Sleepers()});
   succession_.Describe(tables);
   succession_.panel(succession_.leader())->transform().Describe(schema, tables);
   whole().DescribeFamilies(schema, tables);
@@ -275,6 +342,7 @@ void Ensemble::Save(Arrays& arrays) const {
   pace_.Save(arrays);
   live_.Save("live/", arrays);
   late_.Save("late/", arrays);
+  rota_.Save("live/", arrays);
   arrays.Put("scales", RowOf(std::array{mean_weight_, fade_}));
 }
 
@@ -287,6 +355,7 @@ void Ensemble::Load(Arrays& arrays) {
   pace_.Load(kOpinions, classes_, arrays);
   live_.Load("live/", arrays);
   late_.Load("late/", arrays);
+  rota_.Load("live/", arrays);
 
   const std::vector<double> scales = TakeWeights("scales", 2, arrays);
   mean_weight_ = scales[0];

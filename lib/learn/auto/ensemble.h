@@ -42,6 +42,9 @@ class Ensemble {
   // Of class k's rows.
   [[nodiscard]] double weight(std::size_t k) const { return whole().class_weights()[k] * fade_; }
 
+  // How many experts are at work, as a share of one full panel.
+  [[nodiscard]] double Workload() const;
+
  private:
   // What all the experts say of one row. It is kept until they change, because a row that is
   // learned has mostly just been scored.
@@ -49,6 +52,7 @@ class Ensemble {
     KeptRows row;
     Succession::Verdicts verdicts;
     Matrix recent_standard;
+    Forest::Cells trend_cells{};
     Matrix opinions;
   };
 
@@ -56,18 +60,25 @@ class Ensemble {
   [[nodiscard]] Shape shape() const;
   [[nodiscard]] bool UsesTrends() const;
 
+  // Whether there is anything to add to the steady answer.
+  [[nodiscard]] bool IsLive() const;
+
   // With a weight for each row, in the panels' units. Valid until the next call.
   [[nodiscard]] Labels Unfaded(Labels labels) const;
 
   const Hearing& Hear(const Rows& row) const;
   void HearPanels(const Rows& row, View<double> opinions) const;
-  void HearRecents(const Rows& row, View<double> opinions) const;
+  void HearLive(const Rows& row, View<double> opinions) const;
 
   // Teaches the combiners and the watch on drift, from what was said before the label was known.
   void Weigh(const Hearing& hearing, const Rows& event, Labels labels);
   void WeighPanels(const Hearing& hearing, std::size_t k, double weight);
 
+  void TeachLive(const Example& example, const Hearing& hearing);
+  void FollowRota();
+
   [[nodiscard]] Table Weights() const;
+  [[nodiscard]] std::string Sleepers() const;
 
   Schema features_;  // The model's, without levels or classes.
   std::size_t classes_ = 0;
@@ -81,6 +92,7 @@ class Ensemble {
   Pace pace_;
   Combiner live_;
   Combiner late_;
+  Rota rota_;  // Of the live experts, by their live weights.
 
   double mean_weight_ = 0;  // Of a recent event.
   double fade_ = 1;         // What the panels are yet to be scaled by.

@@ -40,6 +40,9 @@ class Expert {
   // Takes back what it can of one row, of class k.
   virtual void Unlearn(const Seen& row, std::size_t k, double weight) = 0;
 
+  // While it sleeps it is not scored, and need only learn. Whether it does is not stored.
+  virtual void SetAwake(bool /*is_awake*/) {}
+
   // As a Learner's.
   virtual void Scale(double factor) = 0;
   virtual void Regroup(const Places& classes) = 0;

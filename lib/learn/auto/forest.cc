@@ -1,17 +1,16 @@
 #include "learn/auto/forest.h"
 
-#include <array>
 #include <cmath>
+#include <numeric>
 
 #include <fmt/core.h>
 
+#include "learn/auto/combiner.h"
 #include "learn/auto/stored.h"
 #include "learn/milestones.h"
 
 namespace efda {
 namespace {
-
-constexpr std::size_t kTrees = 16;
 
 // Every tree has had its turn once this share of the reservoir's rows is new.
 constexpr double kTurnover = 0.7;
@@ -19,56 +18,68 @@ constexpr double kTurnover = 0.7;
 // In trees: a say that is spread over all the classes, so that none is ruled out.
 constexpr double kDoubt = 0.01;
 
-std::array<std::uint32_t, kTrees> CellsOf(std::span<const Tree> trees, const Rows& row) {
-  std::array<std::uint32_t, kTrees> cells{};
-  Tree::FindCells(trees, row, cells);
-  return cells;
-}
-
 }  // namespace
-
-Forest::Forest() : trees_(kTrees) {}
 
 void Forest::Grow(std::size_t classes) {
   for (Tree& tree : trees_) tree.cells().Grow(tree.cells().rows(), classes);
 }
 
-// The first opinion is the mean of the cells' shares. The second is the mean of their roots,
-// squared, which is surer where the trees agree.
-void Forest::Score(const Rows& row, View<double> scores) const {
-  for (std::size_t i = 0; const std::uint32_t cell : CellsOf(trees_, row)) {
-    const std::span<const double> weights = trees_[i++].cells()[cell];
-    const double factor = 1 / (kernels::AbsoluteSum(weights) + kLeastWeight);
-    for (std::size_t k = 0; k < weights.size(); ++k) {
-      scores[0][k] += weights[k] * factor;
-      scores[1][k] += std::sqrt(weights[k] * factor);
-    }
-  }
-
-  for (double& root : scores[1]) root *= root / static_cast<double>(kTrees);
-  for (std::size_t opinion = 0; opinion < kOpinions; ++opinion) {
-    for (double& share : scores[opinion]) share += kDoubt / static_cast<double>(scores.columns);
-    kernels::Log(scores[opinion]);
-  }
+Forest::Cells Forest::CellsOf(const Rows& row) const {
+  Cells cells{};
+  Tree::FindCells(trees_, row, cells);
+  return cells;
 }
 
-void Forest::Count(const Example& example) {
-  for (std::size_t i = 0; const std::uint32_t cell : CellsOf(trees_, example.row)) {
-    double& weight = trees_[i++].cells()[cell][example.k];
-    weight = std::max(weight + example.weight, 0.0);
+// The first opinion is the mean of the cells' shares. The second is the mean of their roots,
+// squared, which is surer where the trees agree.
+void Forest::Score(const Cells& cells, View<double> scores) const {
+  thread_local Grid<float> storage;
+  const View<float> shares = storage.Reuse(kTrees, scores.columns);
+  for (std::size_t i = 0; i < kTrees; ++i) {
+    const std::span<const double> weights = trees_[i].cells()[cells[i]];
+    const double factor = 1 / std::reduce(weights.begin(), weights.end(), kLeastWeight);
+    for (std::size_t k = 0; k < weights.size(); ++k)
+      shares[i][k] = static_cast<float>(weights[k] * factor);
+  }
+
+  const auto sum_into = [&](std::span<double> sums) {
+    for (std::size_t k = 0; k < sums.size(); ++k) {
+      for (std::size_t i = 0; i < kTrees; ++i) sums[k] += shares[i][k];
+    }
+  };
+  sum_into(scores[0]);
+  for (float& share : storage.values()) share = std::sqrt(share);
+  sum_into(scores[1]);
+
+  for (double& root : scores[1]) root *= root / static_cast<double>(kTrees);
+  for (double& share : ValuesOf(scores)) share += kDoubt / static_cast<double>(scores.columns);
+  kernels::RoughLog(ValuesOf(scores));
+}
+
+void Forest::Count(const Cells& cells, std::size_t k, double weight) {
+  for (std::size_t i = 0; i < kTrees; ++i) {
+    double& sum = trees_[i].cells()[cells[i]][k];
+    sum = std::max(sum + weight, 0.0);
   }
 }
 
 void Forest::Tend(const Reservoir& reservoir) {
-  const double interval =
-      kTurnover * static_cast<double>(reservoir.kept().size()) / static_cast<double>(kTrees);
   const auto admitted = static_cast<double>(reservoir.admitted());
+  if (admitted < due_) return;
+
+  const double interval = kTurnover * static_cast<double>(reservoir.kept().size()) / kTrees;
+  const std::vector<double> factors = reservoir.Factors();
+  due_ = std::max(due_, admitted - (kTrees - 0.5) * interval);
   for (std::size_t count = 0; count < kTrees && due_ <= admitted; ++count) {
-    trees_[grown_ % kTrees] =
-        GrowTree(reservoir.kept(), reservoir.Factors(), Dice(Dice(grown_).Bits()));
+    trees_[grown_ % kTrees] = GrowTree(reservoir.kept(), factors, Dice(Dice(grown_).Bits()));
     ++grown_;
     due_ += interval;
   }
+}
+
+void Forest::Fell() {
+  trees_.fill(Tree(trees_[0].cells().columns()));
+  due_ = 0;
 }
 
 void Forest::Regroup(const Places& classes) {

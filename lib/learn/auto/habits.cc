@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "learn/auto/combiner.h"
 #include "learn/auto/stored.h"
 #include "numeric/kernels.h"
 #include "stats/algebra.h"
@@ -41,7 +42,7 @@ void Habits::Score(View<double> scores) const {
     scores[kDurations][k] = share(goes_on);
     scores[kShares][k] = recent_[k] + (usual_[k] + 1) / (total + classes);
   }
-  for (std::size_t opinion = 0; opinion < kOpinions; ++opinion) kernels::Log(scores[opinion]);
+  kernels::RoughLog(ValuesOf(scores));
 }
 
 void Habits::Learn(std::size_t k) {

@@ -7,9 +7,14 @@
 namespace efda {
 namespace {
 
-// Sums of squares of both fit a float.
-constexpr double kFarthest = 1e9;
-constexpr float kAbsent = 1e15F;
+using kernels::kPointGroup;
+
+// Sums of its squares fit a float.
+constexpr float kFarthest = 1e9;
+
+std::size_t InWholeGroups(std::size_t count) {
+  return (count + kPointGroup - 1) / kPointGroup * kPointGroup;
+}
 
 }  // namespace
 
@@ -22,34 +27,39 @@ Matrix WhitenerOf(Matrix covariance) {
 
 Neighbours::Neighbours(Matrix whitener, std::size_t places)
     : whitener_(std::move(whitener)),
-      points_(whitener_.rows(),
-              (places + kernels::kPointGroup - 1) / kernels::kPointGroup * kernels::kPointGroup,
-              kAbsent) {}
-
-std::span<const double> Neighbours::Whitened(std::span<const double> point) const {
-  thread_local std::vector<double> whitened;
-  whitened.assign(whitener_.rows(), 0);
-  kernels::AddProduct({point.data(), 1, point.size()}, whitener_,
-                      {whitened.data(), 1, whitened.size()});
-  for (double& value : whitened) value = std::abs(value) <= kFarthest ? value : kFarthest;
-  return whitened;
-}
-
-void Neighbours::Put(std::size_t place, std::span<const double> point) {
-  for (std::size_t j = 0; const double value : Whitened(point)) {
-    points_[j++][place] = static_cast<float>(value);
+      transposed_(whitener_.rows(), InWholeGroups(whitener_.rows())),
+      places_(InWholeGroups(places)),
+      points_(places_ / kPointGroup * whitener_.rows(), kPointGroup, kernels::kAbsent) {
+  for (std::size_t i = 0; i < whitener_.rows(); ++i) {
+    for (std::size_t j = 0; j <= i; ++j) transposed_[j][i] = static_cast<float>(whitener_[i][j]);
   }
 }
 
+std::span<const float> Neighbours::Whitened(std::span<const double> point) const {
+  thread_local Grid<float> storage;
+  const std::span<float> padded = storage.Reuse(1, transposed_.columns())[0];
+  kernels::TriangularProduct(transposed_, point, padded);
+  for (float& value : padded) value = std::abs(value) <= kFarthest ? value : kFarthest;
+  return padded.first(point.size());
+}
+
+float& Neighbours::Coordinate(std::size_t place, std::size_t j) {
+  return points_[place / kPointGroup * whitener_.rows() + j][place % kPointGroup];
+}
+
+void Neighbours::Put(std::size_t place, std::span<const double> point) {
+  for (std::size_t j = 0; const float value : Whitened(point)) Coordinate(place, j++) = value;
+}
+
 void Neighbours::Remove(std::size_t place) {
-  for (std::size_t j = 0; j < points_.rows(); ++j) points_[j][place] = kAbsent;
+  for (std::size_t j = 0; j < whitener_.rows(); ++j) Coordinate(place, j) = kernels::kAbsent;
 }
 
 std::span<float> Neighbours::Closeness(std::span<const double> point, double softness) const {
-  thread_local std::vector<float> distances;
-  distances.resize(points_.columns());
+  thread_local Grid<float> storage;
+  const std::span<float> distances = storage.Reuse(1, places_)[0];
   const float least = kernels::ColumnDistances(points_.view(), Whitened(point), distances);
-  const double dimensions = std::max(static_cast<double>(points_.rows()), 1.0);
+  const double dimensions = std::max(static_cast<double>(point.size()), 1.0);
   kernels::Closeness(least, static_cast<float>(softness * dimensions), distances);
   return distances;
 }

@@ -8,8 +8,8 @@
 
 namespace efda {
 
-// W with W' W = inverse(covariance), of which only the lower triangle is read. If that is not
-// positive definite, the identity.
+// A lower triangular W with W' W = inverse(covariance), of which only the lower triangle is read.
+// If that is not positive definite, the identity.
 Matrix WhitenerOf(Matrix covariance);
 
 class Neighbours {
@@ -29,10 +29,13 @@ class Neighbours {
   [[nodiscard]] std::span<float> Closeness(std::span<const double> point, double softness) const;
 
  private:
-  [[nodiscard]] std::span<const double> Whitened(std::span<const double> point) const;
+  [[nodiscard]] std::span<const float> Whitened(std::span<const double> point) const;
+  float& Coordinate(std::size_t place, std::size_t j);
 
   Matrix whitener_;
-  Grid<float> points_;  // Whitened; one a column.
+  Grid<float> transposed_;  // The whitener, in whole groups of columns.
+  std::size_t places_ = 0;
+  Grid<float> points_;  // Whitened, and laid out for kernels::ColumnDistances().
 };
 
 }  // namespace efda

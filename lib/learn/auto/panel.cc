@@ -13,8 +13,22 @@ namespace {
 
 constexpr std::size_t kRowsToTransformBy = 1024;
 
+// The clusters and the trees gain the most from further rows, so they do not sleep before this.
+constexpr std::size_t kRowsToMature = 512;
+
+// Knots and centres are placed on no fewer.
+constexpr std::size_t kRowsToExpand = 64;
+
+// For the second opinion of the linear expert.
+constexpr float kSharpKnee = 30;
+
 // In standard deviations. A column's mean has moved if it is this far from 0.
 constexpr double kFarMean = 0.3;
+
+// For an opinion of an Expert.
+Seat SeatOf(std::size_t opinion) {
+  return opinion == kLinearSharp ? kLinear : std::min(static_cast<Seat>(opinion), kCentroids);
+}
 
 std::string PrefixOf(Seat seat) { return fmt::format("expert/{}/", static_cast<int>(seat)); }
 
@@ -34,53 +48,94 @@ void Panel::Grow(const Schema& schema, std::size_t classes) {
 }
 
 bool Panel::Has(std::size_t opinion) const {
-  return opinion >= kForest || experts_[std::min<std::size_t>(opinion, kCentroids)] != nullptr;
+  if (opinion >= kForest && opinion <= kPriors) return true;
+  return Affords(SeatOf(opinion), transform_, classes_at_founding_);
+}
+
+void Panel::Locate(const Rows& row, Position& position) const {
+  transform_.Apply(row, position.standard.Reuse(1, transform_.columns()));
+  if (rota_.IsAwake(kForestPost)) position.cells = forest_.CellsOf(row);
+}
+
+bool Panel::IsHeard(std::size_t opinion) const {
+  if (opinion >= kForest && opinion < kPriors) return rota_.IsAwake(kForestPost);
+  return opinion == kPriors || (experts_[SeatOf(opinion)] && rota_.IsAwake(SeatOf(opinion)));
+}
+
+void Panel::Score(const Rows& row, const Position& position, View<double> scores) const {
+  // Jeffreys' prior, as the model's own.
+  const std::span<double> log_priors = scores[kPriors];
+  const double total = kernels::AbsoluteSum(class_weights()) + static_cast<double>(classes()) / 2;
+  for (std::size_t k = 0; k < classes(); ++k) log_priors[k] = (class_weights()[k] + 0.5) / total;
+  kernels::RoughLog(log_priors);
+
+  for (const Seat seat : kExpertSeats) {
+    if (!IsHeard(seat)) continue;
+    experts_[seat]->Score({row, position.standard}, log_priors,
+                          scores.Rows(seat, kSteadyPosts[seat].count));
+  }
+  if (IsHeard(kForest)) forest_.Score(position.cells, scores.Rows(kForest, Forest::kOpinions));
+  std::ranges::copy(scores[kLinear], scores[kLinearSharp].begin());
+}
+
+// Neighbouring rows are squashed in one go.
+void Panel::SquashHeard(View<double> scores) const {
+  for (std::size_t first = 0, end = 0; first < kLinearSharp; first = ++end) {
+    while (end < kLinearSharp && IsHeard(end)) ++end;
+    if (end > first) Squash(scores.Rows(first, end - first));
+  }
+  Squash(scores.Rows(kLinearSharp, 1), kSharpKnee);
 }
 
 void Panel::Judge(const Rows& row, Verdict& verdict) const {
-  transform_.Apply(row, verdict.standard.Reuse(1, transform_.columns()));
+  Locate(row, verdict.position);
   const View<double> opinions = verdict.opinions.Reuse(kSteadyOpinions, classes());
   std::ranges::fill(verdict.opinions.values(), 0);
+  Score(row, verdict.position, opinions);
+  SquashHeard(opinions);
 
-  // Jeffreys' prior, as the model's own.
-  const std::span<double> log_priors = opinions[kPriors];
-  const double total = kernels::AbsoluteSum(class_weights()) + static_cast<double>(classes()) / 2;
-  for (std::size_t k = 0; k < classes(); ++k) log_priors[k] = (class_weights()[k] + 0.5) / total;
-  kernels::Log(log_priors);
-
-  for (const Seat seat : kExpertSeats) {
-    if (!experts_[seat]) continue;
-    const std::size_t count = seat == kCentroids ? Centroids::kOpinions : 1;
-    experts_[seat]->Score({row, verdict.standard}, log_priors, opinions.Rows(seat, count));
-  }
-  forest_.Score(row, opinions.Rows(kForest, Forest::kOpinions));
-
-  Normalise(opinions);
-  Squash(verdict.opinions.values());
-
-  // Experts take a guess for a value, so they are drawn towards the priors.
+  // Experts of the standard columns take a guess for a value, so they are drawn towards the priors.
   const double guessed = transform_.GuessedShare(row);
-  for (std::size_t i = 0; guessed > 0 && i < kForest; ++i) {
-    if (i != kFamilies && Has(i)) kernels::MoveTowards(opinions[kPriors], guessed, opinions[i]);
+  for (std::size_t i = 0; guessed > 0 && i < kSteadyOpinions; ++i) {
+    const bool guesses = (i < kForest && i != kFamilies) || i == kLinearSharp;
+    if (guesses && IsHeard(i)) kernels::MoveTowards(opinions[kPriors], guessed, opinions[i]);
   }
 
   verdict.pooled.resize(classes());
   combiner_.Pool(opinions, verdict.pooled);
 }
 
-void Panel::Learn(const Schema& schema, const Rows& event, Labels labels, ConstView standard) {
+void Panel::Weigh(const Verdict& verdict, std::size_t k, double weight) {
+  combiner_.Learn(verdict.opinions, k, weight);
+  rota_.CountLabel();
+}
+
+void Panel::Learn(const Schema& schema, const Rows& event, Labels labels,
+                  const Position& position) {
   extent_.Add(event.Slice(0, 1));
   for (std::size_t part = 0; part < event.size(); ++part) {
     const Example example = ExampleAt(event, labels, part);
     reservoir_.Add(example);
-    forest_.Count(example);
+    if (rota_.IsAwake(kForestPost)) forest_.Count(position.cells, example.k, example.weight);
     for (const std::unique_ptr<Expert>& expert : experts_) {
-      if (expert) expert->Learn({example.row, standard}, labels.Rows(part, 1));
+      if (expert) expert->Learn({example.row, position.standard}, labels.Rows(part, 1));
     }
   }
 
-  forest_.Tend(reservoir_);
   if (IsDueForFounding()) Found(schema);
+  FollowRota(schema);
+  if (rota_.IsAwake(kForestPost)) forest_.Tend(reservoir_);
+}
+
+void Panel::FollowRota(const Schema& schema) {
+  Rota::Posts needed;
+  needed[kLinear] = true;
+  needed[kCentroids] = needed[kForestPost] = rows() < kRowsToMature;
+  const Rota::Posts changed = rota_.Update(needed, combiner_);
+  if (changed.none()) return;
+
+  if (!rota_.IsAwake(kForestPost)) forest_.Fell();
+  Staff(schema);
 }
 
 bool Panel::IsDueForFounding() {
@@ -90,7 +145,7 @@ bool Panel::IsDueForFounding() {
   if (admitted < admitted_at_check_ + interval && !is_outgrown) return false;
 
   admitted_at_check_ = admitted;
-  return rows() <= Reservoir::kCapacity || is_outgrown || HasMoved();
+  return rows() <= kRowsToTransformBy || is_outgrown || HasMoved();
 }
 
 // As in a sorted file: many rows are of later classes, there would be more columns now, or the
@@ -118,29 +173,41 @@ bool Panel::HasMoved() const {
 }
 
 void Panel::Found(const Schema& schema) {
-  KeptRows sample = reservoir_.kept();
-  sample.ScaleClasses(reservoir_.Factors());
-  transform_ = Transform(sample.Thinned(kRowsToTransformBy));
-  const Matrix standard = transform_.Apply(sample.rows());
+  transform_ = Transform(reservoir_.kept().Thinned(kRowsToTransformBy));
   classes_at_founding_ = classes();
+  for (const Seat seat : kExpertSeats) {
+    if (seat != kFamilies) experts_[seat].reset();  // That one takes no transform.
+  }
+  Staff(schema);
+  if (rows() > kRowsToTransformBy) rota_.CallSoon();
+}
 
+// The families go on learning in their sleep, because their sums are shown.
+void Panel::Staff(const Schema& schema) {
+  std::optional<KeptRows> sample;
+  Matrix standard;
   for (const Seat seat : kExpertSeats) {
     std::unique_ptr<Expert>& expert = experts_[seat];
-    if (!Affords(seat, transform_, classes())) {
+    const bool is_early = Expands(seat) && rows() < kRowsToExpand;
+    const bool learns = (rota_.IsAwake(seat) && !is_early) || seat == kFamilies;
+    if (!learns || !Affords(seat, transform_, classes_at_founding_)) {
       expert.reset();
-    } else if (seat != kFamilies || !expert) {  // That one takes no transform.
-      expert = MakeExpert(seat, transform_, sample, schema, classes());
-      expert->Learn({sample.rows(), standard}, sample.labels());
+    } else if (!expert) {
+      if (!sample) standard = transform_.Apply(sample.emplace(reservoir_.Weighted()).rows());
+      expert = MakeExpert(seat, transform_, *sample, schema, classes());
+      expert->Learn({sample->rows(), standard}, sample->labels());
     }
+    if (expert) expert->SetAwake(rota_.IsAwake(seat));
   }
 }
 
 void Panel::Unlearn(const Example& example) {
+  Position position;
+  Locate(example.row, position);
   reservoir_.Remove(example);
-  forest_.Count({example.row, example.k, -example.weight});
-  const Matrix standard = transform_.Apply(example.row);
+  if (rota_.IsAwake(kForestPost)) forest_.Count(position.cells, example.k, -example.weight);
   for (const std::unique_ptr<Expert>& expert : experts_) {
-    if (expert) expert->Unlearn({example.row, standard}, example.k, example.weight);
+    if (expert) expert->Unlearn({example.row, position.standard}, example.k, example.weight);
   }
 }
 
@@ -171,6 +238,7 @@ void Panel::Save(const Shape& shape, Arrays& arrays) const {
   transform_.Save(arrays);
   forest_.Save(arrays);
   combiner_.Save("combiner/", arrays);
+  rota_.Save("combiner/", arrays);
   arrays.PutCounts("founding", {classes_at_founding_, admitted_at_check_});
 
   for (const Seat seat : kExpertSeats) {
@@ -185,6 +253,7 @@ void Panel::Load(const Schema& schema, const Shape& shape, Arrays& arrays) {
   transform_.Load(shape, arrays);
   forest_.Load(shape, arrays);
   combiner_.Load("combiner/", arrays);
+  rota_.Load("combiner/", arrays);
   const Indices founding = arrays.TakeCounts("founding", {shape.classes, kMostRows});
   classes_at_founding_ = founding[0];
   admitted_at_check_ = founding[1];
@@ -194,6 +263,7 @@ void Panel::Load(const Schema& schema, const Shape& shape, Arrays& arrays) {
       if (own.all().empty()) return;
       Require(seat == kFamilies || transform_.columns() > 0);
       experts_[seat] = LoadExpert(seat, transform_, schema, shape.classes, own);
+      experts_[seat]->SetAwake(rota_.IsAwake(seat));
     });
   }
 }

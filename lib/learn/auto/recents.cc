@@ -53,7 +53,7 @@ void Recents::ScoreMeans(std::span<const double> standard, std::span<double> sco
   const auto columns = static_cast<double>(standard.size());
   const std::span<const float> closeness = near_means_.Closeness(standard, kFreedom / columns);
   for (std::size_t k = 0; k < scores.size(); ++k) scores[k] = std::max(closeness[k], 1e-4F);
-  kernels::Log(scores);
+  kernels::RoughLog(scores);
   for (double& score : scores) score *= (kFreedom + columns) / 2;
 }
 
@@ -83,7 +83,7 @@ void Recents::ScoreWindow(std::span<const double> standard, View<double> scores)
         kDoubt * kernels::AbsoluteSum(scores[opinion]) / static_cast<double>(scores.columns) +
         kLeastWeight;
     for (double& sum : scores[opinion]) sum += floor;
-    kernels::Log(scores[opinion]);
+    kernels::RoughLog(scores[opinion]);
   }
 }
 
@@ -100,13 +100,20 @@ void Recents::MoveMean(std::size_t k, std::span<const double> standard) {
   kernels::MoveTowards(standard, 1 / weights_[k], means_[k]);
 }
 
-void Recents::Learn(const Example& example, const Matrix& standard) {
+void Recents::Keep(const Example& example) {
   window_.Put(next_, example);
+  next_ = (next_ + 1) % kWindowRows;
+}
+
+void Recents::Learn(const Example& example, const Matrix& standard) {
   MoveMean(example.k, standard[0]);
   near_rows_.Put(next_, standard[0]);
   near_means_.Put(example.k, means_[example.k]);
-  next_ = (next_ + 1) % kWindowRows;
-  if (--countdown_ > 0) return;
+  Keep(example);
+  if (--countdown_ == 0) Wake();
+}
+
+void Recents::Wake() {
   Unroll();
   Found();
 }

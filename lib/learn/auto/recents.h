@@ -21,6 +21,10 @@ class Recents {
   void Score(const Rows& row, Matrix& standard, View<double> scores) const;
   void Learn(const Example& example, const Matrix& standard);
 
+  // While it sleeps it only keeps the rows, and must be woken before it scores or learns again.
+  void Keep(const Example& example);
+  void Wake();
+
   void Unlearn(const Example& example);
   void Regroup(const Places& classes);
 

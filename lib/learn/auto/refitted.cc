@@ -19,7 +19,7 @@ constexpr std::size_t kMostWaiting = 1024;
 // the weight so far; and with the larger share, in any case.
 constexpr double kRefitNsPerRow = 600;
 constexpr double kLeastLag = 1.0 / 16;
-constexpr double kMostLag = 0.45;
+constexpr double kMostLag = 1;
 
 // A new class is worth a refit if there have been this many rows for each; or once it has a few.
 constexpr double kRowsForRareClasses = 64;
@@ -84,7 +84,7 @@ void Refitted::Score(const Seen& row, std::span<const double> log_priors,
   const Rows input = recipe_.expansion ? InputOf(row).With(expanded) : InputOf(row);
   for (const std::unique_ptr<Scorer>& scorer : scorers_) scorer->AddLogDensities(input, own);
 
-  if (classes_.size() < scores.columns) Normalise(own);
+  if (classes_.size() < scores.columns) Normalise(own[0]);
   for (std::size_t i = 0; i < classes_.size(); ++i) scores[0][classes_[i]] = own[0][i];
 }
 
@@ -135,6 +135,12 @@ void Refitted::Unlearn(const Seen& row, std::size_t k, double weight) {
   waiting_weight_ += weight;
   if (!IsDue()) return;
   Absorb();
+  Fit();
+}
+
+void Refitted::SetAwake(bool is_awake) {
+  if (std::exchange(is_awake_, is_awake) == is_awake) return;
+  if (is_awake) Absorb();
   Fit();
 }
 
@@ -225,7 +231,7 @@ void Refitted::Absorb() {
 
 void Refitted::Fit() {
   scorers_.clear();
-  if (classes_.size() < 2) return;
+  if (classes_.size() < 2 || !is_awake_) return;
   for (const std::unique_ptr<Learner>& learner : learners_) {
     if (auto scorer = learner->Fit(Effort::kExact)) scorers_.push_back(std::move(scorer));
   }

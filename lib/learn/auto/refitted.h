@@ -36,6 +36,7 @@ class Refitted final : public Expert {
              View<double> scores) const override;
   void Learn(const Seen& rows, Labels labels) override;
   void Unlearn(const Seen& row, std::size_t k, double weight) override;
+  void SetAwake(bool is_awake) override;
   void Scale(double factor) override;
   void Regroup(const Places& classes) override;
   void Describe(const Schema& schema, Tables& tables) const override;
@@ -67,6 +68,8 @@ class Refitted final : public Expert {
   std::vector<double> class_rows_;
   Learners learners_;
   std::vector<std::unique_ptr<Scorer>> scorers_;
+
+  bool is_awake_ = true;
 
   KeptRows waiting_;
   KeptRows leaving_;           // To be unlearned.

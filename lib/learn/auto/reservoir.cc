@@ -64,6 +64,12 @@ std::vector<double> Reservoir::Factors() const {
   return factors;
 }
 
+KeptRows Reservoir::Weighted() const {
+  KeptRows sample = kept_;
+  sample.ScaleClasses(Factors());
+  return sample;
+}
+
 void Reservoir::Save(const Shape& shape, Arrays& arrays) const {
   kept_.Save("reservoir/", shape, arrays);
   arrays.Put("reservoir/classes", RowOf(class_weights_));

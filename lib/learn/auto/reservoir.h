@@ -30,6 +30,9 @@ class Reservoir {
   // For each class, what its kept rows' weights are multiplied by to stand for all its rows.
   [[nodiscard]] std::vector<double> Factors() const;
 
+  // The kept rows, with their weights so multiplied.
+  [[nodiscard]] KeptRows Weighted() const;
+
   void Save(const Shape& shape, Arrays& arrays) const;
   void Load(const Shape& shape, Arrays& arrays);
 

@@ -17,10 +17,10 @@ constexpr std::size_t kMostNumbers = 384;
 constexpr std::size_t kMostClasses = 256;
 constexpr std::size_t kMostCategoricals = 1024;
 
-constexpr std::size_t kMostKnots = 4;
+constexpr std::size_t kMostKnots = 2;
 constexpr std::size_t kMostHinges = 64;
-constexpr std::size_t kMostCentres = 128;
-constexpr std::size_t kRowsToPlaceBy = 512;
+constexpr std::size_t kCentres = 48;
+constexpr std::size_t kRowsToPlaceBy = 256;
 
 std::size_t KnotsFor(std::size_t numbers) {
   return std::min(kMostKnots, kMostHinges / std::max<std::size_t>(numbers, 1));
@@ -34,17 +34,15 @@ double EventNs(const char* kind, std::size_t columns, std::size_t classes) {
   return Refitted::EventNs(learners[0]->CostAt({.numbers = columns, .classes = classes}));
 }
 
-bool Expands(Seat seat) { return seat == kSpline || seat == kRadial; }
-
 // Knots go on the numbers alone.
 std::size_t ExpandedColumns(Seat seat, const Transform& transform) {
   return seat == kSpline ? transform.numbers() : transform.columns();
 }
 
-Expansion UnplacedExpansion(Seat seat, const Transform& transform, std::size_t centres) {
+Expansion UnplacedExpansion(Seat seat, const Transform& transform) {
   const std::size_t knots = std::max<std::size_t>(KnotsFor(transform.numbers()), 1);
   Options options("fda", seat == kSpline ? Settings{{"knots", std::to_string(knots)}}
-                                         : Settings{{"centres", std::to_string(centres)}});
+                                         : Settings{{"centres", std::to_string(kCentres)}});
   return Expansion(options);
 }
 
@@ -60,15 +58,16 @@ std::unique_ptr<Expert> Make(Seat seat, const Transform& transform, std::size_t 
 
 std::vector<std::string> SteadyNames() {
   return {"lda",        "qda",        "efda",   "fda spline",   "fda radial", "mda broad",
-          "mda medium", "mda narrow", "forest", "forest sharp", "priors"};
+          "mda medium", "mda narrow", "forest", "forest sharp", "priors",     "lda sharp"};
 }
 
 std::vector<Combiner::Prior> SteadyPriors() {
   constexpr std::array<double, kSteadyOpinions> kMeans{0.1, 0.1, 0.05, 0.1, 0.1, 0.1,
-                                                       0.1, 0.1, 0.3,  0.3, 0};
+                                                       0.1, 0.1, 0.3,  0.3, 0,   0};
   std::vector<Combiner::Prior> priors;
   priors.reserve(kMeans.size());
   for (const double mean : kMeans) priors.push_back({.mean = mean, .deviation = 0.25});
+  priors[kLinearSharp].deviation = 0.1;
   return priors;
 }
 
@@ -88,7 +87,7 @@ bool Affords(Seat seat, const Transform& transform, std::size_t classes) {
     case kSpline:
       return hinges > 0 && EventNs("lda", columns + hinges, classes) <= kExpertNs;
     case kRadial:
-      return columns > 0 && EventNs("lda", columns + kMostCentres, classes) <= kExpertNs;
+      return columns > 0 && EventNs("lda", columns + kCentres, classes) <= kExpertNs;
     case kCentroids:
       return columns > 0 && Centroids::EventNs(columns, classes) <= kExpertNs;
     default:
@@ -100,11 +99,9 @@ std::unique_ptr<Expert> MakeExpert(Seat seat, const Transform& transform, const 
                                    const Schema& schema, std::size_t classes) {
   std::optional<Expansion> expansion;
   if (Expands(seat)) {
-    const bool has_few_rows = sample.size() < Reservoir::kCapacity / 2;
-    expansion = UnplacedExpansion(seat, transform, has_few_rows ? kMostCentres / 2 : kMostCentres);
-
     const KeptRows few = sample.Thinned(kRowsToPlaceBy);
     const Matrix standard = transform.Apply(few.rows());
+    expansion = UnplacedExpansion(seat, transform);
     expansion->Place(standard.view().Left(ExpandedColumns(seat, transform)), few.labels(), classes);
   }
 
@@ -117,7 +114,7 @@ std::unique_ptr<Expert> LoadExpert(Seat seat, const Transform& transform, const 
                                    std::size_t classes, Arrays& arrays) {
   std::optional<Expansion> expansion;
   if (Expands(seat)) {
-    expansion = UnplacedExpansion(seat, transform, kMostCentres);
+    expansion = UnplacedExpansion(seat, transform);
     expansion->Load(ExpandedColumns(seat, transform), arrays);
   }
 

@@ -23,11 +23,25 @@ enum Seat : std::uint8_t {
   kCentroids,
   kForest = kCentroids + Centroids::kOpinions,
   kPriors = kForest + Forest::kOpinions,
+  kLinearSharp,  // The linear expert again, hardly squashed: where it is right, it needs no help.
   kSteadyOpinions,
 };
 
 inline constexpr std::array kExpertSeats{kLinear, kQuadratic, kFamilies,
                                          kSpline, kRadial,    kCentroids};
+
+// For a rota: the opinions of each of those, and then the forest's.
+inline constexpr std::array<Combiner::Group, 7> kSteadyPosts{{{kLinear},
+                                                              {kQuadratic},
+                                                              {kFamilies},
+                                                              {kSpline},
+                                                              {kRadial},
+                                                              {kCentroids, Centroids::kOpinions},
+                                                              {kForest, Forest::kOpinions}}};
+inline constexpr std::size_t kForestPost = kExpertSeats.size();
+
+// Whether it works on an Expansion of the columns.
+inline bool Expands(Seat seat) { return seat == kSpline || seat == kRadial; }
 
 std::vector<std::string> SteadyNames();
 std::vector<Combiner::Prior> SteadyPriors();

@@ -9,6 +9,7 @@ namespace {
 
 // In nats. One event can count for no more.
 constexpr double kLargestLoss = 5;
+constexpr double kSuspectNats = 20;
 constexpr double kAlarmNats = 60;
 constexpr double kLeadNats = 40;
 
@@ -24,6 +25,9 @@ constexpr double kLongestMemory = 50'000;
 constexpr std::size_t kTrialRows = 8192;
 constexpr std::size_t kSafeRows = 2048;
 
+// Until a challenger has so many, the recent rows may know more than any panel.
+constexpr std::size_t kYoungRows = 1024;
+
 constexpr std::size_t kRowsBetweenComparisons = 512;
 
 std::string PrefixOf(Succession::Role role) { return Succession::RoleNames()[role] + "/"; }
@@ -38,6 +42,12 @@ void Succession::Grow(const Schema& schema, std::size_t classes) {
 Succession::Role Succession::RoleFor(const Rows& row) const {
   if (leader() == kWhole) return kWhole;
   return panels_[kSuccessor]->extent().Lacks(row, panels_[kWhole]->extent()) ? kWhole : kSuccessor;
+}
+
+bool Succession::SuspectsChange() const {
+  const Panel* challenger = panel(kChallenger);
+  return std::max(figures_[kRise], figures_[kLag]) >= kSuspectNats ||
+         (challenger != nullptr && challenger->rows() < kYoungRows);
 }
 
 void Succession::Accumulate(Figure sum, double difference) {

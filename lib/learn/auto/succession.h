@@ -24,6 +24,11 @@ class Succession {
   [[nodiscard]] const Panel* panel(Role role) const { return panels_[role].get(); }
   [[nodiscard]] Role leader() const { return panels_[kSuccessor] ? kSuccessor : kWhole; }
 
+  [[nodiscard]] bool HasSeveral() const { return panels_[kSuccessor] || panels_[kChallenger]; }
+
+  // Whether the leader's losses are on the way to an alarm, or a challenger has only just started.
+  [[nodiscard]] bool SuspectsChange() const;
+
   // The leader, unless the row lies where only the first panel has been, as after a sorted file.
   [[nodiscard]] Role RoleFor(const Rows& row) const;
 

@@ -1,40 +1,66 @@
 #include "learn/auto/tree.h"
 
 #include <array>
-#include <numeric>
+#include <cmath>
 
 #include "learn/auto/reservoir.h"
 #include "learn/auto/stored.h"
 
 namespace efda {
+namespace {
+
+// For each feature, what each test compares with its node's value. Valid until the next call.
+ConstView OperandsOf(const Rows& row) {
+  thread_local Matrix storage;
+  const View<double> operands = storage.Reuse(
+      std::max({row.numbers.columns, row.levels.columns, std::size_t{1}}), Tree::kTests);
+
+  for (std::size_t j = 0; const double number : row.numbers[0]) {
+    operands[j][Tree::kBelow] = number;
+    operands[j++][Tree::kBelowOrMissing] = std::isnan(number) ? -HUGE_VAL : number;
+  }
+  for (std::size_t j = 0; const std::int32_t level : row.levels[0]) {
+    operands[j++][Tree::kLevel] = std::max(level, kNone);
+  }
+  operands[0][Tree::kLeaf] = -HUGE_VAL;
+  return operands;
+}
+
+// Without a branch, since none could be predicted.
+std::uint32_t After(const Tree::Node& node, const double* operands) {
+  const double operand = operands[node.feature * Tree::kTests + node.test];
+  const auto is_not_below = static_cast<std::uint32_t>(!(operand < node.value));
+  const auto is_not_above = static_cast<std::uint32_t>(operand <= node.value);
+  const auto is_level = static_cast<std::uint32_t>(node.test == Tree::kLevel);
+  return node.next + (is_not_below ^ (is_not_above & is_level));
+}
+
+}  // namespace
 
 void Tree::FindCells(std::span<const Tree> trees, const Rows& row, std::span<std::uint32_t> cells) {
-  // Until a tree's walk ends, its place in `cells` has its node.
-  std::ranges::fill(cells, 0);
-  thread_local Indices walking;
-  walking.resize(trees.size());
-  std::iota(walking.begin(), walking.end(), 0);
+  const double* operands = OperandsOf(row).data;
 
-  for (std::span<std::size_t> left = walking; !left.empty();) {
-    std::size_t kept = 0;
-    for (const std::size_t i : left) {
-      const auto& [cut, next] = trees[i].nodes_[cells[i]];
-      if (cut.test == Cut::Test::kLeaf) {
-        cells[i] = next;
-        continue;
-      }
-      cells[i] = next + static_cast<std::uint32_t>(!cut.Holds(row, 0));
-      left[kept++] = i;
+  // Until all the walks end, `cells` has their nodes.
+  std::ranges::fill(cells, 0);
+  for (std::uint32_t moved = 1; moved != 0;) {
+    moved = 0;
+    for (std::size_t i = 0; i < trees.size(); ++i) {
+      const std::uint32_t next = After(trees[i].nodes_[cells[i]], operands);
+      moved |= next ^ cells[i];
+      cells[i] = next;
     }
-    left = left.first(kept);
+  }
+
+  for (std::size_t i = 0; i < trees.size(); ++i) {
+    cells[i] = static_cast<std::uint32_t>(trees[i].nodes_[cells[i]].value);
   }
 }
 
 void Tree::Save(const std::string& prefix, Arrays& arrays) const {
   Matrix nodes(nodes_.size(), 4);
-  for (std::size_t i = 0; const auto& [cut, next] : nodes_) {
-    const std::array row{static_cast<double>(cut.test), static_cast<double>(cut.feature), cut.value,
-                         static_cast<double>(next)};
+  for (std::size_t i = 0; const auto& [test, feature, next, value] : nodes_) {
+    const std::array row{static_cast<double>(test), static_cast<double>(feature),
+                         static_cast<double>(next), value};
     std::ranges::copy(row, nodes[i++].begin());
   }
   PutRows(prefix + "nodes", std::move(nodes), arrays);
@@ -46,18 +72,17 @@ void Tree::Load(const std::string& prefix, const Shape& shape, Arrays& arrays) {
   Require(nodes.rows() % 2 == 1);
   cells_ = arrays.TakeNonNegative(prefix + "cells", nodes.rows() / 2 + 1, shape.classes);
 
+  const std::array<std::size_t, kTests> features{shape.numbers, shape.numbers, shape.categoricals,
+                                                 1};
   nodes_.resize(nodes.rows());
   for (std::size_t i = 0; i < nodes.rows(); ++i) {
-    auto& [cut, next] = nodes_[i];
-    cut.test = static_cast<Cut::Test>(
-        IndexBelow(static_cast<std::size_t>(Cut::Test::kLeaf) + 1, nodes[i][0]));
-    const bool is_leaf = cut.test == Cut::Test::kLeaf;
-    const std::size_t features = cut.test == Cut::Test::kLevel ? shape.categoricals : shape.numbers;
-    cut.feature = static_cast<std::uint32_t>(IndexBelow(is_leaf ? 1 : features, nodes[i][1]));
-    cut.value = nodes[i][2];
-    next = static_cast<std::uint32_t>(
-        IndexBelow(is_leaf ? cells_.rows() : nodes.rows() - 1, nodes[i][3]));
-    Require(is_leaf || next > i);
+    auto& [test, feature, next, value] = nodes_[i];
+    test = static_cast<Test>(IndexBelow(kTests, nodes[i][0]));
+    feature = static_cast<std::uint16_t>(IndexBelow(features[test], nodes[i][1]));
+    next = static_cast<std::uint32_t>(IndexBelow(nodes.rows(), nodes[i][2]));
+    value = nodes[i][3];
+    if (test == kLeaf) IndexBelow(cells_.rows(), value);
+    Require(test == kLeaf ? next == i : next > i && next + 1 < nodes.rows());
   }
 }
 

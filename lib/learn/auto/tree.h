@@ -2,7 +2,6 @@
 // are the best of a few random ones, as in extremely randomised trees (Geurts, Ernst and Wehenkel).
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -14,29 +13,20 @@ namespace efda {
 
 class Tree {
  public:
-  struct Cut {
-    enum class Test : std::uint8_t { kBelow, kBelowOrMissing, kMissing, kLevel, kLeaf };
+  // What a node asks of its feature. A leaf's test always holds.
+  enum Test : std::uint8_t { kBelow, kBelowOrMissing, kLevel, kLeaf, kTests };
 
-    Test test = Test::kLeaf;
-    std::uint32_t feature = 0;
-    double value = 0;
-
-    [[nodiscard]] bool Holds(const Rows& rows, std::size_t row) const {
-      if (test == Test::kLevel) return std::max(rows.levels[row][feature], kNone) == value;
-      const double number = rows.numbers[row][feature];
-      return std::isnan(number) ? test != Test::kBelow : number < value;
-    }
-  };
-
-  // A leaf has no test, and `next` is its cell. Otherwise rows go on to the node `next` if the test
-  // holds, and if not, to the one after.
+  // Rows go on to the node `next` if the test holds, and if not, to the one after. A leaf leads to
+  // itself, and its value is its cell.
   struct Node {
-    Cut cut;
+    Test test = kLeaf;
+    std::uint16_t feature = 0;
     std::uint32_t next = 0;
+    double value = 0;
   };
 
   // One empty cell.
-  Tree() : nodes_(1), cells_(1, 0) {}
+  explicit Tree(std::size_t classes = 0) : nodes_(1), cells_(1, classes) {}
   Tree(std::vector<Node> nodes, Matrix cells)
       : nodes_(std::move(nodes)), cells_(std::move(cells)) {}
 

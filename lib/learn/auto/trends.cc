@@ -32,14 +32,16 @@ Rows Trends::ChangesOf(const Rows& row) const {
   return {changes, {&last_class_, 1, 1}, /*may_have_gaps=*/true};
 }
 
-void Trends::Score(const Rows& row, View<double> scores) const {
-  forest_.Score(ChangesOf(row), scores);
+Forest::Cells Trends::Score(const Rows& row, View<double> scores) const {
+  const Forest::Cells cells = forest_.CellsOf(ChangesOf(row));
+  forest_.Score(cells, scores);
+  return cells;
 }
 
-void Trends::Learn(const Example& example) {
-  const Example changes{ChangesOf(example.row), example.k};
-  reservoir_.Add(changes);
-  forest_.Count(changes);
+void Trends::Keep(const Example& example) { reservoir_.Add({ChangesOf(example.row), example.k}); }
+
+void Trends::Learn(const Forest::Cells& cells, std::size_t k) {
+  forest_.Count(cells, k, 1);
   forest_.Tend(reservoir_);
 }
 

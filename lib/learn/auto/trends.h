@@ -16,12 +16,17 @@ class Trends {
 
   void Grow(std::size_t numbers, std::size_t classes);
 
-  // As an Expert's.
-  void Score(const Rows& row, View<double> scores) const;
+  // As an Expert's. Returns where the row lies, for Learn().
+  Forest::Cells Score(const Rows& row, View<double> scores) const;
 
-  // Every example is followed. One that the forest is to count is learned first.
-  void Learn(const Example& example);
+  // Every example is followed. Before that, it may be kept for the trees to be grown from, and
+  // then learned.
+  void Keep(const Example& example);
+  void Learn(const Forest::Cells& cells, std::size_t k);
   void Follow(const Example& example);
+
+  // Drops the trees. The next Learn() grows them all from the rows that were kept.
+  void Sleep() { forest_.Fell(); }
 
   void Save(Arrays& arrays) const;
   void Load(Arrays& arrays);

@@ -7,26 +7,58 @@ namespace efda::kernels {
 namespace {
 
 // So many points' sums stay in registers while their coordinates pass.
-constexpr std::size_t kPointsAtOnce = 32;
+using Group = Eigen::Array<float, kPointGroup, 1>;
 
-void DistancesOfChunk(View<const float> points, std::span<const double> point, float* distances) {
-  using Chunk = Eigen::Array<float, kPointsAtOnce, 1>;
-  Chunk sums = Chunk::Zero();
-  for (std::size_t j = 0; j < points.rows; ++j) {
-    sums += (Eigen::Map<const Chunk>(points[j].data()) - static_cast<float>(point[j])).square();
+Eigen::Map<const Group> GroupAt(View<const float> matrix, std::size_t row, std::size_t first) {
+  return Eigen::Map<const Group>(&matrix[row][first]);
+}
+
+Group DistancesOfGroup(View<const float> group, std::span<const float> point) {
+  if (group.rows > 0 && GroupAt(group, 0, 0).minCoeff() == kAbsent) {
+    return Group::Constant(kAbsent * kAbsent);
   }
-  Eigen::Map<Chunk>{distances} = sums;
+
+  Group sums = Group::Zero();
+  for (std::size_t j = 0; j < group.rows; ++j) sums += (GroupAt(group, j, 0) - point[j]).square();
+  return sums;
+}
+
+// The last values are read twice, in place of one by one.
+double LeastOf(std::span<const double> values) {
+  constexpr std::size_t kAtOnce = 8;
+  using Chunk = Eigen::Array<double, kAtOnce, 1>;
+  if (values.size() < kAtOnce) return std::ranges::min(values);
+
+  Chunk least = Eigen::Map<const Chunk>(values.last(kAtOnce).data());
+  for (std::size_t first = 0; first + kAtOnce < values.size(); first += kAtOnce) {
+    least = least.min(Eigen::Map<const Chunk>(&values[first]));
+  }
+  return least.minCoeff();
 }
 
 }  // namespace
 
-float ColumnDistances(View<const float> points, std::span<const double> point,
-                      std::span<float> distances) {
-  static_assert(kPointGroup % kPointsAtOnce == 0);
-  for (std::size_t first = 0; first < points.columns; first += kPointsAtOnce) {
-    DistancesOfChunk(points.Columns(first, kPointsAtOnce), point, &distances[first]);
+void TriangularProduct(View<const float> upper, std::span<const double> vector,
+                       std::span<float> product) {
+  for (std::size_t first = 0; first < upper.columns; first += kPointGroup) {
+    Group sums = Group::Zero();
+    for (std::size_t j = 0; j < std::min(upper.rows, first + kPointGroup); ++j) {
+      sums += GroupAt(upper, j, first) * static_cast<float>(vector[j]);
+    }
+    Eigen::Map<Group>{&product[first]} = sums;
   }
-  return AsArray(distances).minCoeff();
+}
+
+float ColumnDistances(View<const float> points, std::span<const float> point,
+                      std::span<float> distances) {
+  Group least = Group::Constant(HUGE_VALF);
+  for (std::size_t first = 0; first < distances.size(); first += kPointGroup) {
+    const Group own =
+        DistancesOfGroup(points.Rows(first / kPointGroup * point.size(), point.size()), point);
+    Eigen::Map<Group>{&distances[first]} = own;
+    least = least.min(own);
+  }
+  return least.minCoeff();
 }
 
 void Closeness(float least, float softness, std::span<float> distances) {
@@ -48,7 +80,7 @@ std::pair<std::size_t, std::size_t> LeastBelowDiagonal(ConstView matrix) {
   std::size_t best = 1;
   double least = matrix[1][0];
   for (std::size_t row = 2; row < matrix.rows; ++row) {
-    const double own = AsArray(matrix[row].first(row)).minCoeff();
+    const double own = LeastOf(matrix[row].first(row));
     if (own < least) best = row;
     least = std::min(least, own);
   }

@@ -60,11 +60,13 @@ std::vector<Node> VaryingFeatures(const Rows& rows) {
   };
 
   std::vector<Node> features;
-  for (std::uint16_t j = 0; j < rows.numbers.columns; ++j) {
-    if (varies(rows.numbers, j)) features.push_back({Tree::kBelow, j});
+  for (std::size_t j = 0; j < rows.numbers.columns; ++j) {
+    if (!varies(rows.numbers, j)) continue;
+    features.push_back({Tree::kBelow, static_cast<std::uint16_t>(j)});
   }
-  for (std::uint16_t j = 0; j < rows.levels.columns; ++j) {
-    if (varies(rows.levels, j)) features.push_back({Tree::kLevel, j});
+  for (std::size_t j = 0; j < rows.levels.columns; ++j) {
+    if (!varies(rows.levels, j)) continue;
+    features.push_back({Tree::kLevel, static_cast<std::uint16_t>(j)});
   }
   return features;
 }

@@ -190,7 +190,13 @@ TEST_P(ModelFile, AFlippedBitIsRefused) {
 
 TEST_P(ModelFile, ANewerOrLongerFileOrARepeatedModelIsRefused) {
   EXPECT_THAT(Loading(bytes_ + '\0'), Fails(Cause::kInvalid, "too long"));
-  EXPECT_THAT(Loading(FileOf({"full", "full"})), Fails(Cause::kInvalid, "repeated"));
+
+  // The header of two models, and one model's records twice.
+  constexpr std::size_t kHeaderBytes = 16;
+  const std::string records = FileOf({"full"}).substr(kHeaderBytes);
+  EXPECT_THAT(Loading(bytes_.substr(0, kHeaderBytes) + records + records),
+              Fails(Cause::kInvalid, "repeated"));
+
   bytes_[8] = 99;
   EXPECT_THAT(Loading(bytes_), Fails(Cause::kInvalid, "newer"));
 }

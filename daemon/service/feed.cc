@@ -93,6 +93,7 @@ void Feed::Deliver(Parcel& parcel) {
     if (parcel.tickets[i] != nullptr) numbering_.Close(*parcel.tickets[i], part, stored_with);
   }
 
+  std::swap(decoded_, parcel.batch);  // Its buffers are in the cache.
   backlog.Remove(parcel.bytes);
   journal_.StoreSoon();
 }

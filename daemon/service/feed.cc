@@ -81,17 +81,17 @@ void Feed::Deliver(Parcel& parcel) {
     parcel.error = error;
   }
 
-  // Names that are no model's must not pile up while storage fails.
-  const std::string stored_with = state_.summaries().contains(parcel.model) ? parcel.model : "";
-  for (std::size_t i = 0; i < parcel.parts.size(); ++i) {
-    Part& part = parcel.parts[i];
+  for (Part& part : parcel.parts) {
     waiting_rows_ -= part.rows;
     if (parcel.error && part.rows == 0) Reject(*parcel.error);
     if (parcel.error && part.rows > 0) {
       intake_.Refuse(*parcel.error, parcel.is_for_model ? parcel.model : "", part);
     }
-    if (parcel.tickets[i] != nullptr) numbering_.Close(*parcel.tickets[i], part, stored_with);
   }
+
+  // Names that are no model's must not pile up while storage fails.
+  const bool exists = state_.summaries().contains(parcel.model);
+  numbering_.Close(parcel.tickets, parcel.parts, exists ? parcel.model : "");
 
   std::swap(decoded_, parcel.batch);  // Its buffers are in the cache.
   backlog.Remove(parcel.bytes);

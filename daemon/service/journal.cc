@@ -8,6 +8,7 @@ namespace efda::daemon {
 namespace {
 
 constexpr std::chrono::milliseconds kFeedDelay(50);
+constexpr std::chrono::milliseconds kPatientDelay(3);
 constexpr std::chrono::milliseconds kRetryDelay(500);
 
 }  // namespace
@@ -17,31 +18,40 @@ Journal::Journal(Loop& loop, Lanes& lanes, const Path& path, State& state)
       lanes_(lanes),
       state_(state),
       store_(path, [&state](auto key, auto record) { state.Load(key, record); }),
-      timer_(loop.io()),
+      for_all_{boost::asio::steady_timer(loop.io())},
+      for_patient_{boost::asio::steady_timer(loop.io())},
       retry_(loop.io()) {}
 
-void Journal::StoreSoon() {
-  if (timer_is_set_ || state_.ties.bundles().empty()) return;
-  timer_is_set_ = true;
-  timer_.expires_after(kFeedDelay);
-  timer_.async_wait(loop_.Handler([this](auto /*error*/) {
-    timer_is_set_ = false;
-    is_due_ = true;
+void Journal::Start(Delay& delay, std::chrono::milliseconds length) {
+  if (delay.is_over || std::exchange(delay.is_running, true)) return;
+  delay.timer.expires_after(length);
+  delay.timer.async_wait(loop_.Handler([this, &delay](auto /*error*/) {
+    delay.is_running = false;
+    delay.is_over = true;
     if (is_ready()) Gather();
   }));
 }
 
-void Journal::WhenStored(const std::string& model, Callback callback) {
+void Journal::StoreSoon() {
+  if (!state_.ties.bundles().empty()) Start(for_all_, kFeedDelay);
+}
+
+void Journal::WhenStored(const std::string& model, Callback callback, bool can_wait) {
   Ties::Bundle& bundle = state_.ties.Add(model);
   bundle.waiting.push_back(std::move(callback));
+  if (can_wait) return Start(for_patient_, kPatientDelay);
+
+  bundle.is_urgent = true;
   if (is_ready()) Ask(bundle.models[0]);
 }
 
 void Journal::Gather() {
   for (const Ties::Bundle& bundle : state_.ties.bundles()) {
-    if (is_due_ || !bundle.waiting.empty()) Ask(bundle.models[0]);
+    if (for_all_.is_over || bundle.is_urgent || (for_patient_.is_over && !bundle.waiting.empty())) {
+      Ask(bundle.models[0]);
+    }
   }
-  is_due_ = false;
+  for_all_.is_over = for_patient_.is_over = false;
 }
 
 // A job that is under way takes all that the bundle has by its end.

@@ -26,8 +26,9 @@ class Journal {
   void StoreSoon();
 
   // Calls back, on the loop, once the model as it is now is on disk, with all that is tied to it.
-  // Waits out any failure.
-  void WhenStored(const std::string& model, Callback callback);
+  // Waits out any failure. A client that has other requests under way can spare a moment, in
+  // which more of them join the commit.
+  void WhenStored(const std::string& model, Callback callback, bool can_wait = false);
 
   // Why the last commit failed. Empty if it did not.
   [[nodiscard]] const std::string& error() const { return error_; }
@@ -36,8 +37,15 @@ class Journal {
   void Close();
 
  private:
+  struct Delay {
+    boost::asio::steady_timer timer;
+    bool is_running = false;
+    bool is_over = false;
+  };
+
   [[nodiscard]] bool is_ready() const { return !outcome_.valid() && error_.empty(); }
 
+  void Start(Delay& delay, std::chrono::milliseconds length);
   void Gather();
   void Ask(const std::string& model);
   void Submit(const std::string& model);
@@ -52,10 +60,9 @@ class Journal {
   Lanes& lanes_;
   State& state_;
   store::Store store_;
-  boost::asio::steady_timer timer_;
+  Delay for_all_;      // Until what nobody waits for is stored.
+  Delay for_patient_;  // Until what clients can wait for is.
   boost::asio::steady_timer retry_;
-  bool timer_is_set_ = false;
-  bool is_due_ = false;  // To store what nobody waits for.
 
   Ties::Bundle next_;
   Ties::Bundle writing_;

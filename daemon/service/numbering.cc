@@ -21,9 +21,22 @@ void Numbering::Count(const Part& part, v1::Producer& publisher) {
   publisher.set_refused(publisher.refused() + part.refused);
 }
 
-void Numbering::Close(Ticket& ticket, const Part& part, const std::string& model) {
-  ticket.closed = part;
-  auto& [name, tickets] = *ticket.publisher;
+void Numbering::Close(std::span<Ticket* const> tickets, std::span<const Part> parts,
+                      const std::string& model) {
+  for (std::size_t i = 0; i < tickets.size(); ++i) {
+    if (tickets[i] == nullptr) continue;
+    tickets[i]->closed = parts[i];
+
+    auto* publisher = tickets[i]->publisher;
+    const Ticket* next = i + 1 < tickets.size() ? tickets[i + 1] : nullptr;
+    if (next == nullptr || next->publisher != publisher) {
+      Advance(publisher->first, publisher->second, model);
+    }
+  }
+}
+
+void Numbering::Advance(const std::string& name, std::list<Ticket>& tickets,
+                        const std::string& model) {
   v1::Producer& publisher = publishers_.Update(name, model);
   for (; !tickets.empty(); tickets.pop_front()) {
     const std::optional<Part>& oldest = tickets.front().closed;

@@ -21,8 +21,9 @@ class Numbering {
   struct Ticket;
   Ticket* Open(const v1::Origin& origin, Part& part);
 
-  // Its rows are applied to this model, or refused.
-  void Close(Ticket& ticket, const Part& part, const std::string& model);
+  // These parts' rows are applied to the model, or refused. A part that is not numbered has null.
+  void Close(std::span<Ticket* const> tickets, std::span<const Part> parts,
+             const std::string& model);
 
   struct Ticket {
     std::pair<const std::string, std::list<Ticket>>* publisher;
@@ -30,6 +31,7 @@ class Numbering {
   };
 
  private:
+  void Advance(const std::string& name, std::list<Ticket>& tickets, const std::string& model);
   void Count(const Part& part, v1::Producer& publisher);
 
   Ledger& publishers_;

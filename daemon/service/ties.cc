@@ -6,6 +6,7 @@ namespace efda::daemon {
 
 void Ties::Bundle::Append(Bundle other) {
   std::ranges::move(other.models, std::back_inserter(models));
+  is_urgent |= other.is_urgent;
   changes.Append(std::move(other.changes));
   std::ranges::move(other.waiting, std::back_inserter(waiting));
 }

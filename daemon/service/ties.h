@@ -22,6 +22,7 @@ class Ties {
     std::vector<std::string> models;             // They need not exist.
     Commit changes;                              // Those that have been copied so far.
     std::vector<std::function<void()>> waiting;  // To be called once it is on disk.
+    bool is_urgent = false;
   };
 
   // The model's bundle, which is new if it had none.

@@ -79,12 +79,13 @@ void ControlSocket::Step() {
   if (!unread) unread = std::make_shared<std::atomic<std::size_t>>(0);
   call.is_behind = [unread] { return *unread > kUnreadBytes; };
   call.respond = [this, frames, envelope, unread](Answer answer) {
+    const bool is_pipelined = *unread > 0;
     frames->resize(envelope);
     for (std::string& bytes : answer.frames) {
       frames->push_back(CountedBytes::Frame(std::move(bytes), unread));
     }
     if (!answer.awaits) return Send(*frames);
-    commands_.journal().WhenStored(*answer.awaits, [this, frames] { Send(*frames); });
+    commands_.journal().WhenStored(*answer.awaits, [this, frames] { Send(*frames); }, is_pipelined);
   };
   commands_.Submit(request.to_string_view(), std::move(call));
 }

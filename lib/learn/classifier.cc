@@ -9,6 +9,21 @@
 #include "base/text.h"
 
 namespace efda {
+namespace {
+
+// Adds 1 to every total of each labelled row's class, and returns how many such rows there are.
+template <std::size_t Totals>
+std::size_t CountOnes(std::span<const std::int32_t> classes, View<double> totals) {
+  std::size_t labelled = 0;
+  for (const std::int32_t k : classes) {
+    if (k < 0) continue;
+    for (double& total : totals[static_cast<std::size_t>(k)].first<Totals>()) ++total;
+    ++labelled;
+  }
+  return labelled;
+}
+
+}  // namespace
 
 Traits Classifier::traits() const {
   Traits all;
@@ -116,11 +131,7 @@ Labels Classifier::Decayed(const Tile& tile) const {
 void Classifier::Count(const Tile& tile, double sign, Erosion& erosion) {
   const bool forgets = forgetting_.any();
   if (sign > 0 && !forgets && !tile.may_be_soft && tile.labels.weights.empty()) {
-    for (const std::int32_t k : tile.labels.classes) {
-      if (k < 0) continue;
-      for (double& total : totals_[static_cast<std::size_t>(k)].first<kTotals>()) ++total;
-      ++learned_;
-    }
+    learned_ += CountOnes<kTotals>(tile.labels.classes, totals_.view());
     return;
   }
 

@@ -8,8 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include <google/protobuf/arena.h>
-
 #include "daemon/config.h"
 #include "daemon/service/intake.h"
 #include "daemon/service/journal.h"
@@ -31,8 +29,7 @@ struct Service {
 
 // One request and its reply.
 struct Exchange {
-  google::protobuf::Arena arena;  // Saves an allocation for each id.
-  v1::Request& request = *google::protobuf::Arena::CreateMessage<v1::Request>(&arena);
+  v1::Request request;  // Not on an arena: Protobuf 3.21 can crash on destroying a map there.
   std::vector<std::string_view> file;  // The pieces of a model file that came with it.
 
   // The one that the request names, which is claimed with its shadows while the command runs.

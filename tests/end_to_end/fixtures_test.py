@@ -1,23 +1,19 @@
 """What each format version stored still opens, whole.
 
 A version's folder holds a state as a crash left it, with batches after its checkpoints; a backup
-of the same models; and what they said then. To add the folder of a new version, run this file with
-EFDA_NEW_FIXTURE set to its name.
+of the same models; and what they said then. fixtures/__init__.py says how to add a version.
 """
 
 import gzip
 import json
-import os
 import signal
-from pathlib import Path
 
 import numpy as np
 import pytest
+from fixtures import VERSIONS, each_version, new_folder, writer
 
 from support.data import blobs, csv
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
-VERSIONS = sorted(FIXTURES.glob("version_*"))
 KINDS = ["auto", "lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm"]
 
 
@@ -62,7 +58,7 @@ def assert_remembers_its_events(daemon):
         assert (answer["learned"], answer["corrected"]) == (1, 1)
 
 
-@pytest.mark.skipif("EFDA_NEW_FIXTURE" not in os.environ, reason="only writes a new fixture")
+@writer
 def test_writing_a_new_version(daemon, tmp_path):
     for kind in KINDS:
         daemon.efda("create", kind, "--kind", kind, "--set=priors=c0:0.5", "--set=memory_age=9999w")
@@ -76,8 +72,7 @@ def test_writing_a_new_version(daemon, tmp_path):
         daemon.efda("learn", "-", "--model", kind, stdin=events(2, seed=5, labelled=False))
         daemon.efda("learn", "-", "--model", kind, stdin=events(3, seed=2))
 
-    version = FIXTURES / os.environ["EFDA_NEW_FIXTURE"]
-    version.mkdir()
+    version = new_folder()
     queries = events(5, seed=3, labelled=False)
     (version / "queries.csv").write_text(queries)
     (version / "expected.json").write_text(json.dumps(what_it_says(daemon, queries), indent=1))
@@ -94,7 +89,7 @@ def test_there_is_a_fixture():
     assert VERSIONS
 
 
-@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+@each_version
 def test_a_stored_state_opens(make_daemon, version):
     daemon = make_daemon(start=False)
     daemon.state_dir.mkdir()
@@ -108,7 +103,7 @@ def test_a_stored_state_opens(make_daemon, version):
     assert_remembers_its_events(daemon)
 
 
-@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+@each_version
 def test_a_model_file_opens(daemon, version):
     daemon.efda("import", version / "backup.efda")
     assert_as_expected(daemon, version)

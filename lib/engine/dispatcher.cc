@@ -104,8 +104,18 @@ void Dispatcher::Retract(std::size_t row) {
                      Quoted(batch_.ids[row])));
 }
 
+// Numbers that came by position would be called x0, x1, ..., which a text column may be too. Under
+// the model's names they have been matched already, so binding them cannot throw in mid-batch.
+const Batch& Dispatcher::Named() {
+  if (batch_.names.size() == batch_.width() || batch_.categories.empty()) return batch_;
+
+  named_ = batch_;
+  named_->names = columns_.numbers;
+  return *named_;
+}
+
 bool Dispatcher::Revise(std::size_t row) {
-  if (!binding_) binding_.emplace(batch_, labels_only_);
+  if (!binding_) binding_.emplace(Named(), labels_only_);
   if (std::optional<Refusal> refusal = binding_->CheckLabel(row)) {
     applied_.refusals.push_back(std::move(*refusal));
     return true;

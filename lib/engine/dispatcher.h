@@ -26,6 +26,9 @@ class Dispatcher {
   std::size_t TakeNew(std::size_t first);
   std::size_t TakeKnown(std::size_t first);
 
+  // The batch, in a form whose columns match any schema that lacks them.
+  const Batch& Named();
+
   void TakeEvents(std::size_t first, std::size_t count);
   void Retract(std::size_t row);
 
@@ -42,7 +45,8 @@ class Dispatcher {
   Applied& applied_;
   Revisions revisions_;
 
-  Schema labels_only_;  // Has no features, so that its binding outlasts new ones.
+  Schema labels_only_;          // Has no features, so that its binding outlasts new ones.
+  std::optional<Batch> named_;  // See Named().
   std::optional<Binding> binding_;
   Columns columns_;
   absl::flat_hash_set<absl::string_view> ids_;  // Of the stretch so far.

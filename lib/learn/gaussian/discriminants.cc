@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "learn/gaussian/tempering.h"
 #include "numeric/parallel.h"
 
 namespace efda {
@@ -106,6 +107,17 @@ void Discriminants::Reduce(std::size_t count) {
   weights = Product(Product(offsets, projection.directions), Transposed(projection.directions));
   offsets = Product(weights, metric->covariance);
   for (double& weight : weights.values()) weight *= confidence;
+}
+
+void Discriminants::Temper(double factor) {
+  if (factor == 1) return;
+  confidence *= factor;
+  for (double& weight : weights.values()) weight *= factor;
+}
+
+void Solution::Temper(Discriminants& discriminants) {
+  if (!tempering_) tempering_ = Tempering(discriminants);
+  discriminants.Temper(*tempering_);
 }
 
 void Solution::Update(const Moments& moments) {

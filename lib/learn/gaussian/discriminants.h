@@ -42,6 +42,9 @@ struct Discriminants {
 
   // Keeps only the means' parts along the first directions.
   void Reduce(std::size_t count);
+
+  // Multiplies the log-odds.
+  void Temper(double factor);
 };
 
 // Keeps each class's solved mean, and solves it again only when the class has changed.
@@ -52,6 +55,9 @@ class Solution {
   [[nodiscard]] const Metric& metric() const { return *metric_; }
 
   Discriminants Solve(const Moments& moments, Estimator estimator);
+
+  // Tempers discriminants that came from Solve(), by as much as the first that it was given.
+  void Temper(Discriminants& discriminants);
 
   // After rows were removed: a class may have the same weight as before, and another mean.
   void Invalidate() { solved_weights_.clear(); }
@@ -69,6 +75,7 @@ class Solution {
   Matrix directions_;            // precision * offset.
   std::vector<double> squares_;  // offset . direction.
   std::vector<double> solved_weights_;
+  std::optional<double> tempering_;
 };
 
 }  // namespace efda

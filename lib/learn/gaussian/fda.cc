@@ -18,7 +18,8 @@ constexpr std::size_t kKeptRows = 1024;
 class Fda final : public Tunable {
  public:
   explicit Fda(const Setup& setup)
-      : lda_(Lda::Recipe::From(setup)), expansion_(std::make_shared<Expansion>(setup.options)) {}
+      : lda_(Lda::Recipe::ForTuned(setup)),
+        expansion_(std::make_shared<Expansion>(setup.options)) {}
 
   [[nodiscard]] std::unique_ptr<Tunable> Clone() const override {
     return std::make_unique<Fda>(*this);

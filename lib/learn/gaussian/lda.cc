@@ -9,16 +9,27 @@
 namespace efda {
 
 Lda::Recipe Lda::Recipe::From(const Setup& setup) {
-  return {setup.estimator, setup.options.Count("dimensions", 1, limits::kFeatures)};
+  return {.estimator = setup.estimator,
+          .dimensions = setup.options.Count("dimensions", 1, limits::kFeatures),
+          .tempers = true};
+}
+
+Lda::Recipe Lda::Recipe::ForTuned(const Setup& setup) {
+  Recipe recipe = From(setup);
+  recipe.repeats = Repeats::kCounted;
+  recipe.tempers = false;
+  return recipe;
 }
 
 Metric Lda::Recipe::Factorise(const Moments& moments) const {
-  return penalty ? penalty->Estimate(moments, estimator) : EstimateMetric(moments, estimator);
+  return penalty ? penalty->Estimate(moments, estimator)
+                 : EstimateMetric(moments, estimator, repeats);
 }
 
 Discriminants Lda::Recipe::Solve(const Moments& moments, Solution& solution) const {
   Discriminants discriminants = solution.Solve(moments, estimator);
   if (dimensions) discriminants.Reduce(*dimensions);
+  if (tempers && estimator == Estimator::kShrunk) solution.Temper(discriminants);
   return discriminants;
 }
 
@@ -146,7 +157,9 @@ class OfAllNumbers final : public Learner {
 class Block final : public Learner {
  public:
   Block(const Schema& schema, std::string type, Estimator estimator)
-      : type_(std::move(type)), columns_(schema.NumbersOfType(type_)), lda_({estimator}) {}
+      : type_(std::move(type)),
+        columns_(schema.NumbersOfType(type_)),
+        lda_({.estimator = estimator, .tempers = true}) {}
 
   [[nodiscard]] Traits traits() const override { return {.exact = lda_.moments().is_exact()}; }
 

@@ -18,9 +18,13 @@ class Lda {
     Estimator estimator = Estimator::kShrunk;
     std::optional<std::size_t> dimensions;
     std::optional<Penalty> penalty;
+    Repeats repeats = Repeats::kDiscounted;
+    bool tempers = false;  // See tempering.h.
 
-    // Takes `dimensions`.
+    // Both take `dimensions`. A learner that is Tuned() measures the scale of its log-odds and
+    // stores it. That scale allows for repeats and for tempering, which must not count twice.
     static Recipe From(const Setup& setup);
+    static Recipe ForTuned(const Setup& setup);
 
     [[nodiscard]] Metric Factorise(const Moments& moments) const;
     Discriminants Solve(const Moments& moments, Solution& solution) const;

@@ -100,7 +100,7 @@ class LdaScorer final : public Scorer {
     Indices gaps;
     FindGaps(metric_, row.numbers[0], gaps);
     return {kernels::Dot(Solve(deviation, gaps)[0], deviation[0]) / metric_.inflation,
-            static_cast<double>(metric_.live.size() - gaps.size())};
+            metric_.Distinct(metric_.live.size() - gaps.size())};
   }
 
  private:

@@ -50,7 +50,7 @@ struct Subclasses {
 class Mda final : public Tunable {
  public:
   explicit Mda(const Setup& setup)
-      : recipe_(Lda::Recipe::From(setup)),
+      : recipe_(Lda::Recipe::ForTuned(setup)),
         subclasses_(setup.options.Count("subclasses", 1, Clusters::kMost)) {}
 
   [[nodiscard]] std::unique_ptr<Tunable> Clone() const override {

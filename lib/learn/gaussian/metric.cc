@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "learn/gaussian/redundancy.h"
 #include "numeric/kernels.h"
 
 namespace efda {
@@ -10,6 +11,10 @@ namespace {
 
 // Below this a variance is taken as 0: its inverse would overflow in a product.
 constexpr double kSmallestVariance = 1e-280;
+
+// The ridge is worth so many rows. The least is far above the rounding errors of an inverse.
+constexpr double kRidgeRows = 2;
+constexpr double kLeastRidge = 1e-10;
 
 double Variance(const ColumnSummary& column, Estimator estimator) {
   if (column.total == 0) return 0;
@@ -53,12 +58,40 @@ void InvertAsItIs(Metric& metric) {
 
 // The share of the correlations' sum of squares that sampling noise explains, which is the
 // shrinkage of least squared error (Ledoit and Wolf; Schäfer and Strimmer).
-double Shrinkage(const Metric& sample) {
-  const std::span<const double> values = sample.covariance.values();
-  const double squares = kernels::Dot(values, values) - static_cast<double>(sample.scale.size());
-  const double noise = sample.dimension * (sample.dimension - 1) + squares;
-  return noise >= sample.freedom * squares ? 1
-                                           : std::max(noise / (sample.freedom * squares), 1e-10);
+double NoiseShare(const Matrix& correlations, std::size_t features, double freedom) {
+  const std::span<const double> values = correlations.values();
+  const double squares = kernels::Dot(values, values) - static_cast<double>(correlations.rows());
+  const auto size = static_cast<double>(features);
+  const double noise = size * (size - 1) + squares;
+  return noise >= freedom * squares ? 1 : std::max(noise / (freedom * squares), 1e-10);
+}
+
+// Both set the covariance and the precision.
+void ShrinkAll(const Matrix& sample, Metric& metric) {
+  metric.covariance = Matrix(sample.rows(), sample.rows());
+  AddShrunk(sample, metric.noise_share, metric.covariance);
+  InvertSurely(metric);
+}
+
+// The independent features are shrunk as if they were alone, and their dependents follow them. The
+// ridge is on all alike, so copies share a coefficient evenly. Directions in which there is little
+// but the ridge are no dimensions.
+void ShrinkIndependent(const Matrix& sample, const Redundancy& redundancy, Metric& metric) {
+  const Indices independent = redundancy.IndependentAmong(metric.live);
+  metric.noise_share =
+      NoiseShare(PickSquare(sample, independent), independent.size(), metric.freedom);
+  metric.dependents = redundancy.dependents;
+  metric.ridge = std::max(kRidgeRows / metric.freedom, kLeastRidge);
+
+  metric.covariance = redundancy.ShrinkageTarget();
+  for (double& value : metric.covariance.values()) value *= metric.noise_share;
+  kernels::AddScaled(1 - metric.noise_share, sample.values(), metric.covariance.values());
+  for (std::size_t j = 0; j < sample.rows(); ++j) metric.covariance[j][j] += metric.ridge;
+  InvertSurely(metric);
+
+  for (const std::size_t j : metric.live) metric.dimension -= metric.ridge * metric.precision[j][j];
+  metric.dimension = std::max(metric.dimension, 0.5);
+  metric.distinct_share = metric.dimension / static_cast<double>(metric.live.size());
 }
 
 }  // namespace
@@ -89,6 +122,7 @@ Metric SampleMetric(const Moments& moments, Estimator estimator) {
 
   metric.dimension = static_cast<double>(metric.live.size());
   metric.covariance = Correlation(moments.scatter(), metric.scale);
+  metric.noise_share = NoiseShare(metric.covariance, metric.live.size(), metric.freedom);
   metric.shifts = moments.MeanShifts();
   return metric;
 }
@@ -123,19 +157,22 @@ void Calibrate(const Flattery& flattery, Metric& metric) {
   metric.confidence = 1 / (metric.inflation * std::sqrt(flattery.optimism));
 }
 
-Metric EstimateMetric(const Moments& moments, Estimator estimator) {
+Metric EstimateMetric(const Moments& moments, Estimator estimator, Repeats repeats) {
   Metric metric = SampleMetric(moments, estimator);
   if (estimator == Estimator::kMaximumLikelihood || metric.live.empty()) {
     InvertAsItIs(metric);
     return metric;
   }
 
-  const double shrinkage = Shrinkage(metric);
-  const Matrix sample =
-      std::exchange(metric.covariance, Matrix(moments.columns(), moments.columns()));
-  AddShrunk(sample, shrinkage, metric.covariance);
-  InvertSurely(metric);
-  Calibrate(MeasureFlattery(metric, sample, shrinkage), metric);
+  const Redundancy redundancy =
+      repeats == Repeats::kDiscounted ? Redundancy::Of(metric, moments) : Redundancy();
+  const Matrix sample = std::exchange(metric.covariance, {});
+  if (redundancy.dependents.empty()) {
+    ShrinkAll(sample, metric);
+  } else {
+    ShrinkIndependent(sample, redundancy, metric);
+  }
+  Calibrate(MeasureFlattery(metric, sample, metric.noise_share), metric);
   return metric;
 }
 

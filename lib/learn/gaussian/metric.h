@@ -2,6 +2,7 @@
 // The covariance of features i and j is covariance[i][j] / (scale[i] * scale[j]).
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "numeric/matrix.h"
@@ -19,8 +20,17 @@ struct Metric {
 
   Indices live;          // The features that are not left out.
   double freedom = 0;    // Of the scatter.
-  double dimension = 0;  // How many features they amount to, under a penalty.
+  double dimension = 0;  // How many features they amount to, less repeats or under a penalty.
   double penalty = 0;    // Its weight.
+
+  // Of the correlations' sum of squares, the share that sampling noise explains.
+  double noise_share = 1;
+
+  // If some features only repeat others: those, the share of the live features that this leaves,
+  // and what each variance was raised by so that the covariance has an inverse.
+  Indices dependents;
+  double distinct_share = 1;
+  double ridge = 0;
 
   // The expected squared distance of a new row from its class mean, per dimension. It is 1 for the
   // true covariance, and more for an estimate, which flatters the rows that it came from.
@@ -31,14 +41,23 @@ struct Metric {
 
   Matrix shifts;  // The moments' MeanShifts().
 
+  // How many of so many live features count in a squared distance.
+  [[nodiscard]] double Distinct(std::size_t features) const {
+    return distinct_share * static_cast<double>(features);
+  }
+
   // Class k's mean in standard units; 0 where it has had no value.
   void Offset(const Moments& moments, std::size_t k, std::span<double> offset) const;
 };
 
+// What becomes of features that only repeat others: see redundancy.h.
+enum class Repeats : std::uint8_t { kDiscounted, kCounted };
+
 // These take moments with a pooled scatter. The first has the sample correlations, and no
 // precision.
 Metric SampleMetric(const Moments& moments, Estimator estimator);
-Metric EstimateMetric(const Moments& moments, Estimator estimator);
+Metric EstimateMetric(const Moments& moments, Estimator estimator,
+                      Repeats repeats = Repeats::kDiscounted);
 
 // covariance += (1 - shrinkage) sample + shrinkage I.
 void AddShrunk(const Matrix& sample, double shrinkage, Matrix& covariance);

@@ -11,7 +11,8 @@ namespace {
 // One class's density over some of the features.
 class Density {
  public:
-  Density(std::span<const double> mean, const ClassSpread& spread, const Indices& features)
+  Density(std::span<const double> mean, const ClassSpread& spread, const Indices& features,
+          const Metric& metric)
       : tail_weight_(spread.tail_weight < 1e-8 ? 0 : spread.tail_weight) {
     // A singular covariance becomes a thin one.
     double log_determinant = NAN;
@@ -28,7 +29,7 @@ class Density {
     if (tail_weight_ == 0) return;
 
     const double half = 0.5 / tail_weight_;
-    const double half_size = static_cast<double>(features.size()) / 2;
+    const double half_size = metric.Distinct(features.size()) / 2;
     exponent_ = half + half_size;
     constant_ += LogGamma(exponent_) - LogGamma(half) - half_size * std::log(half);
   }
@@ -99,9 +100,10 @@ class QuadraticScorer final : public Scorer {
     double distance = 0;
     if (gaps.empty()) whole_[k].SquaredDistances(values, {&distance, 1});
     if (!gaps.empty()) {
-      Density(fit_.offsets[k], spreads_[k], present).SquaredDistances(values, {&distance, 1});
+      Density(fit_.offsets[k], spreads_[k], present, metric)
+          .SquaredDistances(values, {&distance, 1});
     }
-    return {distance / metric.inflation, static_cast<double>(present.size())};
+    return {distance / metric.inflation, metric.Distinct(present.size())};
   }
 
  private:
@@ -109,7 +111,7 @@ class QuadraticScorer final : public Scorer {
     std::vector<Density> densities;
     densities.reserve(spreads_.size());
     for (std::size_t k = 0; k < spreads_.size(); ++k) {
-      densities.emplace_back(fit_.offsets[k], spreads_[k], features);
+      densities.emplace_back(fit_.offsets[k], spreads_[k], features, *fit_.metric);
     }
     return densities;
   }

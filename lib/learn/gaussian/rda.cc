@@ -41,10 +41,14 @@ double PriorRows(const std::vector<ClassSpread>& owns, std::span<const double> f
   const double total = kernels::AbsoluteSum(freedoms);
   if (total == 0) return 1;
 
+  Indices features = metric.live;
+  for (const std::size_t j : metric.dependents) std::erase(features, j);
+  const auto size = static_cast<double>(features.size());
+
   std::vector<Matrix> lives;
-  Matrix pooled(metric.live.size(), metric.live.size());
+  Matrix pooled(features.size(), features.size());
   for (std::size_t k = 0; k < owns.size(); ++k) {
-    lives.push_back(PickSquare(owns[k].covariance, metric.live));
+    lives.push_back(PickSquare(owns[k].covariance, features));
     kernels::AddScaled(freedoms[k] / total, lives[k].values(), pooled.values());
   }
 
@@ -65,9 +69,9 @@ double PriorRows(const std::vector<ClassSpread>& owns, std::span<const double> f
     noise += (1 - n / total) * n * (n * trace * trace + (n - 2) * squares) / ((n - 1) * (n + 2));
     ++compared;
   }
-  if (compared < 1 || noise <= 0) return 10 * (metric.dimension + 2);
+  if (compared < 1 || noise <= 0) return 10 * (size + 2);
 
-  const double freedom = compared * metric.dimension * (metric.dimension + 1) / 2;
+  const double freedom = compared * size * (size + 1) / 2;
   const Contrast contrast{freedom * differences / noise, freedom};
   return std::max(1.0, NoisePrecision(freedoms, NoiseShares({&contrast, 1})[0]));
 }
@@ -176,6 +180,7 @@ class Rda final : public Tunable {
           const double mixed = own * covariance[i][j] + (1 - own) * metric.covariance[i][j];
           covariance[i][j] = i == j ? mixed : (1 - gamma) * mixed;
         }
+        covariance[i][i] += own * metric.ridge;  // All classes get as much, so it favours none.
       }
     }
     return spreads;

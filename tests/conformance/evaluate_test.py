@@ -18,9 +18,11 @@ def metrics_of(posteriors, labels):
     confidence = np.array([max(shares.values()) for shares, _ in known])
     correct = np.array([max(shares, key=shares.get) == label for shares, label in known])
     bins = np.minimum((10 * confidence).astype(int), 9)
+    only_class = sum(list(row["posterior"]) == [label] for row, label in pairs)
+    right = sum(row["predicted"] == label for row, label in pairs) + only_class
     return {
         "events": len(pairs),
-        "accuracy": np.mean([row["predicted"] == label for row, label in pairs]),
+        "accuracy": right / len(pairs),
         "log_loss": -np.mean([np.log(max(shares[label], 1e-15)) for shares, label in known]),
         "ece": np.abs(np.bincount(bins, confidence - correct)).sum() / len(known),
     }

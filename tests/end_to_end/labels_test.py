@@ -197,5 +197,8 @@ def test_a_delay_is_like_labels_that_come_that_many_events_late(daemon, folder):
     assert_allclose(
         posterior_matrix(offline[50:], range(3)), posterior_matrix(served[50:], range(3)), atol=1e-6
     )
-    right = [row["predicted"] == str(label) for row, label in zip(offline, LABELS, strict=True)]
+    right = [
+        row["predicted"] == str(label) or list(row["posterior"]) == [str(label)]
+        for row, label in zip(offline, LABELS, strict=True)
+    ]
     assert (report["events"], report["accuracy"]) == (300, pytest.approx(np.mean(right)))

@@ -75,7 +75,7 @@ std::size_t JudgeClasses(View<const float> probabilities, const kernels::Labels&
         .squared_error = squares[row] - 2 * of_truth(row) + 1,
         .confidence = highest[row],
         .truth = truth,
-        .decided = probabilities.columns > 1 ? tops[row] : kNone,
+        .decided = probabilities.columns > 0 ? tops[row] : kNone,
         .rank = is_ranked ? Rank(probabilities[row][0], probabilities[row][1]) : kNone,
         .is_known = is_known(row),
         .top_is_right = tops[row] == truth};

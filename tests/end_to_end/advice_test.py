@@ -81,8 +81,8 @@ def test_columns_that_cannot_be_learned_as_they_are_read_are_noted():
 
     assert "--kind glm" in said(lambda i: f"{i},{1000 + i}")
     assert "--kind glm" in said(lambda i: f"{i},{i % 60}.5")
-    assert said(lambda i: f"{i},{i % 100}") == ""
-    assert said(lambda i: f"{i},{i}.5", "--kind=glm", "--set=response=gaussian") == ""
+    assert said(lambda i: f"{i % 7},{i % 100}") == ""
+    assert said(lambda i: f"{i % 7},{i}.5", "--kind=glm", "--set=response=gaussian") == ""
 
     assert "--ignore-column" in said(lambda i: f"name{i},{i % 2}")
     assert said(lambda i: f"name{i % 200},{i % 2}") == ""

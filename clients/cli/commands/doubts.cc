@@ -9,13 +9,19 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 
+#include "base/limits.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "numeric/matrix.h"
 
 namespace efda::cli {
 namespace {
 
 constexpr std::size_t kManyTexts = 50;
+constexpr std::size_t kManyNumbers = 50;
+
+// A sorted file's label changes at most this share as often as it would after a shuffle.
+constexpr double kSortedChanges = 0.2;
 
 // The likeliest first.
 constexpr std::array<std::string_view, 6> kLabelWords{"label",   "class",    "target",
@@ -39,6 +45,16 @@ struct Texts {
   absl::flat_hash_set<std::string_view> distinct;
   std::size_t count = 0;
 };
+
+bool CountsRows(ConstView numbers, std::size_t column) {
+  double last = -HUGE_VAL;
+  for (std::size_t row = 0; row < numbers.rows; ++row) {
+    const double value = numbers[row][column];
+    if (value <= last || value != std::floor(value)) return false;
+    last = value;
+  }
+  return numbers.rows >= kManyNumbers;
+}
 
 }  // namespace
 
@@ -72,6 +88,48 @@ bool NeverRepeats(const TextColumn& column) {
 
   const Texts texts(column);
   return texts.count >= kManyTexts && texts.distinct.size() == texts.count;
+}
+
+std::vector<std::string> RowCounters(const Batch& batch) {
+  const ConstView numbers{batch.numbers.As<double>().data(), batch.rows, batch.width()};
+  std::vector<std::string> names;
+  for (std::size_t column = 0; column < batch.names.size(); ++column) {
+    if (CountsRows(numbers, column)) names.push_back(batch.names[column]);
+  }
+  return names;
+}
+
+void LabelOrder::Add(const TextColumn& labels) {
+  std::vector<double> counts(labels.values.size());
+  for (std::size_t row = 0; row < labels.codes.size(); ++row) {
+    const std::string_view label = labels[row];
+    if (label.empty()) continue;
+
+    ++counts[labels.codes[row]];
+    if (label == last_) continue;
+    last_ = label;
+    ++runs_;
+  }
+
+  for (std::size_t code = 0; code < counts.size(); ++code) {
+    if (counts[code] == 0 || rows_by_class_.size() > limits::kClasses) continue;
+    rows_by_class_[labels.values[code]] += counts[code];
+  }
+}
+
+// Of more than two classes, each may come back, as after a stray row or in two sorted files joined.
+bool LabelOrder::IsSorted() const {
+  const auto classes = static_cast<double>(rows_by_class_.size());
+  if (classes < 2 || runs_ > classes + 2 * (classes - 2)) return false;
+
+  double rows = 0;
+  double squares = 0;
+  for (const auto& [name, count] : rows_by_class_) {
+    rows += count;
+    squares += count * count;
+  }
+  const double shuffled_changes = rows - squares / rows;
+  return runs_ - 1 <= kSortedChanges * shuffled_changes;
 }
 
 }  // namespace efda::cli

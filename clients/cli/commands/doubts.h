@@ -1,9 +1,12 @@
 // Guesses at what a column was meant for. They only ever lead to a message.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "feature/batch.h"
 
@@ -17,5 +20,21 @@ bool LooksContinuous(const TextColumn& labels);
 
 // Many texts, of which none repeats: names or free text and not categories.
 bool NeverRepeats(const TextColumn& column);
+
+// The numeric columns of many whole numbers that rise with every row: row numbers, or serial ids.
+std::vector<std::string> RowCounters(const Batch& batch);
+
+// Follows a file's labels, to tell a file that is sorted by class from a stream whose classes last
+// a while and then come back.
+class LabelOrder {
+ public:
+  void Add(const TextColumn& labels);
+  [[nodiscard]] bool IsSorted() const;
+
+ private:
+  std::map<std::string, double, std::less<>> rows_by_class_;
+  std::string last_;
+  double runs_ = 0;
+};
 
 }  // namespace efda::cli

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/commands/arguments.h"
 #include "cli/commands/candidate.h"
+#include "cli/commands/doubts.h"
 #include "cli/commands/report_file.h"
 #include "cli/commands/source.h"
 #include "cli/output/console.h"
@@ -66,7 +67,7 @@ std::vector<Spec> SpecsOf(const Arguments& arguments) {
 }
 
 // What a file that has been read leaves the results to mean.
-void Review(const Arguments& arguments, Pass pass, const Source& source) {
+void Review(const Arguments& arguments, Pass pass, const Source& source, const LabelOrder& order) {
   if (source.has_only_ids()) {
     if (pass != Pass::kTest) throw Error(Cause::kInvalid, "{}", source.ExplainNoLabels());
     if (!arguments.predictions_file) {
@@ -75,7 +76,13 @@ void Review(const Arguments& arguments, Pass pass, const Source& source) {
     }
     Say("{} has no labels, so its posteriors are written and not measured", source.name());
   }
-  if (pass != Pass::kTest) source.NoteAbsent();
+  pass == Pass::kTest ? source.NoteLacking() : source.NoteAbsent();
+
+  if (order.IsSorted()) {
+    Say("{} is sorted by class, so the order of its rows gave the class away and these figures "
+        "mislead; shuffle the rows, or score other rows with --test",
+        source.name());
+  }
 
   const std::uint64_t early = std::min<std::uint64_t>(arguments.label_delay + 1, source.rows());
   if (pass == Pass::kTestThenLearn && arguments.label_delay > 0 && 2 * early > source.rows()) {
@@ -93,6 +100,7 @@ std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass
   source.RequireLabels();
   if (charts) source.on_refusal = std::bind_front(&ReportFile::NoteRefusal, &*charts, path);
   source.Expect(candidates.front().model().schema());
+  for (const Candidate& candidate : candidates) source.ExpectKind(candidate.model().spec().kind);
 
   std::uint64_t by_models = 0;
   const auto report = [&](const auto& take) {
@@ -104,7 +112,9 @@ std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass
     by_models += errors.size();
   };
 
+  LabelOrder order;
   for (Chunk chunk; source.Read(chunk);) {
+    if (pass == Pass::kTestThenLearn && source.has_classes()) order.Add(chunk.batch.labels);
     if (pass == Pass::kTest) source.NoteUnmatched(chunk.batch);
     report([&](Candidate& candidate) {
       const auto start = ReportFile::Clock::now();
@@ -114,7 +124,7 @@ std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass
     });
   }
   report([](Candidate& candidate) { return candidate.Finish(); });
-  Review(arguments, pass, source);
+  Review(arguments, pass, source, order);
   return source.refused() - by_models;
 }
 

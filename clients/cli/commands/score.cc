@@ -92,6 +92,7 @@ int Score(Arguments arguments, Settings settings, Format format) {
     print_until(source.WouldWait() ? 0 : kPendingChunks);
   }
   print_until(0);
+  source.NoteLacking();
   return source.refused() == 0 ? 0 : 1;
 }
 

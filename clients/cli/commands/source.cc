@@ -43,7 +43,11 @@ Source::Source(const std::string& path, const Arguments& arguments, const v1::Sp
       progress_(name_),
       refusals_(name_),
       knows_model_(!spec.kind().empty()),
-      has_classes_(HasClasses(spec)) {}
+      has_classes_(HasClasses(spec)) {
+  ExpectKind(spec.kind());
+}
+
+void Source::ExpectKind(std::string_view kind) { learns_counters_ |= kind != "auto"; }
 
 // From the numeric columns whose names start with the prefix; the rest of a name is its class.
 void Source::MoveSoftLabels(Batch& batch) const {
@@ -149,6 +153,21 @@ void Source::NoteUnlearnable(const Batch& batch) const {
         "out with --ignore-column",
         name_, Quoted(column.name), batch.rows);
   }
+  NoteRowCounters(batch);
+}
+
+void Source::NoteRowCounters(const Batch& batch) const {
+  std::vector<std::string> names = RowCounters(batch);
+  std::erase_if(names,
+                [this](const std::string& name) { return options_.known_features.contains(name); });
+  if (names.empty()) return;
+
+  const bool is_one = names.size() == 1;
+  const char* them = is_one ? "it" : "them";
+  Say("{}: the {} {} only {} the rows, rising with each of the first {}{}", name_,
+      is_one ? "column" : "columns", ListNames(names), is_one ? "counts" : "count", batch.rows,
+      learns_counters_ ? fmt::format("; leave {} out with --ignore-column", them)
+                       : fmt::format(", so the model leaves {} out", them));
 }
 
 // What is read as it is written, but may not be meant so.
@@ -220,19 +239,35 @@ void Source::NoteUnmatched(const Batch& batch) {
   for (const TextColumn& column : batch.categories) note(column.name);
 }
 
-void Source::NoteAbsent() const {
-  if (features_.empty()) return;
-
+std::vector<std::string> Source::AbsentFeatures() const {
   const std::set<std::string> present(features_.begin(), features_.end());
   std::vector<std::string> absent;
   for (const auto& [name, type] : options_.known_features) {
     if (!present.contains(name)) absent.push_back(name);
   }
-  if (absent.empty()) return;
+  return absent;
+}
+
+void Source::NoteAbsent() const {
+  const std::vector<std::string> absent = AbsentFeatures();
+  if (absent.empty() || features_.empty()) return;
 
   Say("{} has no values for the declared {} {}{}", name_,
       absent.size() == 1 ? "feature" : "features", ListNames(absent),
       absent.size() == 1 ? Hint(absent[0], NewFeatures()) : "");
+}
+
+void Source::NoteLacking() const {
+  std::vector<std::string> absent = AbsentFeatures();
+  for (const std::string& name : options_.ignored_columns) std::erase(absent, name);
+  if (absent.empty() || rows_ == 0) return;
+
+  if (absent.size() == 1) {
+    Say("{} lacks the model's feature {}, which counts as missing", name_, Quoted(absent[0]));
+  } else {
+    Say("{} lacks {} of the model's {} features, which count as missing: {}", name_, absent.size(),
+        options_.known_features.size(), ListNames(absent));
+  }
 }
 
 void Source::Refuse(std::uint64_t line, const std::string& column, const std::string& message) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/commands/arguments.h"
@@ -47,8 +48,13 @@ class Source {
   // For commands that only score: says which columns the model does not know.
   void NoteUnmatched(const Batch& batch);
 
-  // After the end: says which of the model's features had no value.
+  // After the end, both say which of the model's features had no value: the first for a file that
+  // a new model learned, and the second for one that was only scored.
   void NoteAbsent() const;
+  void NoteLacking() const;
+
+  // The rows also go to a model of this kind.
+  void ExpectKind(std::string_view kind);
 
   void Refuse(std::uint64_t line, const std::string& column, const std::string& message);
   [[nodiscard]] std::uint64_t refused() const { return refused_; }
@@ -63,9 +69,11 @@ class Source {
  private:
   void MoveSoftLabels(Batch& batch) const;
   void KeepFeatureNames(const Batch& batch);
+  [[nodiscard]] std::vector<std::string> AbsentFeatures() const;
   void CheckLabels(const Batch* batch);
   void NoteLookalikes(const TextColumn& column, Lookalikes& seen) const;
   void NoteUnlearnable(const Batch& batch) const;
+  void NoteRowCounters(const Batch& batch) const;
   void NoteDoubts(const Batch& batch);
   void KeepWholeLabels(Chunk& chunk);
 
@@ -86,6 +94,7 @@ class Source {
 
   bool knows_model_;  // A publisher to Kafka may not.
   bool has_classes_;  // The label is not a number.
+  bool learns_counters_ = false;
   Lookalikes classes_;
   std::map<std::string, Lookalikes> categories_;
 };

@@ -5,13 +5,16 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.datasets import load_iris
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
 import efda
+from support.kinds import KINDS
 
 DIFFERENT = {"check_dtype_object": "a dictionary in a cell raises Invalid, and not TypeError"}
 
@@ -86,6 +89,36 @@ def test_partial_fit_meets_new_classes(blobs):
     whole = efda.Classifier("lda").fit(X, y)
     assert_allclose(classifier.predict_proba(X), whole.predict_proba(X), atol=1e-5)
     assert np.isfinite(classifier.predict_log_proba(1000 * X)).all()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_weights_that_sum_to_one_are_relative(blobs, kind):
+    X, y = blobs()
+    expected = efda.Classifier(kind).fit(X, y).predict_proba(X)
+    for weights in (np.full(len(y), 1 / len(y)), 1e-30):
+        weighted = efda.Classifier(kind).fit(X, y, sample_weight=weights)
+        assert_allclose(weighted.predict_proba(X), expected, atol=1e-5)
+
+
+def test_a_weight_of_three_stays_three_copies(blobs):
+    X, y = blobs(30)
+    weighted = efda.Classifier("lda").fit(X, y, sample_weight=3)
+    copied = efda.Classifier("lda").fit(X.repeat(3, axis=0), y.repeat(3))
+    assert_allclose(weighted.predict_proba(X), copied.predict_proba(X), atol=1e-5)
+
+
+def test_later_weights_are_relative_to_the_first(blobs):
+    X, y = blobs()
+    parts = efda.Classifier("lda").fit(X[:100], y[:100], sample_weight=0.01)
+    parts.partial_fit(X[100:], y[100:], sample_weight=np.repeat([0.03, 1e-40], 100))
+    whole = efda.Classifier("lda").fit(X, y, sample_weight=np.repeat([1, 3, 0], 100))
+    assert_allclose(parts.predict_proba(X), whole.predict_proba(X), atol=1e-5)
+
+
+def test_inside_adaboost():
+    X, y = load_iris(return_X_y=True)
+    boosted = AdaBoostClassifier(efda.Classifier("lda"), n_estimators=10, random_state=0)
+    assert boosted.fit(X, y).score(X, y) >= 0.98
 
 
 def test_a_fit_with_refused_rows_leaves_it_unfitted(blobs):

@@ -15,6 +15,19 @@ from efda._features import Features, features_of
 from efda._keys import StrPath
 from efda._model import Model
 from efda._temporary import TemporaryModel
+from efda._texts import vector_of
+
+_LEAST_WEIGHT = 1e-15  # The daemon refuses less, which boosting reaches.
+
+
+def _unit_of(weights: NDArray[np.float64]) -> float | None:
+    """Makes the rows count at least as Kish's effective sample size. For counts it is 1."""
+    valid = weights[np.isfinite(weights) & (weights > 0)]
+    if len(valid) == 0:
+        return None
+
+    shares = valid / valid.max()  # So equal weights become exactly 1.
+    return min(1.0, float(valid.max() * np.average(shares, weights=shares)))
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -41,6 +54,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     classes_: NDArray[Any]
     _temporary: TemporaryModel
+    _weight_unit: float | None = None  # The sample weight that counts as one row.
 
     def __init__(
         self,
@@ -62,7 +76,11 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.server_key = server_key
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "Classifier":
-        """Starts from an empty model. Weights are counts: 3 is as three copies of the row."""
+        """Starts from an empty model.
+
+        A weight of 3 is as three copies of the row. Weights too small to be counts, such as
+        shares that sum to 1, are relative.
+        """
         if self.__sklearn_is_fitted__():
             del self.classes_, self._temporary
         return self.partial_fit(X, y, sample_weight=sample_weight)
@@ -70,7 +88,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
     ) -> "Classifier":
-        """A class need not be announced in `classes`."""
+        """A class need not be announced in `classes`. The first weights set the unit of all."""
         is_first = not self.__sklearn_is_fitted__()
         if y is None:
             raise Invalid("Classifier requires y to be passed, but the target y is None")
@@ -80,8 +98,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(y)
         if y.dtype.kind in "OU" and (y == "").any():
             raise Invalid("y has an empty text, which is no label")
-        if is_first and sample_weight is not None and not np.asarray(sample_weight).any():
-            raise Invalid("sample_weight needs a weight that is not zero")
+        weights = self._counts_of(sample_weight, len(y), reset=is_first)
 
         known = [
             labels for labels in (classes, getattr(self, "classes_", None)) if labels is not None
@@ -89,7 +106,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         all_classes = unique_labels(y, *known)
         temporary = self._create() if is_first else self._temporary
         try:
-            temporary.get().partial_fit(features, y, all_classes, sample_weight)
+            temporary.get().partial_fit(features, y, all_classes, weights)
         finally:  # Some rows may have been learned, though others were refused.
             if not is_first:
                 self.classes_ = all_classes
@@ -134,6 +151,24 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         temporary = TemporaryModel(where)
         temporary.create(self.kind, self.features, self.settings or {})
         return temporary
+
+    def _counts_of(self, sample_weight: Any, rows: int, reset: bool) -> NDArray[np.float64] | None:
+        """scikit-learn's weights are relative, and the model's are numbers of rows."""
+        if reset:
+            self._weight_unit = None
+        if sample_weight is None:
+            return None
+
+        if np.isscalar(sample_weight):
+            sample_weight = np.full(rows, sample_weight)
+        weights = vector_of(sample_weight, "sample_weight").astype(float)
+        if reset and not weights.any():
+            raise Invalid("sample_weight needs a weight that is not zero")
+
+        if self._weight_unit is None:
+            self._weight_unit = _unit_of(weights)
+        counts = weights / (self._weight_unit or 1)
+        return np.where((counts > 0) & (counts < _LEAST_WEIGHT), 0.0, counts)
 
     def _features_of(self, X: Any, reset: bool = False) -> Features:
         """A frame keeps its types. Columns go by position, under the names that `fit` saw."""

@@ -71,7 +71,7 @@ void Export(Service& service, Exchange& exchange) {
   v1::Reply::Done& done = *exchange.reply.mutable_done();
   for (const auto& [name, model] : models) {
     done.add_models(name);
-    if (model->classifier().traits().holds_rows || (is_backup && model->memory().size() > 0)) {
+    if (model->traits().holds_rows || (is_backup && model->memory().size() > 0)) {
       done.add_holding_rows(name);
     }
   }

@@ -34,7 +34,7 @@ Study::Study(ModelState state, Batch rows)
     : model(Restored(std::move(state))),
       sample(std::move(rows)),
       shown(Heaviest(model.classifier())) {
-  for (Table& table : model.classifier().Describe(model.schema(), model.Priors())) {
+  for (Table& table : model.Describe()) {
     std::pair key(table.name, table.feature);
     tables_.emplace(std::move(key), std::move(table));
   }

@@ -127,9 +127,9 @@ void Arrivals::LearnInRuns(const Tile& tile, bool remembered,
     const Forecaster::Run run = model_.forecaster.StartRun(subject_, tile, first, serve && sink_);
     const Tile rows = tile.Slice(first, run.end - first);
     if (serve) serve(rows);
-    if (serve && !run.has_labels) subject_.classifier.Serve(rows.rows, remembered);
     if (run.has_labels && sink_) MeasureNovelty(rows);
     if (run.has_labels) model_.statistics.Learn(model_.schema, rows, remembered);
+    if (model_.online) model_.online->Learn(model_.schema, rows);
     model_.forecaster.EndRun(subject_, run);
     first = run.end;
   }
@@ -162,12 +162,18 @@ void Arrivals::Serve(const Tile& run, std::size_t offset, const Sink& note) {
 
   Indices firsts;
   Indices sources;
-  ForEachEvent(run, [&](std::size_t first, std::size_t /*count*/) {
+  Places classes;
+  std::vector<Stamp> stamps;
+  ForEachEvent(run, [&](std::size_t first, std::size_t count) {
     firsts.push_back(first);
     sources.push_back(offset + run.sources[first]);
+    classes.push_back(MainClass(run.labels.Rows(first, count)));
+    if (!run.stamps.empty()) stamps.push_back(run.stamps[first]);
   });
   const PickedRows picked(run.rows, firsts);
-  model_.forecaster.Score(subject_, {.rows = picked.rows(), .sources = sources}, std::cref(both));
+  model_.forecaster.Score(
+      subject_, {.rows = picked.rows(), .labels = {classes}, .sources = sources, .stamps = stamps},
+      std::cref(both));
 }
 
 // Judges the run's labelled events and, given their columns, remembers all.

@@ -59,13 +59,4 @@ class Arrivals {
 // The names of a batch's columns, as the model has or would have them.
 Columns ColumnsOf(const Batch& batch, const Binding& binding);
 
-// Calls `visit(first, count)` with the rows of each event of a tile.
-template <typename Visit>
-void ForEachEvent(const Tile& tile, Visit visit) {
-  for (std::size_t first = 0, end = 0; first < tile.rows.size(); first = end) {
-    for (end = first + 1; tile.Continues(end);) ++end;
-    visit(first, end - first);
-  }
-}
-
 }  // namespace efda

@@ -12,6 +12,12 @@ Cost CostSoFar(const Subject& subject) {
   return subject.classifier.CostAt(shape);
 }
 
+Matrix LogDensitiesOf(const Predictor& predictor, const Rows& rows) {
+  Matrix densities(rows.size(), predictor.classes());
+  predictor.LogDensities(rows, densities.view());
+  return densities;
+}
+
 }  // namespace
 
 void Forecaster::Reset() {
@@ -21,18 +27,18 @@ void Forecaster::Reset() {
 }
 
 void Forecaster::Refresh(const Subject& subject, Effort effort) {
-  predictor_ = subject.classifier.Fit(subject.schema, effort);
+  OnlineClassifier* const online = subject.online;
+  predictor_ = online != nullptr ? online->Fit(subject.schema, effort)
+                                 : subject.classifier.Fit(subject.schema, effort);
   NotePolicy(subject);
   covered_ = subject.classifier.learned();
+  if (online != nullptr && effort == Effort::kQuick) covered_ -= std::min(online->lag(), covered_);
   exact_ = effort == Effort::kExact;
   stale_ = due_ = false;
 }
 
 void Forecaster::RefreshIfDue(const Subject& subject) {
-  if (subject.classifier.traits().sequential) {
-    if (stale_ || exact_) Refresh(subject, Effort::kForecast);
-    return;
-  }
+  if (subject.online != nullptr) return Refresh(subject, Effort::kQuick);
 
   const bool lacks_class = predictor_.classes() < subject.classifier.classes();
   if (due_ || (lacks_class && !subject.policy.is_plain())) {
@@ -45,14 +51,15 @@ void Forecaster::StartBatch(const Subject& subject, Time now, std::size_t events
 }
 
 // A run ends after an event that makes a refresh due or brings a new class, or before an unlabelled
-// one that is to get a refresh. For a sequential classifier it is one event.
+// one that is to get a refresh. An online classifier has a schedule of its own.
 Forecaster::Run Forecaster::StartRun(const Subject& subject, const Tile& tile, std::size_t first,
                                      bool scores) {
   const std::span<const std::int32_t> classes = tile.labels.classes;
-  if (subject.classifier.traits().sequential) {
-    std::size_t end = first + 1;
+  if (subject.online != nullptr) {
+    std::size_t end = refreshes_always ? first + 1 : subject.online->RunEnd(tile, first);
     while (tile.Continues(end)) ++end;
-    return {end, classes[first] != kNone, classes[first] != kNone};
+    const bool has_labels = std::ranges::max(classes.subspan(first, end - first)) != kNone;
+    return {end, has_labels, has_labels && refreshes_always};
   }
 
   if (scores && classes[first] == kNone && !IsExact() && allowance_.Affords()) {
@@ -82,8 +89,8 @@ void Forecaster::EndRun(const Subject& subject, const Run& run) {
   stale_ |= run.has_labels;
   if (!run.refresh_is_due) return;
   due_ = true;
-  if (!subject.classifier.traits().sequential)
-    schedule_.Restart(subject.classifier, CostSoFar(subject));
+  if (subject.online != nullptr) return subject.online->Refresh(subject.schema);
+  schedule_.Restart(subject.classifier, CostSoFar(subject));
 }
 
 Scored Forecaster::Heading(const Subject& subject, std::span<const std::size_t> sources) const {
@@ -127,23 +134,33 @@ void Forecaster::ScorePlainly(const Subject& subject, const Rows& rows, Scored s
 void Forecaster::Score(const Subject& subject, const Tile& run, const Sink& sink) {
   RefreshIfDue(subject);
   const Scored heading = Heading(subject, run.sources);
-  if (subject.policy.is_plain()) return ScorePlainly(subject, run.rows, heading, sink);
-  reporter_.Report(subject, subject.policy, predictor_, run.rows, heading, draws_, sink);
+  if (subject.online == nullptr && subject.policy.is_plain()) {
+    return ScorePlainly(subject, run.rows, heading, sink);
+  }
+
+  const Effort effort = refreshes_always ? Effort::kExact : Effort::kQuick;
+  Matrix densities = subject.online != nullptr ? subject.online->Serve(subject.schema, run, effort)
+                                               : LogDensitiesOf(predictor_, run.rows);
+  reporter_.Report(subject, subject.policy, predictor_, run.rows, std::move(densities), heading,
+                   draws_, sink);
 }
 
 void Forecaster::Predict(const Subject& subject, const Policy& policy, const Tile& tile,
                          std::uint64_t* own_draws, const Sink& sink) {
-  if (!IsExact()) Refresh(subject, Effort::kExact);
+  if (!IsExact() || subject.online != nullptr) Refresh(subject, Effort::kExact);
   const Scored heading = Heading(subject, tile.sources);
   if (policy.is_plain() && subject.policy.is_plain()) {
     return ScorePlainly(subject, tile.rows, heading, sink);
   }
   Reporter(subject, policy, predictor_)
-      .Report(subject, policy, predictor_, tile.rows, heading,
-              own_draws != nullptr ? *own_draws : draws_, sink);
+      .Report(subject, policy, predictor_, tile.rows, LogDensitiesOf(predictor_, tile.rows),
+              heading, own_draws != nullptr ? *own_draws : draws_, sink);
 }
 
 Deviance Forecaster::Deviate(const Subject& subject, const Rows& row) {
+  if (subject.online != nullptr)
+    return subject.online->Fit(subject.schema, Effort::kQuick).Deviate(row, 0);
+
   RefreshIfDue(subject);
   if (predictor_.classes() < 2) return {};
 

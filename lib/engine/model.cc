@@ -69,6 +69,10 @@ void Model::Build(const Spec& spec, Options& options) {
     Schema declared;
     return MakeClassifier(resolved, settings, declared);
   });
+  if (OnlineMaker* make = FindKind(spec.kind).make_online) {
+    parts_.online = make(classifier().forgetting());
+  }
+
   CheckPolicy(policy());
   CheckFits(schema().shape());
 }
@@ -194,6 +198,7 @@ Model::Model(ModelState state, StoredEvents events) : Model(state.spec) {
   }
 
   const bool has_settled = memory().count(Event::State::kLabelled) > 0;
+  if (parts_.online) parts_.online->Load(schema(), state.statistics, state.monitor);
   parts_.statistics.Load(schema(), state.shards, has_settled, std::move(state.statistics));
   parts_.monitor.Load(schema().shape(), state.monitor);
   parts_.timeline.Load(state.monitor);
@@ -217,10 +222,23 @@ ModelState Model::Save(Extent extent) const {
     state.levels.push_back(schema().levels(column).texts());
   }
 
+  if (parts_.online) parts_.online->Save(schema(), state.statistics, state.monitor);
   monitor().Save(state.monitor);
   parts_.timeline.Save(state.monitor);
   if (with_memory) state.memory = memory().state();
   return state;
+}
+
+// Beside an online classifier, the parameters of the statistics would mislead.
+Tables Model::Describe() const {
+  Tables tables = classifier().Describe(schema(), Priors());
+  if (!parts_.online) return tables;
+
+  std::erase_if(tables, [](const Table& table) {
+    return table.name != "sums" && table.name != "means" && table.name != "pooled_scatter";
+  });
+  parts_.online->Describe(schema(), tables);
+  return tables;
 }
 
 bool Model::Expire(Time now) {

@@ -93,7 +93,9 @@ class Model {
   [[nodiscard]] const Classifier& classifier() const { return statistics().all(); }
   [[nodiscard]] const Memory& memory() const { return parts_.memory; }
   [[nodiscard]] const Monitor& monitor() const { return parts_.monitor; }
-  [[nodiscard]] Cost cost() const { return classifier().CostAt(schema().shape()); }
+  [[nodiscard]] Traits traits() const { return parts_.traits(); }
+  [[nodiscard]] Cost cost() const { return parts_.CostAt(schema().shape()); }
+  [[nodiscard]] Tables Describe() const;
 
  private:
   friend class ModelShare;

@@ -6,10 +6,21 @@
 
 namespace efda {
 
+Traits Parts::traits() const {
+  if (!online) return statistics.all().traits();
+  return {.exact = false, .merges = false, .holds_rows = statistics.all().classes() > 0};
+}
+
+Cost Parts::CostAt(const Shape& shape) const {
+  Cost cost = statistics.all().CostAt(shape);
+  if (online) cost += online->CostAt(shape);
+  return cost;
+}
+
 // A shard has statistics and no parameters.
 bool Parts::Fits(const Shape& shape, std::size_t shards) const {
   const double copies = 1 + static_cast<double>(shards - std::min<std::size_t>(shards, 1)) / 2;
-  return copies * statistics.all().CostAt(shape).bytes <= limits::kModelBytes;
+  return copies * CostAt(shape).bytes <= limits::kModelBytes;
 }
 
 void Parts::ForEachTile(const Recollection& events, const std::function<void(const Tile&)>& visit) {
@@ -71,6 +82,8 @@ void Parts::Regroup(const Places& classes, const std::vector<std::string>& names
   schema.SetClasses(names);
   statistics.Widen(schema);
   if (classes == SamePlaces(classes.size())) return;
+
+  if (online) online->Regroup(schema, classes);
 
   memory.Regroup(classes);
   monitor.recalibrator.Regroup();

@@ -12,7 +12,12 @@
 namespace efda {
 
 struct Parts {
-  [[nodiscard]] Subject subject() { return {schema, policy, monitor, statistics.all()}; }
+  [[nodiscard]] Subject subject() {
+    return {schema, policy, monitor, statistics.all(), online.get()};
+  }
+
+  [[nodiscard]] Traits traits() const;
+  [[nodiscard]] Cost CostAt(const Shape& shape) const;
 
   // Whether the model could afford this shape, with this many shards.
   [[nodiscard]] bool Fits(const Shape& shape, std::size_t shards) const;
@@ -39,17 +44,18 @@ struct Parts {
   Policy policy;
   Timeline timeline;
   Statistics statistics;
+  std::unique_ptr<OnlineClassifier> online;  // Null for most kinds.
   Memory memory;
   Monitor monitor;
   Forecaster forecaster;
   Recollections evicted;
 };
 
-// Gives a tile each row's stamp from `stamp_of(source)`, if the model forgets. They last until the
-// next call.
+// Gives a tile each row's stamp from `stamp_of(source)`, if the model needs them. They last until
+// the next call.
 template <typename StampOf>
 void AddStamps(const Parts& parts, Tile& tile, StampOf stamp_of) {
-  if (!parts.statistics.all().forgetting().any()) return;
+  if (!parts.online && !parts.statistics.all().forgetting().any()) return;
   thread_local std::vector<Stamp> stamps;
   stamps.resize(tile.sources.size());
   std::ranges::transform(tile.sources, stamps.begin(), stamp_of);

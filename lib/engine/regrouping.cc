@@ -95,7 +95,7 @@ bool ChangeClasses(Parts& model, const ClassChanges& changes) {
                                     model.memory.count(Event::State::kLabelled))) {
     model.Rebuild();
   }
-  return is_exact && !drops_settled;
+  return model.traits().exact && !drops_settled;
 }
 
 }  // namespace efda

@@ -88,14 +88,15 @@ std::uint32_t Reporter::Cheapest(std::span<const float> probabilities) const {
 }
 
 // Labels come at the learned priors, so it mends those posteriors, and other priors apply after it.
-Grid<float> Reporter::Recalibrate(const Predictor& predictor, const Rows& rows,
-                                  Matrix& scores) const {
+// `scores` come as log densities.
+Grid<float> Reporter::Recalibrate(const Predictor& predictor, Matrix& scores) const {
   std::vector<double> learned = predictor.priors();
   kernels::Log(learned);
-  Grid<float> uncalibrated(rows.size(), predictor.classes());
-  predictor.Posteriors(rows, learned, uncalibrated.view());
+  Grid<float> uncalibrated(scores.rows(), scores.columns());
+  AddLogPriors(learned, scores.view());
+  kernels::Softmax(scores.view(), uncalibrated.view());
 
-  for (std::size_t row = 0; row < rows.size(); ++row) {
+  for (std::size_t row = 0; row < scores.rows(); ++row) {
     recalibrator_.value().Scores(uncalibrated[row], scores[row]);
     kernels::AddScaled(-1, learned, scores[row]);
     kernels::AddScaled(1, log_priors_, scores[row]);
@@ -104,12 +105,11 @@ Grid<float> Reporter::Recalibrate(const Predictor& predictor, const Rows& rows,
 }
 
 void Reporter::Report(const Subject& subject, const Policy& policy, const Predictor& predictor,
-                      const Rows& rows, Scored scored, std::uint64_t& draws,
+                      const Rows& rows, Matrix densities, Scored scored, std::uint64_t& draws,
                       const Sink& sink) const {
-  Matrix scores(rows.size(), predictor.classes());
-  const Grid<float> uncalibrated =
-      recalibrator_ ? Recalibrate(predictor, rows, scores) : Grid<float>();
-  if (!recalibrator_) predictor.Scores(rows, log_priors_, scores.view());
+  Matrix scores = std::move(densities);
+  const Grid<float> uncalibrated = recalibrator_ ? Recalibrate(predictor, scores) : Grid<float>();
+  if (!recalibrator_) AddLogPriors(log_priors_, scores.view());
 
   const Explainer explainer(subject, predictor, rows, scores);
   const Extra novelty =

@@ -19,7 +19,8 @@ class Reporter {
   // Completes `scored`, which has its rows, classes and count, and hands it on. The first three
   // arguments are the constructor's. A draw depends on the seed and on `draws`, which it advances.
   void Report(const Subject& subject, const Policy& policy, const Predictor& predictor,
-              const Rows& rows, Scored scored, std::uint64_t& draws, const Sink& sink) const;
+              const Rows& rows, Matrix densities, Scored scored, std::uint64_t& draws,
+              const Sink& sink) const;
 
  private:
   // What a decision costs beyond the usual 1, or 0 if it is right.
@@ -31,8 +32,7 @@ class Reporter {
 
   [[nodiscard]] std::uint32_t Cheapest(std::span<const float> probabilities) const;
 
-  [[nodiscard]] Grid<float> Recalibrate(const Predictor& predictor, const Rows& rows,
-                                        Matrix& scores) const;
+  [[nodiscard]] Grid<float> Recalibrate(const Predictor& predictor, Matrix& scores) const;
 
   std::vector<double> log_priors_;
   std::optional<Recalibrator> recalibrator_;  // As it was at the fit.

@@ -59,14 +59,16 @@ void Revisions::LearnLabels() {
   }
 }
 
-void Revisions::Unlearn(const std::vector<Event>& events) {
+void Revisions::Unlearn(const std::vector<Event>& events, bool corrects) {
   Recollections recollections;
   for (const Event& event : events)
     Recollect(event, model_.memory.layout(event).columns, recollections);
 
   std::span<const Event> rest = events;
   for (const Recollection& some : recollections) {
-    model_.ForEachTile(some, [&](const Tile& tile) {
+    model_.ForEachTile(some, [&](Tile tile) {
+      tile.corrects = corrects;
+      if (model_.online) model_.online->Unlearn(model_.schema, tile);
       model_.statistics.Widen(model_.schema);
       model_.statistics.Unlearn(tile);
       ForEachEvent(tile, [&](std::size_t first, std::size_t count) {
@@ -95,8 +97,8 @@ void Revisions::Flush() {
     applied_.corrected += IsLabelled(entry.event) ? 1 : 0;
     applied_.learned += !IsLabelled(entry.event) && entry.weight > 0 ? 1 : 0;
   }
-  Unlearn(corrected);
-  Unlearn(gone);
+  Unlearn(corrected, /*corrects=*/true);
+  Unlearn(gone, /*corrects=*/false);
 
   Memory& memory = model_.memory;
   for (std::size_t i = 0; i < relabellings_.size(); ++i) {
@@ -112,7 +114,7 @@ void Revisions::Flush() {
   if (corrected.empty() && gone.empty()) return;
 
   has_unlearned_ = true;
-  applied_.exact &= model_.statistics.all().traits().exact;
+  applied_.exact &= model_.traits().exact;
   if (gone.empty()) return;
 
   if (model_.statistics.all().forgetting().any()) model_.statistics.Rewind(memory.LatestLabelled());

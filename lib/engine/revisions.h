@@ -39,7 +39,7 @@ class Revisions {
 
   void LearnLabels();
   void Accept(Relabelling& relabelling, const Labels& label);
-  void Unlearn(const std::vector<Event>& events);
+  void Unlearn(const std::vector<Event>& events, bool corrects);
   [[nodiscard]] Served ServedOf(const Event& event);
 
   Parts& model_;

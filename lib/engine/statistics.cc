@@ -79,11 +79,8 @@ void Statistics::ForEachPart(const std::function<void(Classifier&)>& visit) {
 }
 
 Classifier Statistics::Copy(const Schema& schema, Classifier& source) const {
-  source.Widen(schema);
-  Arrays arrays = source.Save();
-  arrays.Trust();
   Classifier copy = make_();
-  copy.Load(schema, std::move(arrays));
+  source.CopyTo(schema, copy);
   return copy;
 }
 

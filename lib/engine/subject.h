@@ -5,6 +5,7 @@
 #include "engine/quality/monitor.h"
 #include "feature/schema.h"
 #include "learn/classifier.h"
+#include "learn/online_classifier.h"
 
 namespace efda {
 
@@ -13,6 +14,7 @@ struct Subject {
   const Policy& policy;
   const Monitor& monitor;
   Classifier& classifier;
+  OnlineClassifier* online;  // If there is one, it predicts.
 };
 
 }  // namespace efda

@@ -26,6 +26,7 @@ struct Encoder::Scratch {
   Matrix widened;
   Matrix arranged;
   Grid<std::int32_t> levels;  // Holds level + 1 until the tile is done, so that 0 is none.
+  std::vector<std::uint8_t> absent;
   Indices sources;
   std::vector<std::int32_t> classes;
   std::vector<double> weights;
@@ -273,6 +274,20 @@ ConstView Encoder::ArrangeNumbers(ConstView numbers, std::size_t first) {
   return arranged;
 }
 
+std::span<const std::uint8_t> Encoder::AbsentColumns() {
+  const Shape& shape = schema_.shape();
+  const std::size_t unknown = binding_.unknown().numbers + binding_.unknown().categoricals;
+  if (binding_.columns().size() - unknown == shape.numbers + shape.categoricals) return {};
+
+  scratch_.absent.assign(shape.numbers + shape.categoricals, 1);
+  for (const Binding::Column& column : binding_.columns()) {
+    if (column.feature == nullptr) continue;
+    scratch_.absent[column.feature->column + (column.feature->categorical() ? shape.numbers : 0)] =
+        0;
+  }
+  return scratch_.absent;
+}
+
 std::optional<Tile> Encoder::Next(std::vector<Refusal>& refusals) {
   if (next_row_ == batch_.rows) return std::nullopt;
   const std::size_t first = next_row_;
@@ -303,7 +318,8 @@ std::optional<Tile> Encoder::Next(std::vector<Refusal>& refusals) {
 
   return Tile{.rows = {.numbers = ArrangeNumbers(numbers, first),
                        .levels = scratch_.levels,
-                       .may_have_gaps = !ordinary || !binding_.numbers_in_place()},
+                       .may_have_gaps = !ordinary || !binding_.numbers_in_place(),
+                       .absent = AbsentColumns()},
               .labels = {scratch_.classes, scratch_.weights, scratch_.targets},
               .sources = scratch_.sources,
               .may_be_soft = !batch_.soft_classes.empty()};

@@ -22,7 +22,7 @@ struct Tile {
   kernels::Labels labels;
   std::span<const std::size_t> sources;  // Each row's place in the batch.
   bool may_be_soft = false;
-  std::span<const Stamp> stamps;  // Given by a model that forgets.
+  std::span<const Stamp> stamps;  // Given by a model that forgets, or learns online.
   bool corrects = false;          // Its labels replace earlier ones.
 
   // Whether the row is a further part of the event before it.
@@ -33,12 +33,27 @@ struct Tile {
   [[nodiscard]] Tile Slice(std::size_t first, std::size_t count) const {
     return {rows.Slice(first, count),
             labels.Rows(first, count),
-            sources.subspan(first, count),
+            sources.empty() ? sources : sources.subspan(first, count),
             may_be_soft,
             stamps.empty() ? stamps : stamps.subspan(first, count),
             corrects};
   }
 };
+
+// Calls `visit(first, count)` with the rows of each event of a tile.
+template <typename Visit>
+void ForEachEvent(const Tile& tile, Visit visit) {
+  for (std::size_t first = 0, end = 0; first < tile.rows.size(); first = end) {
+    for (end = first + 1; tile.Continues(end);) ++end;
+    visit(first, end - first);
+  }
+}
+
+// Of one event's rows: the class that has the largest share.
+inline std::int32_t MainClass(const kernels::Labels& label) {
+  const auto largest = std::ranges::max_element(label.weights) - label.weights.begin();
+  return label.classes[static_cast<std::size_t>(largest)];
+}
 
 class Encoder {
  public:
@@ -78,6 +93,7 @@ class Encoder {
 
   std::optional<Refusal> Admit(std::size_t row, std::span<const double> numbers, bool checked);
   ConstView ArrangeNumbers(ConstView numbers, std::size_t first);
+  std::span<const std::uint8_t> AbsentColumns();
 
   const Batch& batch_;
   Schema& schema_;

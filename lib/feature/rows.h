@@ -1,6 +1,8 @@
 // Events in a model's own columns, as learners and scorers take them.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 
 #include "numeric/matrix.h"
@@ -12,14 +14,23 @@ struct Rows {
   View<const std::int32_t> levels;  // Negative where missing or unseen.
   bool may_have_gaps = false;       // If not, no number is NaN.
 
+  // For each number and then each categorical feature, 1 if the rows came without such a column,
+  // which says less than an empty cell does. Empty if they lack none.
+  std::span<const std::uint8_t> absent;
+
   [[nodiscard]] std::size_t size() const { return numbers.rows; }
+
+  [[nodiscard]] bool HasGap(std::size_t row) const {
+    return may_have_gaps &&
+           std::ranges::any_of(numbers[row], [](double x) { return std::isnan(x); });
+  }
 
   [[nodiscard]] Rows With(ConstView other_numbers) const {
     return {other_numbers, levels, may_have_gaps};
   }
 
   [[nodiscard]] Rows Slice(std::size_t first, std::size_t count) const {
-    return {numbers.Rows(first, count), levels.Rows(first, count), may_have_gaps};
+    return {numbers.Rows(first, count), levels.Rows(first, count), may_have_gaps, absent};
   }
 };
 
@@ -35,14 +46,16 @@ class PickedRows {
   PickedRows(const Rows& rows, const Indices& chosen)
       : numbers_(PickRows(rows.numbers, chosen)),
         levels_(PickRows(rows.levels, chosen)),
-        may_have_gaps_(rows.may_have_gaps) {}
+        may_have_gaps_(rows.may_have_gaps),
+        absent_(rows.absent) {}
 
-  [[nodiscard]] Rows rows() const { return {numbers_, levels_, may_have_gaps_}; }
+  [[nodiscard]] Rows rows() const { return {numbers_, levels_, may_have_gaps_, absent_}; }
 
  private:
   Matrix numbers_;
   Grid<std::int32_t> levels_;
   bool may_have_gaps_;
+  std::span<const std::uint8_t> absent_;
 };
 
 }  // namespace efda

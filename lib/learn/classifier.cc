@@ -26,13 +26,12 @@ std::size_t CountOnes(std::span<const std::int32_t> classes, View<double> totals
 }  // namespace
 
 Traits Classifier::traits() const {
-  Traits all;
+  Traits all{.merges = merges_};
   for (const std::unique_ptr<Learner>& learner : learners_) {
     const Traits own = learner->traits();
     all.exact &= own.exact;
     all.merges &= own.merges;
     all.holds_rows |= own.holds_rows && classes() > 0;
-    all.sequential |= own.sequential;
   }
   return all;
 }
@@ -174,20 +173,6 @@ std::size_t Classifier::RunEnd(const Tile& tile, std::size_t first) const {
   return end;
 }
 
-// Makes room for all the event's classes.
-std::size_t Classifier::EventEnd(const Schema& schema, const Tile& tile, std::size_t first) {
-  std::size_t end = first + 1;
-  for (; tile.Continues(end); ++end) {
-    if (std::cmp_greater_equal(tile.labels.classes[end], classes())) Grow(schema, classes() + 1);
-  }
-  return end;
-}
-
-void Classifier::Serve(const Rows& row, bool awaits_label) {
-  if (classes() == 0) return;
-  for (const std::unique_ptr<Learner>& learner : learners_) learner->Serve(row, awaits_label);
-}
-
 void Classifier::Learn(const Schema& schema, const Tile& tile) {
   if (std::ranges::max(tile.labels.classes) < 0) return;
   Widen(schema);
@@ -197,7 +182,7 @@ void Classifier::Learn(const Schema& schema, const Tile& tile) {
     end = first + 1;
     if (own.labels.classes[first] < 0) continue;
     if (std::cmp_greater_equal(own.labels.classes[first], classes())) Grow(schema, classes() + 1);
-    end = traits().sequential ? EventEnd(schema, own, first) : RunEnd(own, first);
+    end = RunEnd(own, first);
 
     const Tile run = own.Slice(first, end - first);
     Stamp latest = latest_;
@@ -207,9 +192,7 @@ void Classifier::Learn(const Schema& schema, const Tile& tile) {
     if (forgetting_.any()) Advance(latest);
 
     const Labels labels = Decayed(run);
-    for (const std::unique_ptr<Learner>& learner : learners_) {
-      run.corrects ? learner->Amend(run.rows, labels) : learner->Learn(run.rows, labels);
-    }
+    for (const std::unique_ptr<Learner>& learner : learners_) learner->Learn(run.rows, labels);
   }
 
   Erosion none;
@@ -307,6 +290,13 @@ Tables Classifier::Describe(const Schema& schema, std::span<const double> priors
     learner->Describe(schema, log_priors, tables);
   }
   return tables;
+}
+
+void Classifier::CopyTo(const Schema& schema, Classifier& empty) {
+  Widen(schema);
+  Arrays arrays = Save();
+  arrays.Trust();
+  empty.Load(schema, std::move(arrays));
 }
 
 Arrays Classifier::Save() const {

@@ -18,8 +18,11 @@ class Classifier {
  public:
   Classifier() = default;
   Classifier(std::vector<std::unique_ptr<Learner>> learners, Estimator estimator,
-             Forgetting forgetting)
-      : learners_(std::move(learners)), estimator_(estimator), forgetting_(forgetting) {}
+             Forgetting forgetting, bool merges = true)
+      : learners_(std::move(learners)),
+        estimator_(estimator),
+        forgetting_(forgetting),
+        merges_(merges) {}
 
   [[nodiscard]] Traits traits() const;
   [[nodiscard]] Cost CostAt(const Shape& shape) const;
@@ -52,20 +55,24 @@ class Classifier {
   // Moves that moment: forwards, or back to the latest event that is left after Unlearn().
   void CountWeightsAt(const Stamp& stamp);
 
+  // For one of the same specification.
+  void CopyTo(const Schema& schema, Classifier& empty);
+
+  // Which of the schema's classes each of its own is.
+  [[nodiscard]] const Places& names() const { return names_; }
+
   [[nodiscard]] Arrays Save() const;
 
   // Throws unless the arrays are exactly those of a classifier of this schema.
   void Load(const Schema& schema, Arrays arrays);
 
-  // The rest is for a classifier whose classes are the schema's first, in order.
-
-  // As a Learner's.
-  void Serve(const Rows& row, bool awaits_label);
+  // The rest goes by its own classes. A model's are the schema's first, in order.
 
   Predictor Fit(const Schema& schema, Effort effort);
 
   [[nodiscard]] std::size_t classes() const { return totals_.rows(); }
   [[nodiscard]] double weight(std::size_t k) const { return totals_[k][kWeight]; }
+  [[nodiscard]] double prior_weight(std::size_t k) const { return totals_[k][kPriorWeight]; }
   [[nodiscard]] std::uint64_t events(std::size_t k) const {
     return static_cast<std::uint64_t>(totals_[k][kEvents]);
   }
@@ -87,7 +94,6 @@ class Classifier {
 
   [[nodiscard]] double Reference(const Stamp& latest) const;
   [[nodiscard]] std::size_t RunEnd(const Tile& tile, std::size_t first) const;
-  std::size_t EventEnd(const Schema& schema, const Tile& tile, std::size_t first);
   void Advance(const Stamp& stamp) { CountWeightsAt(Later(latest_, stamp)); }
   [[nodiscard]] Labels Decayed(const Tile& tile) const;
   void Count(const Tile& tile, double sign, Erosion& erosion);
@@ -95,6 +101,7 @@ class Classifier {
   std::vector<std::unique_ptr<Learner>> learners_;
   Estimator estimator_ = Estimator::kShrunk;
   Forgetting forgetting_;
+  bool merges_ = true;  // Provided that its learners do.
 
   Places places_;  // Of each of the schema's classes, among its own.
   Places names_;   // The inverse.

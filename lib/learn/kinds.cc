@@ -14,13 +14,14 @@
 
 namespace efda {
 
-// Each is defined in the file of its name; pda in lda.cc, and qda in rda.cc.
-KindMaker MakeAuto, MakeLda, MakeQda, MakeRda, MakePda, MakeFda, MakeMda, MakeEfda, MakeGlm;
+// Each is defined in the file of its name; plain lda and pda in lda.cc, and qda in rda.cc.
+KindMaker MakePlainLda, MakeLda, MakeQda, MakeRda, MakePda, MakeFda, MakeMda, MakeEfda, MakeGlm;
+OnlineMaker MakeAuto;
 
 namespace {
 
 constexpr auto kKinds = std::to_array<Kind>({
-    {.name = "auto", .make = MakeAuto, .takes_families = true, .learns_categories = true},
+    {.name = "auto", .make = MakePlainLda, .make_online = MakeAuto, .takes_families = true},
     {.name = "lda", .make = MakeLda, .projects = true},
     {.name = "qda", .make = MakeQda},
     {.name = "rda", .make = MakeRda},
@@ -63,7 +64,7 @@ Classifier Kind::Make(Options& options, Schema& schema) const {
   Learners learners;
   make({options, estimator, schema}, learners);
   if (!learns_categories) learners.push_back(MakeCategories(estimator));
-  return {std::move(learners), estimator, Forgetting(options)};
+  return {std::move(learners), estimator, Forgetting(options), /*merges=*/make_online == nullptr};
 }
 
 void Kind::Declare(const std::string& feature, std::string_view type, Schema& schema) const {

@@ -13,9 +13,10 @@ namespace efda {
 struct Kind {
   std::string_view name;
   KindMaker* make;
-  bool takes_families = false;     // If not, its numeric features are all normal.
-  bool learns_categories = false;  // If not, each is learned apart, as independent of the rest.
-  bool projects = false;           // It has Fisher's directions.
+  OnlineMaker* make_online = nullptr;  // It then predicts, and the statistics are only shown.
+  bool takes_families = false;         // If not, its numeric features are all normal.
+  bool learns_categories = false;      // If not, each is learned apart, as independent of the rest.
+  bool projects = false;               // It has Fisher's directions.
 
   // Adds a feature of a type such as "weibull(shape=3)". Throws if this kind cannot have it.
   void Declare(const std::string& feature, std::string_view type, Schema& schema) const;

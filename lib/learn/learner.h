@@ -15,9 +15,8 @@
 namespace efda {
 
 enum class Effort : std::uint8_t {
-  kQuick,     // May keep a costly factorisation that is a little old.
-  kExact,     // Depends on the statistics alone.
-  kForecast,  // For a sequential learner: to score the stream's next event, and not a query.
+  kQuick,  // May keep a costly factorisation that is a little old.
+  kExact,  // Depends on the statistics alone.
 };
 
 // Rough figures, worked out from a shape and never measured, so that schedules repeat exactly.
@@ -40,10 +39,6 @@ struct Traits {
   bool exact = true;        // It depends on which rows it has, and not on their order or history.
   bool merges = true;       // Merge() is supported.
   bool holds_rows = false;  // Its statistics include events as they came.
-
-  // It learns one event at a time, with a row for each class that has a share in it. Its fit costs
-  // nothing, and is valid only until it changes.
-  bool sequential = false;
 };
 
 // Where another model's classes and features are in this one.
@@ -75,13 +70,6 @@ class Learner {
   virtual void Grow(const Schema& schema, std::size_t classes) = 0;
 
   virtual void Learn(const Rows& rows, Labels labels) = 0;
-
-  // The same, for labels that replace earlier ones: they are no news about the stream.
-  virtual void Amend(const Rows& rows, Labels labels) { Learn(rows, labels); }
-
-  // Tells a sequential learner of an event without a label. One that awaits it may be learned
-  // later.
-  virtual void Serve(const Rows& /*row*/, bool /*awaits_label*/) {}
 
   // Takes back rows that were learned, at the weights that they have now, as well as it can. If too
   // much has eroded, the model learns its remaining rows anew.

@@ -5,22 +5,24 @@
 
 namespace efda {
 
-void Predictor::Scores(const Rows& rows, std::span<const double> log_priors,
-                       View<double> scores) const {
-  std::fill_n(scores.data, scores.rows * scores.stride, 0.0);
-  for (const std::unique_ptr<Scorer>& scorer : scorers_) scorer->AddLogDensities(rows, scores);
+void AddLogPriors(std::span<const double> log_priors, View<double> densities) {
+  for (std::size_t row = 0; row < densities.rows; ++row) {
+    std::ranges::transform(densities[row], log_priors, densities[row].begin(), std::plus());
+  }
+}
 
-  MakeFinite(scores);
-  for (std::size_t row = 0; row < rows.size(); ++row)
-    kernels::AddScaled(1, log_priors, scores[row]);
+void Predictor::LogDensities(const Rows& rows, View<double> densities) const {
+  std::fill_n(densities.data, densities.rows * densities.stride, 0.0);
+  for (const std::unique_ptr<Scorer>& scorer : scorers_) scorer->AddLogDensities(rows, densities);
+  MakeFinite(densities);
 }
 
 void Predictor::PosteriorsInFloat64(const Rows& rows, std::span<const double> log_priors,
                                     View<float> probabilities) const {
-  thread_local Matrix scratch;
-  const View<double> scores = scratch.Reuse(rows.size(), classes());
-  Scores(rows, log_priors, scores);
-  kernels::Softmax(scores, probabilities);
+  Matrix scores(rows.size(), classes());  // Not shared: a scorer may ask predictors of its own.
+  LogDensities(rows, scores.view());
+  AddLogPriors(log_priors, scores.view());
+  kernels::Softmax(scores.view(), probabilities);
 }
 
 void Predictor::Posteriors(const Rows& rows, std::span<const double> log_priors,

@@ -8,6 +8,9 @@
 
 namespace efda {
 
+// Turns log densities into scores. Each is finite, unless its prior is 0.
+void AddLogPriors(std::span<const double> log_priors, View<double> densities);
+
 class Predictor {
  public:
   Predictor() = default;
@@ -18,9 +21,8 @@ class Predictor {
   [[nodiscard]] const std::vector<double>& priors() const { return priors_; }
   [[nodiscard]] std::size_t classes() const { return priors_.size(); }
 
-  // Both fill rows x classes(). A score is finite, unless its prior is 0. Each posterior is finite
-  // and sums to 1.
-  void Scores(const Rows& rows, std::span<const double> log_priors, View<double> scores) const;
+  // Each fills rows x classes(). A log density is finite, and so is a posterior, which sums to 1.
+  void LogDensities(const Rows& rows, View<double> densities) const;
   void Posteriors(const Rows& rows, std::span<const double> log_priors,
                   View<float> probabilities) const;
 

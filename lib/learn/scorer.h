@@ -1,5 +1,4 @@
-// Fitted parameters: they turn rows into class scores, and never change unless their learner is
-// sequential.
+// Fitted parameters: they turn rows into class scores.
 #pragma once
 
 #include <cstdint>

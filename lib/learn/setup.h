@@ -19,6 +19,10 @@ struct Setup {
 // Their scores add up.
 using Learners = std::vector<std::unique_ptr<Learner>>;
 
+class OnlineClassifier;
+struct Forgetting;
+
+using OnlineMaker = std::unique_ptr<OnlineClassifier>(const Forgetting& forgetting);
 using KindMaker = void(const Setup& setup, Learners& learners);
 
 }  // namespace efda

@@ -42,43 +42,8 @@ void MoveTowards(std::span<const double> source, double share, std::span<double>
 // The squared distance of each row from a point.
 void SquaredDistances(ConstView rows, std::span<const double> point, std::span<double> distances);
 
-// Neighbours.
-
-inline constexpr std::size_t kPointGroup = 32;
-
-// Every coordinate of a point that is not there.
-inline constexpr float kAbsent = 1e15F;
-
-// product = upper' * vector, for an upper triangular matrix that is padded to whole groups of
-// columns.
-void TriangularProduct(View<const float> upper, std::span<const double> vector,
-                       std::span<float> product);
-
-// `points` holds one group after another, each with a row for each coordinate and a column for each
-// point. Writes each one's squared distance from `point`, and returns the least.
-float ColumnDistances(View<const float> points, std::span<const float> point,
-                      std::span<float> distances);
-
-// Replaces each distance by (least + softness) / (distance + softness).
-void Closeness(float least, float softness, std::span<float> distances);
-
-// Squares values from 0 to 1, down to a floor of 1e-18.
-void Sharpen(std::span<float> closeness);
-
-// The dot product of each row of `weights` with its own part of `values`.
-void RowDots(View<const float> weights, std::span<const float> values, std::span<double> dots);
-
 // The row and column of the first least value below the diagonal. There are two rows or more.
 std::pair<std::size_t, std::size_t> LeastBelowDiagonal(ConstView matrix);
-
-// Opinions. Both work in float32.
-
-// For values from 1e-37 to 1e37. Any other counts as the nearer of those.
-void RoughLog(std::span<double> values);
-
-// With p the softmax of a row of finite scores, replaces each by -knee log(1 - log(p) / knee). No
-// log(p) counts as far below -300.
-void SquashedLogSoftmax(View<double> scores, float knee);
 
 // Statistics.
 

@@ -19,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::int64_t kApplicationId = 0x45464441;  // "EFDA"
-constexpr std::int64_t kFormatVersion = 1;
+constexpr std::int64_t kFormatVersion = 2;
 
 constexpr const char* kSchema = R"(
   CREATE TABLE records (id INTEGER PRIMARY KEY, key BLOB NOT NULL, checksum INTEGER NOT NULL,
@@ -98,7 +98,7 @@ void Store::CheckFormat() {
     throw Damaged(path_, "it is not an efda state database");
   }
   if (const std::int64_t version = database_->Integer("PRAGMA user_version");
-      version != kFormatVersion) {
+      version < 1 || version > kFormatVersion) {
     throw Error(Cause::kInvalid,
                 "{} has format version {}, and this release reads up to {}: use a newer release",
                 Printable(path_.string()), version, kFormatVersion);
@@ -164,6 +164,11 @@ void Store::Write(const std::vector<Change>& changes) {
       add.With(change.key, std::bit_cast<std::int64_t>(checksum), record).Step();
       digest += checksum;
     }
+  }
+
+  // An earlier release could read the state until now.
+  if (database_->Integer("PRAGMA user_version") < kFormatVersion) {
+    database_->Execute(fmt::format("PRAGMA user_version = {}", kFormatVersion).c_str());
   }
 
   Statement totals(*database_, "UPDATE totals SET commits = ?, digest = ?");

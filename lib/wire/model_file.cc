@@ -16,7 +16,7 @@ static_assert(std::endian::native == std::endian::little,
               "the wire and the files are little-endian");
 
 constexpr std::string_view kMagic = "EFDAMODL";
-constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kVersion = 2;
 
 struct FileHeader {
   std::uint32_t version;
@@ -89,7 +89,7 @@ ModelFile DecodeModelFile(std::string_view bytes) {
   bytes.remove_prefix(kMagic.size());
 
   const auto header = TakeHeader<FileHeader>(bytes);
-  if (header.version != kVersion) {
+  if (header.version < 1 || header.version > kVersion) {
     throw Error(Cause::kInvalid,
                 "the model file has format version {}, and this release reads up to {}: it is "
                 "from a newer release, or damaged",

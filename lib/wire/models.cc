@@ -80,9 +80,9 @@ void Recount(const Model& model, v1::ModelSummary& summary) {
   summary.set_classes(static_cast<std::uint32_t>(model.classifier().classes()));
   summary.set_memory_bytes(static_cast<std::uint64_t>(model.cost().bytes));
   summary.set_dropped_categories(model.schema().dropped_categories);
-  summary.set_holds_rows(model.classifier().traits().holds_rows);
+  summary.set_holds_rows(model.traits().holds_rows);
   *summary.mutable_remembered() = Summarise(model.memory());
-  summary.set_exact(model.classifier().traits().exact);
+  summary.set_exact(model.traits().exact);
   summary.set_shards(static_cast<std::uint32_t>(model.statistics().shards().size()));
   summary.set_drift_alarms(model.monitor().drift.alarms());
 }
@@ -114,7 +114,7 @@ v1::ModelReport Report(std::string_view name, const Model& model) {
     entry.set_events(classifier.events(k));
   }
 
-  for (const Table& table : classifier.Describe(model.schema(), priors)) {
+  for (const Table& table : model.Describe()) {
     *report.add_tables() = Encode(table);
   }
   return report;

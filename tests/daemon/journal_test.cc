@@ -36,8 +36,16 @@ struct Recovered {
   int model_records = 0;  // A checkpoint, then batches.
 };
 
-// The parameter is the number of features: the more, the more batches between checkpoints.
-class JournalTest : public testing::TestWithParam<std::size_t> {
+struct Subject {
+  const char* kind;
+  std::size_t features;  // The more, the more batches between checkpoints.
+};
+
+std::string NameOf(const testing::TestParamInfo<Subject>& info) {
+  return fmt::format("{}_{}", info.param.kind, info.param.features);
+}
+
+class JournalTest : public testing::TestWithParam<Subject> {
  protected:
   JournalTest() { state_.Create("m", spec_); }
 
@@ -70,6 +78,8 @@ class JournalTest : public testing::TestWithParam<std::size_t> {
     RunUntil([&unstored] { return unstored.empty(); });
   }
 
+  [[nodiscard]] double ModelBytes() const { return state_.engine().Get("m").cost().bytes; }
+
   Files AfterPowerLoss(double survival = 0) {
     return disk_.AfterPowerLoss(folder_.path(), survival, random_);
   }
@@ -87,8 +97,8 @@ class JournalTest : public testing::TestWithParam<std::size_t> {
     }
   }
 
-  const Spec spec_{.kind = "lda"};
-  const Batch events_ = Population({.features = GetParam()}).Draw(100 * kBatchRows);
+  const Spec spec_{.kind = GetParam().kind};
+  const Batch events_ = Population({.features = GetParam().features}).Draw(100 * kBatchRows);
   std::size_t sent_ = 0;
   std::atomic<std::size_t> acknowledged_ = 0;
 
@@ -101,7 +111,10 @@ class JournalTest : public testing::TestWithParam<std::size_t> {
   State state_{loop_};
   Journal journal_{loop_, lanes_, folder_ / kName, state_};
 };
-INSTANTIATE_TEST_SUITE_P(, JournalTest, testing::Values(2, 48), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, JournalTest,
+                         testing::Values(Subject{"lda", 2}, Subject{"lda", 48}, Subject{"auto", 2},
+                                         Subject{"auto", 48}),
+                         NameOf);
 
 TEST_P(JournalTest, WhatWasAcknowledgedSurvivesPowerLossAtAnyMoment) {
   std::vector<std::pair<Files, std::size_t>> losses;
@@ -133,8 +146,25 @@ TEST_P(JournalTest, AModelLogsBatchesBetweenCheckpoints) {
   }
 
   EXPECT_GT(std::ranges::max(records), 1);
-  EXPECT_GE(std::ranges::count(records, 1), 3);
+  if (static_cast<double>(events_.bytes()) > ModelBytes()) {
+    EXPECT_GE(std::ranges::count(records, 1), 3);
+  }
   ExpectRecovery(AfterPowerLoss(), sent_);
+}
+
+TEST_P(JournalTest, TheLogIsCutBeforeItOutweighsTheModel) {
+  constexpr int kBatches = 8;
+  Send();
+  Batch batch = events_;
+  while (static_cast<double>(kBatches * batch.bytes()) < ModelBytes()) batch.Append(events_);
+
+  for (int i = 0; i < kBatches; ++i) {
+    state_.Apply("m", batch, {}, nullptr);
+    AwaitStorage();
+  }
+  const Recovered recovered(AfterPowerLoss());
+  EXPECT_LT(recovered.model_records, kBatches);
+  EXPECT_TRUE(SameState(recovered.state.engine().Get("m"), state_.engine().Get("m"), 1e-11));
 }
 
 TEST_P(JournalTest, NothingIsAcknowledgedUntilStorageWorksAgain) {
@@ -200,6 +230,7 @@ TEST_P(JournalTest, PendingEventsSurviveFailedCommitsAndPowerLoss) {
   }
 
   Recovered recovered(AfterPowerLoss());
+  EXPECT_TRUE(SameState(recovered.state.engine().Get("m"), state_.engine().Get("m"), 1e-11));
   const Applied applied = recovered.state.Apply("m", events, {}, nullptr);
   EXPECT_EQ(applied.duplicates, events.rows / 2);
   EXPECT_EQ(applied.learned, events.rows / 2);

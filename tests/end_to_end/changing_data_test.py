@@ -10,7 +10,7 @@ from scipy.stats import multivariate_normal
 
 from support.data import blobs, clouds, csv, event_ids, posterior_matrix, settings, table
 from support.fits import assert_is_fit_of, class_weights
-from support.kinds import PLAIN_KINDS
+from support.kinds import KINDS
 
 NUMBERS, LABELS = clouds(400, classes=4)
 IDS = event_ids(400)
@@ -86,7 +86,7 @@ def test_with_a_fifth_missing_lda_is_within_a_point_of_em(daemon, efda):
     assert_allclose(shown, covariance, atol=0.08)
 
 
-@pytest.mark.parametrize("kind", PLAIN_KINDS)
+@pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_takes_up_new_numeric_and_categorical_features(efda, kind):
     random = np.random.default_rng(0)
     labels = random.integers(2, size=1000)

@@ -23,8 +23,10 @@ KILLS = int(os.environ.get("EFDA_KILLS", 8))
 SEED = int(os.environ.get("EFDA_SEED", 0))
 
 # Nearly every commit of the first is a checkpoint. The second logs batches between checkpoints.
-FEATURES = {"small": 2, "large": 300}
-MOST_ROWS = {"small": 200, "large": 6}
+# The third has the default kind, and its raw producer's labels come after their events.
+KINDS = {"small": "lda", "large": "lda", "late": "auto"}
+FEATURES = {"small": 2, "large": 300, "late": 4}
+MOST_ROWS = {"small": 200, "large": 6, "late": 40}
 WINDOW = 8
 
 
@@ -39,7 +41,7 @@ def rows_held(control, model, label):
     report = control.call(show={"model": model}).report
     events = {entry.name: entry.events for entry in report.classes}.get(label, 0)
     if events > 0:
-        (sums,) = (table for table in report.tables if table.name == "sums")
+        (sums,) = (table for table in report.tables if table.name == "sums" and not table.feature)
         total = sums.values[list(sums.rows).index(label) * len(sums.columns)]
         assert total == pytest.approx(events * (events - 1) / 2, rel=1e-11, abs=1e-3)
     return events
@@ -58,21 +60,23 @@ class RawProducer:
         self.control = sockets.control(daemon, reconnect_ivl=-1)
         held = rows_held(self.control, self.model, "raw")
         assert self.acknowledged <= held <= self.sent
-        assert (
-            self.control.call(progress={"producer": self.model}).outcome.producer.sequence == held
-        )
+        self.check_progress(held)
         self.next_row, self.pending = self.acknowledged, 0
+
+    def check_progress(self, held):
+        progress = self.control.call(progress={"producer": self.model})
+        assert progress.outcome.producer.sequence == held
+
+    def send(self, first, count):
+        numbers = rows_of(self.model, first, count)
+        events = raw.events(numbers, ["raw"] * count, model=self.model, origin=(self.model, first))
+        self.control.send(id=first + count, learn={"events": events})
+        self.pending += 1
 
     def fill_window(self):
         while self.pending < WINDOW:
-            first, count = self.next_row, self.random.randint(1, MOST_ROWS[self.model])
-            numbers = rows_of(self.model, first, count)
-            events = raw.events(
-                numbers, ["raw"] * count, model=self.model, origin=(self.model, first)
-            )
-            self.control.send(id=first + count, learn={"events": events})
-
-            self.pending += 1
+            count = self.random.randint(1, MOST_ROWS[self.model])
+            self.send(self.next_row, count)
             self.next_row += count
             self.sent = max(self.sent, self.next_row)
 
@@ -84,6 +88,21 @@ class RawProducer:
             self.duplicates += reply.outcome.duplicates
             self.pending -= 1
             wait_ms = 0
+
+
+class LateProducer(RawProducer):
+    """Sends events with ids, and then their labels. The ids alone keep them from counting twice."""
+
+    def check_progress(self, held):
+        pass
+
+    def send(self, first, count):
+        ids = range(first, first + count)
+        numbers = [rows_of(self.model, row, 1)[0] for row in ids]  # The same in any batch.
+        self.control.send(learn={"events": raw.events(numbers, ids=ids, model=self.model)})
+        labels = raw.late_labels(ids, ["raw"] * count, model=self.model)
+        self.control.send(id=first + count, learn={"events": labels})
+        self.pending += 2
 
 
 def pipe_rows(learner, model, is_over):
@@ -116,9 +135,10 @@ def load_and_kill(daemon, producers, moments):
 
 def test_no_acknowledged_event_is_lost_or_doubled(daemon, sockets):
     moments = random.Random(SEED)
-    producers = [RawProducer(model, moments.random()) for model in FEATURES]
+    producers = [RawProducer(model, moments.random()) for model in ("small", "large")]
+    producers.append(LateProducer("late", moments.random()))
     for producer in producers:
-        daemon.efda("create", producer.model, "--kind", "lda")
+        daemon.efda("create", producer.model, "--kind", KINDS[producer.model])
         producer.connect_and_check(daemon, sockets)
 
     is_over = threading.Event()

@@ -7,12 +7,13 @@ import signal
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from support import raw
 from support.daemon import ON_LOOPBACK
-from support.data import blobs, csv, table
+from support.data import blobs, csv, event_ids, table
 from support.waiting import wait_until
 
 each_ending = pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM], ids=["kill", "term"])
@@ -42,7 +43,7 @@ def assert_learned_once(daemon, numbers):
 
 @each_ending
 @pytest.mark.parametrize("features", [2, 100], ids=["checkpoints", "logged_batches"])
-@pytest.mark.parametrize("kind", ["lda", "efda"])
+@pytest.mark.parametrize("kind", ["lda", "efda", "auto"])
 def test_a_model_is_as_it_was_after_a_restart(daemon, kind, features, how):
     daemon.efda("create", "default", "--kind", kind)
     for seed, rows in enumerate([300, 6, 6]):
@@ -56,6 +57,34 @@ def test_a_model_is_as_it_was_after_a_restart(daemon, kind, features, how):
     daemon.restart(how)
     # Logged batches are summed again in other blocks, which rounds differently.
     assert behaviour() == pytest.approx(before, rel=1e-9, abs=1e-10)
+
+
+@each_ending
+def test_restarts_leave_no_trace_in_a_stream_with_late_labels(make_daemon, sockets, how):
+    """The classes come in runs and swap places, so all that the default kind has is at work."""
+    random = np.random.default_rng(0)
+    labels = random.integers(2, size=500).repeat(6)
+    sides = np.where(np.arange(3000) < 1500, labels, 1 - labels)
+    numbers, ids = random.normal(size=(3000, 2)) + 2 * sides[:, None], event_ids(3000)
+
+    def served(restarts):
+        daemon, posteriors = make_daemon(), []
+        for start in range(0, 3000, 500):
+            control = sockets.control(daemon)
+            for first in range(start, start + 500, 5):
+                new, late = slice(first, first + 5), slice(max(first - 5, 0), first)
+                events = raw.events(numbers[new], ids=ids[new])
+                reply = control.call(learn={"events": events, "with_posteriors": True})
+                posteriors += [raw.probabilities([m]).ravel() for m in reply.outcome.posteriors]
+                control.learn(raw.late_labels(ids[late], labels[late]))
+            if restarts:
+                daemon.restart(how)
+        return np.concatenate(posteriors), daemon.show()
+
+    expected, _ = served(restarts=False)
+    posteriors, shown = served(restarts=True)
+    assert "temporal_weights" in shown and table(shown["drift_response"], None, ["promotions"]) > 0
+    assert_allclose(posteriors, expected, atol=1e-5)
 
 
 def test_acknowledged_commands_survive_a_kill(daemon):
@@ -93,7 +122,7 @@ def test_the_feed_is_stored_without_being_asked(daemon):
 
 
 def test_the_store_does_not_grow_with_the_events(daemon, sockets):
-    daemon.efda("create", "default", "--kind", "lda")  # The size of auto's trees varies.
+    daemon.efda("create", "default", "--kind", "lda")  # auto's sample swells between refits.
     sizes = []
     for _ in range(2):
         control = sockets.control(daemon)

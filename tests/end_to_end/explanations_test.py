@@ -7,7 +7,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from support import raw
 from support.data import blobs, clouds, csv, posterior_matrix, settings
-from support.kinds import PLAIN_KINDS
+from support.kinds import KINDS
 
 
 def teach(efda, rows, kind, *assignments):
@@ -20,7 +20,7 @@ def explain(efda, rows, *assignments):
     return efda("predict", "-", *options, stdin=rows).json_lines
 
 
-@pytest.mark.parametrize("kind", PLAIN_KINDS)
+@pytest.mark.parametrize("kind", KINDS)
 def test_the_prior_and_the_contributions_add_up_to_the_log_odds(efda, kind):
     numbers, labels = clouds(600)
     colours = np.random.default_rng(0).choice(["red", "blue"], 600)
@@ -78,7 +78,7 @@ def test_the_interval_covers_the_true_log_odds_19_times_in_20(daemon, sockets, k
     assert 0.91 < np.mean(covered) < 0.99
 
 
-@pytest.mark.parametrize("kind", PLAIN_KINDS)
+@pytest.mark.parametrize("kind", KINDS)
 def test_novelty_is_a_tail_probability(efda, kind):
     teach(efda, csv(*blobs(5000, features=4)), kind)
     fresh, _ = blobs(4000, features=4, seed=1)

@@ -47,8 +47,11 @@ def assert_as_expected(daemon, version):
     for kind, said in what_it_says(daemon, (version / "queries.csv").read_text()).items():
         assert said["classes"] == expected[kind]["classes"]
         assert said["overall"]["log_loss"] == pytest.approx(expected[kind]["overall"]["log_loss"])
+        # Version 1's auto was another estimator. grown_fixtures_test.py bounds what that costs.
+        is_migrated = kind == "auto" and version.name == "version_1"
         for now, then in zip(said["posteriors"], expected[kind]["posteriors"], strict=True):
-            assert now == pytest.approx(then, abs=1e-4), kind
+            assert max(now, key=now.get) == max(then, key=then.get), kind
+            assert is_migrated or now == pytest.approx(then, abs=1e-4), kind
 
 
 def assert_remembers_its_events(daemon):

@@ -11,7 +11,7 @@ from support import raw
 from support.cli import Cli
 from support.data import clouds, csv, event_ids, settings
 from support.fits import assert_is_fit_of, class_weights
-from support.kinds import PLAIN_KINDS
+from support.kinds import KINDS
 
 NUMBERS, LABELS = clouds(400)
 IDS = event_ids(400)
@@ -122,7 +122,7 @@ def test_a_stray_time_is_refused_and_ages_nothing(daemon, start, stray, cause):
     assert_is_fit_of(daemon.show(), NUMBERS[kept], LABELS[kept], decayed(seconds[kept] / 600))
 
 
-@pytest.mark.parametrize("kind", PLAIN_KINDS)
+@pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_follows_classes_that_swap_places(folder, kind):
     labels = np.random.default_rng(0).integers(2, size=2500)
     sides = np.where(np.arange(2500) < 1200, labels, 1 - labels)

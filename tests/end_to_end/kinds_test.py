@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from support.cli import Cli
 from support.data import clouds, csv, posterior_matrix, table
-from support.kinds import KINDS, PLAIN_KINDS
+from support.kinds import KINDS
 
 CLASSES = range(3)
 FRESH_NUMBERS, FRESH_LABELS = clouds(200, seed=1)
@@ -96,22 +96,32 @@ def test_show(daemon, kind, tables):
         assert name in text
 
 
-# auto weighs its experts by one prediction an event.
-@pytest.mark.parametrize("kind", PLAIN_KINDS)
-def test_soft_labels_equal_weighted_rows(daemon, kind):
-    numbers, labels = clouds(150)
+def teach_soft_and_weighted(efda, kind, rows):
+    numbers, labels = clouds(rows)
     shares = 0.625 * np.eye(3)[labels] + 0.125
     soft = csv(numbers, **{f"p_{k}": shares[:, k] for k in CLASSES})
-    weighted = csv(numbers.repeat(3, axis=0), np.tile(CLASSES, 150), w=shares.ravel())
+    weighted = csv(numbers.repeat(3, axis=0), np.tile(CLASSES, rows), w=shares.ravel())
 
-    efda = daemon.efda
     for model in ("soft", "weighted"):
         efda("create", model, "--kind", kind)
     efda("learn", "-", "--model", "soft", "--soft-label-prefix", "p_", stdin=soft)
     efda("learn", "-", "--model", "weighted", "--weight-column", "w", stdin=weighted)
 
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "auto"])
+def test_soft_labels_equal_weighted_rows(daemon, efda, kind):
+    teach_soft_and_weighted(efda, kind, 150)
     assert_allclose(predict(efda, "soft"), predict(efda, "weighted"), atol=1e-4)
     assert daemon.show("soft")["learned"] == 150
+
+
+def test_soft_labels_teach_auto_as_much_as_weighted_rows(daemon, efda):
+    """It samples and validates by events, and the weighted rows are three times as many."""
+    teach_soft_and_weighted(efda, "auto", 1500)
+    shares = 0.625 * np.eye(3)[FRESH_LABELS] + 0.125
+    soft, weighted = (-np.sum(shares * np.log(predict(efda, m))) for m in ("soft", "weighted"))
+    assert soft == pytest.approx(weighted, rel=0.01)
+    assert daemon.show("soft")["learned"] == 1500
 
 
 @pytest.mark.parametrize("with_test_file", [False, True])

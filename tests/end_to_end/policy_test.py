@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from support import raw
 from support.data import blobs, clouds, csv, posterior_matrix, settings
-from support.kinds import PLAIN_KINDS
+from support.kinds import KINDS
 
 CLASSES = range(4)
 NUMBERS, LABELS = clouds(400, classes=4)
@@ -52,7 +52,7 @@ def priors(daemon):
     return [entry["prior"] for entry in sorted(daemon.show()["classes"], key=lambda e: e["name"])]
 
 
-@pytest.mark.parametrize("kind", PLAIN_KINDS)
+@pytest.mark.parametrize("kind", KINDS)
 def test_priors_reweigh_the_posteriors_by_bayes_rule(daemon, efda, kind):
     teach(efda, kind)
     learned = np.array(priors(daemon))
@@ -115,7 +115,7 @@ def test_a_class_with_a_prior_of_zero_is_never_predicted(efda, decision):
     assert 0 not in decisions(rows)
 
 
-@pytest.mark.parametrize("kind", PLAIN_KINDS)
+@pytest.mark.parametrize("kind", KINDS)
 def test_scores_and_log_posteriors(efda, kind):
     teach(efda, kind)
     rows = predict(efda, "outputs=scores,log_posteriors", numbers=np.vstack([FRESH, 50 * FRESH]))

@@ -1,4 +1,6 @@
 // Which of the events learned so far each posterior covers.
+#include <cmath>
+
 #include "testing/model_checks.h"
 
 namespace efda::test {
@@ -17,6 +19,12 @@ Posteriors StreamInBatches(Model& model, const Batch& batch, std::size_t size) {
 
 class Freshness : public KindTest {
  protected:
+  // The most labels that a posterior of the stream may lack, of so many.
+  static std::size_t LongestLag(std::size_t labels) {
+    const auto root = static_cast<std::size_t>(std::sqrt(labels));
+    return IsOnline() ? std::min<std::size_t>(std::max(root, labels / 64), 256) : labels / 20;
+  }
+
   Population population_;
 };
 INSTANTIATE_TEST_SUITE_P(, Freshness, testing::ValuesIn(kKinds), KindTest::Name);
@@ -26,16 +34,10 @@ TEST_P(Freshness, AnEventIsScoredBeforeItIsLearned) {
   Model model(With({{"refresh", "always"}}));
   const Posteriors posteriors = Stream(model, batch);
 
-  Model stepped(With());
+  Model stepped(With({{"refresh", "always"}}));
   for (std::size_t row = 0; row < batch.rows; ++row) {
     EXPECT_EQ(posteriors[row].learned, row);
-    if (Is("auto")) {  // It answers a query and the stream differently.
-      Model copy(stepped.Save());
-      EXPECT_EQ(LargestDifference({posteriors[row]}, Stream(copy, Unlabelled(batch.Slice(row, 1)))),
-                0);
-    } else {
-      EXPECT_LT(LargestDifference({posteriors[row]}, Predict(stepped, batch.Slice(row, 1))), 1e-4);
-    }
+    EXPECT_LT(LargestDifference({posteriors[row]}, Predict(stepped, batch.Slice(row, 1))), 1e-4);
     stepped.Apply(batch.Slice(row, 1), {}, nullptr);
   }
 }
@@ -48,11 +50,11 @@ TEST_P(Freshness, APosteriorSaysHowManyEventsItCovers) {
   for (std::size_t row = 1; row < batch.rows; ++row) {
     const Posterior& posterior = posteriors[row];
     ASSERT_LE(posterior.learned, row);
-    ASSERT_GE(posterior.learned, std::max(posteriors[row - 1].learned, row - row / 20));
-    if (row % 97 != 0 || Is("auto")) continue;  // Its queries lack the live experts.
+    ASSERT_GE(posterior.learned, std::max(posteriors[row - 1].learned, row - LongestLag(row)));
+    if (row % 97 != 0) continue;
 
-    const Batch covered = batch.Slice(0, posterior.learned);
-    EXPECT_LT(LargestDifference({posterior}, PredictAfter(With(), covered, batch.Slice(row, 1))),
+    Model covering = Trained(With(), batch.Slice(0, posterior.learned));
+    EXPECT_LT(LargestDifference({posterior}, Stream(covering, Unlabelled(batch.Slice(row, 1)))),
               Is("fda") ? 0.1 : 1e-4);  // Its covariance is costly, so it is refreshed less often.
   }
 }
@@ -80,6 +82,17 @@ TEST_P(Freshness, BatchBoundariesDoNotShow) {
   }
 }
 
+TEST_P(Freshness, AQueryDoesNotDependOnTheOthersInItsBatch) {
+  const Batch batch = MixedBatch(700);
+  Model model = Trained(Declaring({{"x0", "normal"}, {"x1", "normal"}, {"colour", "categorical"}}),
+                        batch.Slice(0, 500));
+
+  Posteriors alone;
+  for (std::size_t row = 0; row < batch.rows; ++row)
+    alone.push_back(Predict(model, batch.Slice(row, 1))[0]);
+  EXPECT_LT(LargestDifference(Predict(model, batch), alone), 1e-4);
+}
+
 TEST_P(Freshness, ScoringAndQueriesLeaveTheStatisticsAlone) {
   Model asked(With());
   Model left_alone(With());
@@ -91,46 +104,24 @@ TEST_P(Freshness, ScoringAndQueriesLeaveTheStatisticsAlone) {
     Stream(asked, Unlabelled(batch));
     left_alone.Apply(batch, {}, nullptr);
   }
-  EXPECT_TRUE(SameLearning(asked, left_alone, 1e-11));
+  EXPECT_TRUE(SameState(asked, left_alone, 1e-11));
 }
 
-TEST_P(Freshness, UnlabelledEventsAndQueriesSeeAllThatWasLearned) {
+TEST_P(Freshness, QueriesSeeAllThatWasLearned) {
   for (const std::size_t features : {4, 100}) {
     Population population({.features = features, .spread = 0.2});
     const Batch training = population.Draw(5003);
-    const Batch fresh = Unlabelled(population.Draw(20));
-    const Posteriors expected = PredictAfter(With(), training, fresh);
+    const Batch fresh = population.Draw(20);
 
-    for (const bool is_query : {false, true}) {
-      Model model(With());
-      Stream(model, training);
-      if (Is("auto")) Stream(model, fresh.Slice(0, 1));  // Until then, labels seem to keep step.
-      const Posteriors posteriors = is_query ? Predict(model, fresh) : Stream(model, fresh);
-      EXPECT_EQ(posteriors[0].learned, training.rows);
-      EXPECT_LT(LargestDifference(posteriors, expected), 1e-4);
-    }
+    Model model(With());
+    Stream(model, training);
+    const Posteriors posteriors = Predict(model, fresh);
+    EXPECT_EQ(posteriors[0].learned, training.rows);
+    EXPECT_LT(LargestDifference(posteriors, PredictAfter(With(), training, fresh)), 1e-4);
   }
 }
 
-TEST_P(Freshness, AnUnlabelledEventSeesTheLabelsBeforeItInItsBatch) {
-  Model model = Trained(With(), population_.Draw(20'000));
-  Batch batch = population_.Draw(3);
-  batch.Append(Unlabelled(population_.Draw(1)));
-  EXPECT_EQ(Stream(model, batch)[3].learned, 20'003);
-}
-
-TEST_P(Freshness, AfterAFloodOfMixedEventsAQuietMomentRestoresExactness) {
-  Population population({.features = 100});
-  Batch flood = population.Draw(3000);
-  for (std::size_t row = 1; row < flood.rows; row += 2) flood.labels.values[row].clear();
-
-  Model model = Trained(With(), population.Draw(5000));
-  Stream(model, flood, 1s);
-  EXPECT_EQ(Stream(model, Unlabelled(population.Draw(1)), 2s)[0].learned, 6500);
-}
-
 TEST_P(Freshness, TheScheduleCostsUnderOnePercentOfLogLoss) {
-  if (Is("auto")) GTEST_SKIP() << "it has no such schedule";
   for (const auto& [features, classes] : {std::pair(4U, 3U), {24, 8}}) {
     double worst = -1;
     for (std::uint64_t seed = 0; seed < 3; ++seed) {
@@ -146,6 +137,59 @@ TEST_P(Freshness, TheScheduleCostsUnderOnePercentOfLogLoss) {
 
     RecordProperty(fmt::format("worst_cost_{}", features), std::to_string(worst));
     EXPECT_LT(worst, 0.01);
+  }
+}
+
+// A kind that predicts from its statistics refreshes for an unlabelled event.
+class Exactness : public Freshness {};
+INSTANTIATE_TEST_SUITE_P(, Exactness, testing::ValuesIn(kStatisticsKinds), KindTest::Name);
+
+TEST_P(Exactness, UnlabelledEventsSeeAllThatWasLearned) {
+  for (const std::size_t features : {4, 100}) {
+    Population population({.features = features, .spread = 0.2});
+    const Batch training = population.Draw(5003);
+    const Batch fresh = Unlabelled(population.Draw(20));
+
+    Model model(With());
+    Stream(model, training);
+    const Posteriors posteriors = Stream(model, fresh);
+    EXPECT_EQ(posteriors[0].learned, training.rows);
+    EXPECT_LT(LargestDifference(posteriors, PredictAfter(With(), training, fresh)), 1e-4);
+  }
+}
+
+TEST_P(Exactness, AnUnlabelledEventSeesTheLabelsBeforeItInItsBatch) {
+  Model model = Trained(With(), population_.Draw(20'000));
+  Batch batch = population_.Draw(3);
+  batch.Append(Unlabelled(population_.Draw(1)));
+  EXPECT_EQ(Stream(model, batch)[3].learned, 20'003);
+}
+
+TEST_P(Exactness, AfterAFloodOfMixedEventsAQuietMomentRestoresExactness) {
+  Population population({.features = 100});
+  Batch flood = population.Draw(3000);
+  for (std::size_t row = 1; row < flood.rows; row += 2) flood.labels.values[row].clear();
+
+  Model model = Trained(With(), population.Draw(5000));
+  Stream(model, flood, 1s);
+  EXPECT_EQ(Stream(model, Unlabelled(population.Draw(1)), 2s)[0].learned, 6500);
+}
+
+// An online classifier keeps to its schedule, so that what it serves does not depend on the clock.
+TEST(OwnSchedule, AnUnlabelledEventIsScoredAsALabelledOneWouldBe) {
+  Population population;
+  Model model(Spec{.kind = "auto"});
+  for (const std::size_t rows : {3, 50, 5000, 20'000}) {
+    Stream(model, population.Draw(rows), 1s);
+    const Batch event = population.Draw(1);
+    Model copy(model.Save());
+
+    const Posteriors unlabelled = Stream(copy, Unlabelled(event), 1h);
+    EXPECT_LT(copy.classifier().learned() - unlabelled[0].learned, 256);
+
+    const Posteriors labelled = Stream(model, event, 1s);
+    EXPECT_EQ(unlabelled[0].learned, labelled[0].learned);
+    EXPECT_LT(LargestDifference(unlabelled, labelled), 1e-6);
   }
 }
 

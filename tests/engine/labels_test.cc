@@ -24,8 +24,31 @@ Batch LabelsIn(const Batch& batch) {
   return {.rows = batch.rows, .labels = batch.labels, .ids = batch.ids};
 }
 
+// Those of its statistics and, if it keeps a sample, those of the sample.
+std::vector<double> SumsOf(const Model& model) {
+  std::vector<double> sums;
+  for (const Table& table : model.Describe()) {
+    if (table.name == "sums") std::ranges::copy(table.values.values(), std::back_inserter(sums));
+  }
+  std::ranges::sort(sums);  // Classes may have moved.
+  return sums;
+}
+
 class Revising : public KindTest {
  protected:
+  // A revision makes an online classifier refresh, so it must not lag before one either.
+  static Spec Fresh(Settings settings = {}) {
+    settings["refresh"] = "always";
+    return With(std::move(settings));
+  }
+
+  // An online classifier holds the same events, but has fitted them at other moments.
+  static void ExpectSameEventsAndFit(Model& model, Model reference, const Batch& test) {
+    EXPECT_THAT(SumsOf(model), testing::Pointwise(testing::DoubleNear(1e-6), SumsOf(reference)));
+    EXPECT_NEAR(LogLoss(Predict(model, test), test) / LogLoss(Predict(reference, test), test), 1,
+                0.005);
+  }
+
   Population population_;
   const Batch events_ = WithIds(population_.Draw(1000));
   const Batch queries_ = population_.Draw(50);
@@ -44,7 +67,8 @@ TEST_P(Revising, LateLabelsTeachAsMuchAsPromptOnes) {
 }
 
 TEST_P(Revising, RetractingAWildOutlierGivesTheEarlierModel) {
-  Model model = Trained(With(), events_);
+  Model model = Trained(Fresh(), events_);
+  const Model earlier = Exported(model);
   const Posteriors before = Predict(model, queries_);
   Apply(model, WithIds(BatchOf({{1e12, 0, 0, 0}}, {"c0"}), "outlier"));
 
@@ -52,7 +76,16 @@ TEST_P(Revising, RetractingAWildOutlierGivesTheEarlierModel) {
   EXPECT_EQ(applied.retracted, 1);
   EXPECT_EQ(applied.exact, IsOrderFree());
   EXPECT_LT(LargestDifference(Predict(model, queries_), before), 1e-6);
-  EXPECT_TRUE(SameState(Exported(model), Exported(Trained(With(), events_)), 1e-9));
+  if (IsOnline()) {  // Its place in the stream has moved on.
+    EXPECT_THAT(SumsOf(model), testing::Pointwise(testing::DoubleNear(1e-9), SumsOf(earlier)));
+    for (const ModelState state = model.Save(); const auto& [name, array] : state.statistics.all())
+      EXPECT_THAT(
+          array.values(),
+          testing::Not(testing::Contains(testing::AllOf(testing::Gt(1e6), testing::Lt(1e29)))))
+          << name;
+  } else {
+    EXPECT_TRUE(SameState(Exported(model), earlier, 1e-9));
+  }
 }
 
 TEST_P(Revising, CorrectionsUndoWrongLabels) {
@@ -64,13 +97,12 @@ TEST_P(Revising, CorrectionsUndoWrongLabels) {
   Model model = Trained(With(), wrong);
   const Batch test = population_.Draw(2000);
   const double best = LogLoss(PredictAfter(With(), right, test), test);
-  if (!Is("auto")) {  // It has taken the wrong labels for an earlier concept.
-    EXPECT_GT(LogLoss(Predict(model, test), test), best + 0.03);
-  }
+  EXPECT_GT(LogLoss(Predict(model, test), test), best + 0.03);
 
   const Applied applied = Apply(model, LabelsIn(right));
   EXPECT_EQ(applied.corrected + applied.duplicates, right.rows);
   EXPECT_EQ(model.classifier().learned(), right.rows);
+  if (IsOnline()) return ExpectSameEventsAndFit(model, Trained(With(), right), test);
   EXPECT_NEAR(LogLoss(Predict(model, test), test), best, 1e-6);
 }
 
@@ -96,8 +128,12 @@ TEST_P(Revising, ACorrectedTypoLeavesNoClass) {
 
   EXPECT_EQ(Apply(model, LabelsIn(events_.Slice(0, 1))).corrected, 1);
   EXPECT_THAT(model.schema().classes().texts(), testing::UnorderedElementsAre("c0", "c1", "c2"));
-  EXPECT_LT(LargestDifference(Predict(model, queries_), PredictAfter(With(), events_, queries_)),
-            Is("auto") || Is("glm") ? 0.05 : 1e-5);  // They refit parts when the classes move.
+  if (IsOnline()) {
+    ExpectSameEventsAndFit(model, Trained(With(), events_), population_.Draw(2000));
+  } else {
+    EXPECT_LT(LargestDifference(Predict(model, queries_), PredictAfter(With(), events_, queries_)),
+              Is("glm") ? 0.05 : 1e-5);  // It refits parts when the classes move.
+  }
 
   // These were served while there were four classes.
   const std::uint64_t judged = model.monitor().scorecard.overall().events();
@@ -118,14 +154,14 @@ TEST_P(Revising, RetractingEverythingLeavesAnEmptyModelThatLearnsAgain) {
 }
 
 TEST_P(Revising, EvictedEventsStayLearned) {
-  Model model = Trained(With({{"memory_events", "10"}}), events_);
+  Model model = Trained(Fresh({{"memory_events", "10"}}), events_);
   EXPECT_EQ(model.memory().size(), 10);
   EXPECT_THAT(Apply(model, RetractionOf({"e0"})).refusals,
               ElementsAre(Field(&Refusal::cause, Cause::kNotFound)));
 
   Apply(model, WithIds(BatchOf({{1e12, 0, 0, 0}}, {"c0"}), "outlier"));
   Apply(model, RetractionOf({"outlier0"}));
-  EXPECT_LT(LargestDifference(Predict(model, queries_), PredictAfter(With(), events_, queries_)),
+  EXPECT_LT(LargestDifference(Predict(model, queries_), PredictAfter(Fresh(), events_, queries_)),
             1e-6);
 }
 

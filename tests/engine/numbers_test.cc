@@ -180,13 +180,29 @@ TEST_P(HardFormulas, AFarClassCostsTwoCloseOnesNoPrecision) {
   }
 }
 
-TEST_P(HardNumbers, AHugeValueGoesToTheClassThatIsHigherAndWider) {
+class HardStatistics : public KindTest {};
+INSTANTIATE_TEST_SUITE_P(, HardStatistics, testing::ValuesIn(kStatisticsKinds), KindTest::Name);
+
+TEST_P(HardStatistics, AHugeValueGoesToTheClassThatIsHigherAndWider) {
   Model model = Trained(With(), BatchOf({{-1}, {0}, {1}, {7}, {10}, {13}},  //
                                         {"a", "a", "a", "b", "b", "b"}));
   for (const Posterior& posterior : Predict(model, BatchOf({{1e30}, {1e100}, {1e130}}))) {
     // Out there, Student's t leaves each class a share; and rda may have given them one width.
-    EXPECT_GE(posterior.of.at("b"), Is("rda") ? 0.5 : Is("qda") ? 0.6 : Is("auto") ? 0.9 : 1);
+    EXPECT_GE(posterior.of.at("b"), Is("rda") ? 0.5 : Is("qda") ? 0.6 : 1);
   }
+}
+
+TEST(WildValues, CountAsMissingOnceTheRangeIsKnown) {
+  const Batch wild = BatchOf({{1e30, 1}, {-1e100, 1}, {1e130, 1}});
+  Model model = Trained({.kind = "auto"}, Population({.features = 2}).Draw(100));
+  EXPECT_LT(LargestDifference(Predict(model, wild), Predict(model, BatchOf({3, {NAN, 1}}))), 1e-6);
+}
+
+TEST(WildValues, GoToTheClassThatIsHigherAndWiderUntilThen) {
+  Model model = Trained({.kind = "auto"}, BatchOf({{-1}, {0}, {1}, {7}, {10}, {13}},  //
+                                                  {"a", "a", "a", "b", "b", "b"}));
+  for (const Posterior& posterior : Predict(model, BatchOf({{1e30}, {1e100}, {1e130}})))
+    EXPECT_GT(posterior.of.at("b"), 0.99);
 }
 
 TEST_P(HardNumbers, TwoThousandFeaturesDoNotUnderflow) {
@@ -203,7 +219,7 @@ TEST_P(HardNumbers, AnUnseenCategoryHasModestOdds) {
   const Batch fresh{.rows = 2, .categories = {TextColumn::Of({"green", "red"}, "colour")}};
 
   const Posteriors posteriors = PredictAfter(With(), training, fresh);
-  EXPECT_NEAR(LogOdds(posteriors[0]), 0, Is("glm") || Is("auto") ? 0.5 : 1e-5);
+  EXPECT_NEAR(LogOdds(posteriors[0]), 0, Is("glm") ? 0.5 : 1e-5);
   if (Is("glm")) return;  // It learns nothing about red while only one class is known.
   EXPECT_THAT(LogOdds(posteriors[1]), AllOf(testing::Gt(0), testing::Lt(5)));
 }
@@ -240,25 +256,43 @@ TEST_P(HardNumbers, InfiniteAndOverflowingValuesAreRefused) {
   EXPECT_TRUE(SameState(model, Trained(With(), training)));
 }
 
-TEST_P(HardNumbers, AWeightOfThreeIsThreeCopies) {
-  Population population;
-  Batch weighted = population.Draw(20);
+// Rows that count three times, and the same as copies.
+std::pair<Batch, Batch> WeightedAndCopied(Batch batch,
+                                          const std::function<bool(std::size_t)>& is_heavy) {
   Indices copies;
-  for (std::size_t row = 0; row < weighted.rows; ++row) {
-    copies.insert(copies.end(), row % 2 == 0 ? 3 : 1, row);
-  }
-  const Batch copied = WithRows(weighted, copies);
-  for (std::size_t row = 0; row < weighted.rows; ++row) {
-    weighted.weights.push_back(row % 2 == 0 ? 3 : 1);
+  std::vector<double> weights;
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    copies.insert(copies.end(), is_heavy(row) ? 3 : 1, row);
+    weights.push_back(is_heavy(row) ? 3 : 1);
   }
 
-  if (Is("auto")) {  // Its experts are weighed by each event's one prediction.
-    const auto scatter = [](const Batch& batch) {
-      return Trained(With(), batch).Save().statistics.all().at("lda/scatter");
-    };
-    EXPECT_NEAR(scatter(weighted)[3][1], scatter(copied)[3][1], 1e-10);
-    return;
-  }
+  Batch copied = WithRows(batch, copies);
+  batch.weights = std::move(weights);
+  return {std::move(batch), std::move(copied)};
+}
+
+TEST_P(HardNumbers, WeightsTeachAsMuchAsCopies) {
+  Population population({.classes = 2, .features = 2});
+  const auto tilted = [](Batch batch) {
+    return WeightedAndCopied(batch, [&batch](std::size_t row) {
+      return batch.labels[row] == "c0" && NumbersOf(batch)[row][0] > 0;
+    });
+  };
+  const Batch plain = population.Draw(4000);
+  const auto [weighted, copied] = tilted(plain);
+  const Batch test = tilted(population.Draw(4000)).second;
+  const auto loss = [&](const Batch& training) {
+    return LogLoss(PredictAfter(With(), training, test), test);
+  };
+
+  EXPECT_GT(loss(plain), 1.05 * loss(weighted));
+  EXPECT_LT(loss(weighted), 1.01 * loss(copied));
+}
+
+TEST_P(HardStatistics, AWeightOfThreeIsThreeCopies) {
+  Population population;
+  const auto [weighted, copied] =
+      WeightedAndCopied(population.Draw(20), [](std::size_t row) { return row % 2 == 0; });
 
   const Batch fresh = population.Draw(100);
   EXPECT_LT(
@@ -274,7 +308,7 @@ TEST_P(HardNumbers, AWeightOfZeroHasNoEffectAndABadOneIsRefused) {
   batch.weights = {0, -1, NAN, HUGE_VAL};
   EXPECT_THAT(Refusals(model, batch), ElementsAre(Field(&Refusal::row, 1), Field(&Refusal::row, 2),
                                                   Field(&Refusal::row, 3)));
-  EXPECT_TRUE(SameLearning(model, Trained(With(), training)));
+  EXPECT_TRUE(SameState(model, Trained(With(), training)));
 }
 
 // Stream() and Predict() check each posterior.

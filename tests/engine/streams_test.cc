@@ -106,7 +106,7 @@ TEST_P(Streams, UnlabelledOutliersAndQueriesChangeNothing) {
 
   Predict(model_, outliers);
   Stream(model_, Unlabelled(outliers));
-  EXPECT_TRUE(SameLearning(model_, Trained(With(), training_)));
+  EXPECT_TRUE(SameState(model_, Trained(With(), training_)));
 }
 
 TEST_P(Streams, OneBadRowCostsItsNeighboursNothing) {

@@ -4,4 +4,3 @@ from support.cli import run
 
 _REFUSAL = run("efda", "create", "m", "--kind", "?", status=1).err
 KINDS = _REFUSAL.split("the choices are: ")[1].strip().split(", ")
-PLAIN_KINDS = [kind for kind in KINDS if kind != "auto"]

@@ -14,6 +14,15 @@ inline const std::vector<const char*> kKinds = [] {
   return names;
 }();
 
+// Those that predict from their statistics, and not with an online classifier.
+inline const std::vector<const char*> kStatisticsKinds = [] {
+  std::vector<const char*> names;
+  for (const Kind& kind : Kinds()) {
+    if (kind.make_online == nullptr) names.push_back(kind.name.data());
+  }
+  return names;
+}();
+
 // Those that depend on their statistics alone, and so not on the order of events.
 inline constexpr auto kOrderFreeKinds = std::to_array<const char*>({"lda", "qda", "pda", "efda"});
 

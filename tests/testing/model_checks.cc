@@ -112,9 +112,9 @@ double LogLoss(const Posteriors& posteriors, const Batch& batch) {
   return total / rows;
 }
 
-namespace {
-
-testing::AssertionResult AreSame(const ModelState& a, const ModelState& b, double tolerance) {
+testing::AssertionResult SameState(const Model& left, const Model& right, double tolerance) {
+  const ModelState a = left.Save();
+  const ModelState b = right.Save();
   if (a.spec != b.spec || a.later_features != b.later_features || a.levels != b.levels ||
       a.classes != b.classes || a.closed != b.closed ||
       a.dropped_categories != b.dropped_categories ||
@@ -128,22 +128,6 @@ testing::AssertionResult AreSame(const ModelState& a, const ModelState& b, doubl
     }
   }
   return testing::AssertionSuccess();
-}
-
-ModelState WithoutPace(const Model& model) {
-  ModelState state = model.Save();
-  for (const char* part : {"auto/pace/", "settled/auto/pace/"}) state.statistics.TakeAll(part);
-  return state;
-}
-
-}  // namespace
-
-testing::AssertionResult SameState(const Model& left, const Model& right, double tolerance) {
-  return AreSame(left.Save(), right.Save(), tolerance);
-}
-
-testing::AssertionResult SameLearning(const Model& left, const Model& right, double tolerance) {
-  return AreSame(WithoutPace(left), WithoutPace(right), tolerance);
 }
 
 }  // namespace efda::test

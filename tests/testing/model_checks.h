@@ -47,9 +47,6 @@ double LogLoss(const Posteriors& posteriors, const Batch& batch);
 // The same names in the same order, and statistics within `tolerance` x (1 + their size).
 testing::AssertionResult SameState(const Model& left, const Model& right, double tolerance = 0);
 
-// The same, but for what auto notes of the events that it has served without a label.
-testing::AssertionResult SameLearning(const Model& left, const Model& right, double tolerance = 0);
-
 // For a suite with one of kKinds as its parameter.
 class KindTest : public testing::TestWithParam<const char*> {
  public:
@@ -57,6 +54,7 @@ class KindTest : public testing::TestWithParam<const char*> {
 
  protected:
   static bool Is(std::string_view kind) { return kind == GetParam(); }
+  static bool IsOnline() { return FindKind(GetParam()).make_online != nullptr; }
   static bool IsOrderFree() { return std::ranges::any_of(kOrderFreeKinds, Is); }
 
   static Spec With(Settings settings = {}) {

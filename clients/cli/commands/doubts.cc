@@ -12,6 +12,7 @@
 #include "base/limits.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "feature/counter.h"
 #include "numeric/matrix.h"
 
 namespace efda::cli {
@@ -45,16 +46,6 @@ struct Texts {
   absl::flat_hash_set<std::string_view> distinct;
   std::size_t count = 0;
 };
-
-bool CountsRows(ConstView numbers, std::size_t column) {
-  double last = -HUGE_VAL;
-  for (std::size_t row = 0; row < numbers.rows; ++row) {
-    const double value = numbers[row][column];
-    if (value <= last || value != std::floor(value)) return false;
-    last = value;
-  }
-  return numbers.rows >= kManyNumbers;
-}
 
 }  // namespace
 
@@ -92,9 +83,13 @@ bool NeverRepeats(const TextColumn& column) {
 
 std::vector<std::string> RowCounters(const Batch& batch) {
   const ConstView numbers{batch.numbers.As<double>().data(), batch.rows, batch.width()};
+  std::vector<Stamp> stamps;
+  while (stamps.size() < batch.rows) stamps.push_back({static_cast<double>(stamps.size())});
+
   std::vector<std::string> names;
-  for (std::size_t column = 0; column < batch.names.size(); ++column) {
-    if (CountsRows(numbers, column)) names.push_back(batch.names[column]);
+  for (std::size_t column = 0; batch.rows >= kManyNumbers && column < batch.names.size();
+       ++column) {
+    if (CountsEvents(numbers.Columns(column, 1), stamps)) names.push_back(batch.names[column]);
   }
   return names;
 }

@@ -45,7 +45,10 @@ void Recollect(const Event& event, const Columns& columns, Recollections& recoll
     batch.weights.resize(batch.rows, 1);
     batch.weights.push_back(event.weight);
   }
-  recollections.back().stamps.push_back(event.stamp);
+
+  // An event that was stored without its position is still told from the others.
+  Stamp& stamp = recollections.back().stamps.emplace_back(event.stamp);
+  if (stamp.position == 0) stamp.position = static_cast<double>(event.serial) + 0.5;
   ++batch.rows;
 }
 

@@ -37,7 +37,7 @@ Alignment Adopt(const Parts& other, Parts& parts) {
 
 std::optional<std::string> ModelShare::Obstacle(const Spec& spec) {
   const Model model(spec);
-  const Traits traits = model.classifier().traits();
+  const Traits traits = model.traits();
   if (!traits.merges || !traits.exact) {
     return fmt::format("the kind {} depends on the order of its events", model.spec().kind);
   }

@@ -1,202 +1,263 @@
-// The kind `auto`: an ensemble of experts, beside a plain `lda` of the features as they came. That
-// one has the exact statistics, measures novelty, and is all that is left once the model is too
-// large for the experts. docs/auto.md has the method.
-#include <cmath>
-#include <utility>
+// The kind `auto`. README.md, beside this file, has the method.
+#include <numeric>
 
-#include "learn/auto/ensemble.h"
-#include "learn/auto/stored.h"
-#include "learn/auto/together.h"
-#include "learn/counts/counts.h"
-#include "learn/kinds.h"
+#include "learn/auto/champion_challenger.h"
+#include "learn/auto/migration.h"
+#include "learn/auto/temporal/temporal_model.h"
+#include "learn/online_classifier.h"
 
 namespace efda {
 namespace {
 
-// For the stream, the plain model's fit may lack this share of the events.
-constexpr double kPlainLag = 1.0 / 8;
+// Parameters may lack this share of the labelled events, up to so many: fewer while the order of
+// events matters.
+constexpr double kLag = 1.0 / 64;
+constexpr double kLongestLag = 256;
+constexpr double kLongestTemporalLag = 32;
 
-// For a workload of 1, one panel has all its experts awake.
-Cost CostOfExperts(const Shape& shape, double workload) {
-  const auto features = static_cast<double>(shape.numbers + shape.categoricals);
-  const auto classes = static_cast<double>(shape.classes);
-  const auto levels = static_cast<double>(shape.levels);
-  const double columns = static_cast<double>(shape.numbers) + std::min(levels, 128.0);
+// Each of a class's first few events ends a run.
+constexpr double kFirstEvents = 4;
 
-  const double of_panel = 1e6 + 6e4 * features + 3e4 * columns + 100 * std::pow(columns + 128, 2) +
-                          classes * (6e4 + 1500 * columns + 16 * levels);
-  return {.bytes = 4e6 + static_cast<double>(Succession::kRoles) * of_panel,
-          .event_ns = 1000 + workload * (7000 + 300 * (columns + classes) + 2 * columns * classes)};
+// Each number's family, as the kind efda finds it in a sample.
+void DescribeFamilies(Schema schema, Examples examples, Tables& tables) {
+  const Shape& shape = schema.shape();
+  constexpr std::size_t kMostFits = 1024;
+  if (examples.size() == 0 || shape.numbers * shape.classes > kMostFits) return;
+
+  Classifier families = MakeClassifier("efda", schema);
+  examples.Widen(shape);
+  families.Learn(schema, examples.tile());
+
+  std::vector<std::string> names;
+  for (const std::int32_t k : families.names())
+    names.push_back(schema.classes().texts()[static_cast<std::size_t>(k)]);
+  schema.SetClasses(names);
+  std::ranges::copy_if(
+      families.Describe(schema, families.Priors()), std::back_inserter(tables),
+      [&](const Table& table) {
+        const Feature* feature = schema.Find(table.feature);
+        return feature != nullptr && !feature->categorical() &&
+               (table.name == "family" || table.name == "sums" || table.name == "parameters");
+      });
 }
 
-class Auto final : public Learner {
+// Of the experts that are at work.
+Table WeightsOf(const Stacking& stacking) {
+  Indices used;
+  std::vector<std::string> names;
+  const Matrix weights = Transposed(stacking.weights);
+  for (std::size_t i = 0; i < weights.rows(); ++i) {
+    if (kernels::AbsoluteSum(weights[i]) == 0) continue;
+    used.push_back(i);
+    names.emplace_back(StackerInputs()[i].output.name);
+  }
+  return {"expert_weights",
+          {},
+          std::move(names),
+          {"new", "incomplete", "repeated", "unfamiliar"},
+          PickRows(weights.view(), used)};
+}
+
+class Auto final : public OnlineClassifier {
  public:
-  explicit Auto(const Setup& setup) : estimator_(setup.estimator) {
-    Options none("auto", {});
-    FindKind("lda").make({none, estimator_, setup.schema}, plain_);
-    plain_.push_back(MakeCategories(estimator_));
-  }
+  explicit Auto(const Forgetting& forgetting) : forgetting_(forgetting), ensembles_(forgetting) {}
 
-  [[nodiscard]] Traits traits() const override {
-    const bool has_experts = ensemble_.has_value();
-    return {.exact = false, .merges = false, .holds_rows = has_experts, .sequential = has_experts};
-  }
-
+  // It has a second set of statistics, a sample, and what is fitted to that.
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
-    Cost cost =
-        ensemble_ && AffordsExperts(shape) ? CostOfExperts(shape, ensemble_->Workload()) : Cost();
-    for (const std::unique_ptr<Learner>& learner : plain_) cost += learner->CostAt(shape);
-    return cost;
+    const auto d = static_cast<double>(shape.numbers);
+    const auto k = static_cast<double>(shape.classes);
+    const auto levels = static_cast<double>(shape.levels);
+    return {.bytes = 8e6 + 16'384 * (d + static_cast<double>(shape.categoricals)) + 12 * d * d +
+                     k * (2e4 + 40 * d + 16 * levels),
+            .event_ns = 1000 + 20 * k + 0.05 * d * (d + k)};
   }
 
-  void Grow(const Schema& schema, std::size_t classes) override {
-    for (const std::unique_ptr<Learner>& learner : plain_) learner->Grow(schema, classes);
-    GrowEnsemble(schema, classes);
-  }
-
-  void Serve(const Rows& row, bool awaits_label) override {
-    if (ensemble_) ensemble_->Serve(row, awaits_label);
-  }
-
-  void Learn(const Rows& rows, Labels labels) override {
-    for (const std::unique_ptr<Learner>& learner : plain_) learner->Learn(rows, labels);
-    if (ensemble_) ensemble_->Learn(rows, labels);
-    ++unfitted_events_;
-  }
-
-  void Amend(const Rows& rows, Labels labels) override {
-    for (const std::unique_ptr<Learner>& learner : plain_) learner->Learn(rows, labels);
-    if (ensemble_) ensemble_->Amend(rows, labels);
-  }
-
-  Erosion Unlearn(const Rows& rows, Labels labels) override {
-    Erosion erosion;
-    for (const std::unique_ptr<Learner>& learner : plain_)
-      erosion.Note(learner->Unlearn(rows, labels));
-    for (std::size_t row = 0; ensemble_ && row < rows.size(); ++row) {
-      if (labels.classes[row] >= 0) ensemble_->Unlearn(ExampleAt(rows, labels, row));
+  [[nodiscard]] std::size_t RunEnd(const Tile& tile, std::size_t first) const override {
+    for (std::size_t row = first, lag = lag_; row < tile.rows.size(); ++row) {
+      const std::int32_t k = tile.labels.classes[row];
+      if (k < 0) continue;
+      lag += tile.Continues(row) ? 0 : 1;
+      if (lag >= longest_lag_ || IsAmongFirst(k)) return row + 1;
     }
-    plain_fit_.reset();
-    return erosion;
+    return tile.rows.size();
   }
 
-  void Scale(double factor) override {
-    for (const std::unique_ptr<Learner>& learner : plain_) learner->Scale(factor);
-    if (ensemble_) ensemble_->Scale(factor);
-    fitted_events_ *= factor;
+  Matrix Serve(const Schema& schema, const Tile& run, Effort effort) override {
+    Matrix densities(run.rows.size(), classes_);
+    if (classes_ > 1) ensembles_.LogDensities(schema, run.rows, stream_, effort, densities.view());
+    if (!temporal_.is_active()) {
+      temporal_.Pass(run, stream_.position);
+      return densities;
+    }
+
+    Matrix storage;
+    Ensemble& champion = ensembles_.champion();
+    temporal_.Serve(schema, run, champion.Fit(schema).ranges().Masked(run.rows, storage),
+                    stream_.position, champion.stream_priors(), densities.view());
+    return densities;
   }
 
-  void Regroup(const Places& classes) override {
-    for (const std::unique_ptr<Learner>& learner : plain_) learner->Regroup(classes);
-    if (ensemble_) ensemble_->Regroup(classes);
+  void Learn(const Schema& schema, const Tile& run) override {
+    const double position = stream_.position;
+    const bool is_due = Count(run);
+    if (std::ranges::max(run.labels.classes) == kNone) return;
+
+    ensembles_.Learn(schema, run, position);
+    temporal_.Learn(run, position);
+    if (is_due) Refresh(schema);
+  }
+
+  void Refresh(const Schema& schema) override {
+    Scope scope{schema, schema.shape()};
+    scope.shape.classes = classes_;
+    scope.shape.levels = std::reduce(levels_.begin(), levels_.end());
+
+    ensembles_.Refresh(scope, stream_, temporal_.Independence());
+    const Ensemble& champion = ensembles_.champion();
+    temporal_.Refresh(scope.shape, champion.stream_priors(), stream_.position,
+                      champion.shares().LongestDelay(), ensembles_.is_drifting());
+
+    const double events = ensembles_.FewestEvents();
+    const double lag = temporal_.is_active()
+                           ? std::min(std::sqrt(events) * 0.25, kLongestTemporalLag)
+                           : std::max(std::sqrt(events) * 0.7, kLag * events);
+    longest_lag_ = static_cast<std::size_t>(std::clamp(lag, 1.0, kLongestLag));
+    lag_ = 0;
+  }
+
+  [[nodiscard]] std::uint64_t lag() const override { return lag_; }
+
+  void Unlearn(const Schema& schema, const Tile& tile) override {
+    ensembles_.Unlearn(schema, tile);
+    temporal_.Unlearn(tile);
+    Refresh(schema);
+  }
+
+  // What rests on the sequence of labels starts again.
+  void Regroup(const Schema& schema, const Places& classes) override {
     classes_ = CountOf(classes);
-    plain_fit_.reset();
+    ensembles_.Regroup(schema, classes);
+    temporal_ = {};
+    Refresh(schema);
   }
 
-  std::unique_ptr<Scorer> Fit(Effort effort) override {
-    return ensemble_ ? std::make_unique<Present>(*this, effort) : FitTogether(plain_, effort);
+  Predictor Fit(const Schema& schema, Effort effort) override {
+    std::vector<std::unique_ptr<Scorer>> scorers;
+    if (classes_ > 1) scorers.push_back(std::make_unique<Steady>(*this, schema, effort));
+    return {ensembles_.champion().Priors(stream_, effort), std::move(scorers)};
   }
 
-  // Beside the experts, the plain model's parameters would mislead.
-  void Describe(const Schema& schema, std::span<const double> log_priors,
-                Tables& tables) const override {
-    Tables plain;
-    for (const std::unique_ptr<Learner>& learner : plain_)
-      learner->Describe(schema, log_priors, plain);
-    std::ranges::copy_if(plain, std::back_inserter(tables), [this](const Table& table) {
-      return !ensemble_ || table.name == "sums" || table.name == "means" ||
-             table.name == "pooled_scatter";
-    });
+  void Describe(const Schema& schema, Tables& tables) override {
+    if (classes_ == 0) return;
 
-    if (ensemble_) return ensemble_->Describe(schema, tables);
-    tables.push_back({.name = "serving", .text = "lda alone"});
+    Ensemble& champion = ensembles_.champion();
+    tables.push_back(WeightsOf(champion.stacking()));
+    if (temporal_.is_active()) tables.push_back(temporal_.Describe());
+    tables.push_back(ensembles_.Describe());
+    champion.Fit(schema).columns().Describe(schema, tables);
+
+    Sample sample = ensembles_.whole().sample();
+    sample.Cancel();
+    DescribeFamilies(schema, sample.Inflated(), tables);
   }
 
-  void Save(Arrays& arrays) const override {
-    for (const std::unique_ptr<Learner>& learner : plain_) learner->Save(arrays);
-    if (ensemble_) SavePart("auto/", arrays, [this](Arrays& own) { ensemble_->Save(own); });
+  void Save(const Schema& schema, Arrays& learned, Arrays& served) override {
+    Store(Archive::Direction::kSave, schema, learned, served);
   }
 
-  void Load(const Schema& schema, std::size_t classes, Arrays& arrays) override {
-    for (const std::unique_ptr<Learner>& learner : plain_) learner->Load(schema, classes, arrays);
-    LoadPart("auto/", arrays, [&](Arrays& own) {
-      if (own.all().empty()) ensemble_.reset();
-      GrowEnsemble(schema, classes);
-      if (ensemble_) ensemble_->Load(own);
-    });
+  void Load(const Schema& schema, Arrays& learned, Arrays& served) override {
+    classes_ = schema.shape().classes;
+    for (std::size_t j = 0; j < schema.shape().categoricals; ++j)
+      levels_.push_back(schema.levels(j).size());
+
+    if (learned.Has("online/progress"))
+      return Store(Archive::Direction::kLoad, schema, learned, served);
+
+    Migrated old = MigrateFormat1(schema, forgetting_, learned, served);
+    stream_.position = old.position;
+    ensembles_.Adopt(schema, std::move(old.whole), std::move(old.successor), old.position);
+    Refresh(schema);
   }
 
  private:
-  // The learner as it is at each call.
-  class Present final : public Scorer {
+  // The answer that does not depend on the order of events.
+  class Steady final : public Scorer {
    public:
-    Present(Auto& learner, Effort effort) : learner_(learner), effort_(effort) {}
+    Steady(Auto& owner, const Schema& schema, Effort effort)
+        : owner_(owner), schema_(schema), effort_(effort) {}
 
     void AddLogDensities(const Rows& rows, View<double> scores) const override {
-      for (std::size_t row = 0; row < rows.size(); ++row) {
-        learner_.AddLogDensity(rows.Slice(row, 1), effort_, scores[row]);
-      }
+      owner_.ensembles_.LogDensities(schema_, rows, owner_.stream_, effort_, scores);
     }
 
     void Locate(std::size_t k, std::span<double> numbers) const override {
-      if (const Scorer* plain = learner_.PlainScorer(effort_)) plain->Locate(k, numbers);
+      owner_.ensembles_.champion().Locate(k, numbers);
     }
 
-    [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t k) const override {
-      const Scorer* plain = learner_.PlainScorer(effort_);
-      return plain != nullptr ? plain->Deviate(row, k) : Deviance();
+    [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t /*k*/) const override {
+      return owner_.ensembles_.champion().Deviate(schema_, row, effort_);
     }
 
    private:
-    Auto& learner_;
+    Auto& owner_;
+    const Schema& schema_;
     Effort effort_;
   };
 
-  void GrowEnsemble(const Schema& schema, std::size_t classes) {
-    if (std::exchange(classes_, classes) != classes) plain_fit_.reset();
-    Shape shape = schema.shape();
-    shape.classes = classes;
-    if (!AffordsExperts(shape)) ensemble_.reset();
-    if (ensemble_) ensemble_->Grow(schema, classes);
+  void Store(Archive::Direction direction, const Schema& schema, Arrays& learned, Arrays& served) {
+    const Archive archive(direction, learned, "online/");
+    archive.Scalars("progress", stream_.position, stream_.pending, lag_, longest_lag_);
+    archive.Require(static_cast<double>(longest_lag_) <= kLongestLag);
+    ensembles_.Store(archive, schema);
+    temporal_.Store({direction, served, "online/"}, schema);
   }
 
-  // The experts' posterior, less the learned priors that the model will add again.
-  void AddLogDensity(const Rows& row, Effort effort, std::span<double> scores) const {
-    thread_local std::vector<double> logs;
-    logs.resize(classes_);
-    effort == Effort::kForecast ? ensemble_->Forecast(row, logs) : ensemble_->Answer(row, logs);
-    kernels::AddScaled(1, logs, scores);
-
-    const double added = estimator_ == Estimator::kShrunk ? 0.5 : kLeastWeight;
-    for (std::size_t k = 0; k < classes_; ++k) logs[k] = ensemble_->weight(k) + added;
-    kernels::Log(logs);
-    kernels::AddScaled(-1, logs, scores);
+  [[nodiscard]] bool IsAmongFirst(std::int32_t k) const {
+    return ensembles_.whole().shares().events(static_cast<std::size_t>(k)) < kFirstEvents;
   }
 
-  // It is fitted only when it is asked for. Null if no feature varies.
-  const Scorer* PlainScorer(Effort effort) {
-    const double lag = effort == Effort::kForecast ? kPlainLag * fitted_events_ : 0;
-    if (!plain_fit_ || unfitted_events_ > lag) {
-      plain_fit_ = FitTogether(plain_, Effort::kExact);
-      fitted_events_ += std::exchange(unfitted_events_, 0);
+  // Moves the stream on by a run. True if a refresh is due after it.
+  bool Count(const Tile& run) {
+    bool has_first = false;
+    levels_.resize(run.rows.levels.columns);
+    for (std::size_t row = 0; row < run.rows.size(); ++row) {
+      const std::int32_t k = run.labels.classes[row];
+      const bool is_new = run.stamps[row].position > stream_.position;
+      stream_.position = std::max(stream_.position, run.stamps[row].position);
+      if (k < 0) {
+        stream_.pending += is_new ? 1 : 0;
+        continue;
+      }
+
+      has_first |= IsAmongFirst(k);
+      classes_ = std::max(classes_, static_cast<std::size_t>(k) + 1);
+      for (std::size_t j = 0; const std::int32_t level : run.rows.levels[row]) {
+        levels_[j] = std::max(levels_[j], static_cast<std::size_t>(std::max(level + 1, 0)));
+        ++j;
+      }
+
+      if (run.Continues(row)) continue;
+      ++lag_;
+      if (!is_new && !run.corrects) stream_.pending = std::max(stream_.pending - 1, 0.0);
     }
-    return plain_fit_->get();
+    return has_first || lag_ >= longest_lag_;
   }
 
-  Estimator estimator_;
-  std::size_t classes_ = 0;
-  Learners plain_;
-  std::optional<Ensemble> ensemble_{std::in_place};  // Once it is dropped, that is for good.
+  Forgetting forgetting_;
+  ChampionChallenger ensembles_;
+  TemporalModel temporal_;
 
-  std::optional<std::unique_ptr<Scorer>> plain_fit_;
-  double fitted_events_ = 0;
-  double unfitted_events_ = 0;
+  Progress stream_;
+  std::size_t classes_ = 0;
+  Indices levels_;  // Of each categorical feature.
+  std::size_t lag_ = 0;
+  std::size_t longest_lag_ = 1;
 };
 
 }  // namespace
 
-void MakeAuto(const Setup& setup, Learners& learners) {
-  learners.push_back(std::make_unique<Auto>(setup));
+std::unique_ptr<OnlineClassifier> MakeAuto(const Forgetting& forgetting) {
+  return std::make_unique<Auto>(forgetting);
 }
 
 }  // namespace efda

@@ -1,103 +1,87 @@
-// All the experts of `auto`, and three ways to pool them. The steady answer is a panel's own. The
-// live one adds the experts that depend on the order of events, and is for while labels keep step.
-// The late one takes the same opinions, weighted by how they have fared when labels came late.
+// Stacked experts over the events from some position on. It keeps a sample of them, a baseline and
+// the classes' shares, none of which depends on the order in which labels come. The experts are
+// made anew from the sample each time that has changed by a good share, and follow it in between.
 #pragma once
 
-#include <optional>
-#include <span>
-#include <vector>
+#include <memory>
 
-#include "learn/auto/habits.h"
-#include "learn/auto/pace.h"
-#include "learn/auto/recents.h"
-#include "learn/auto/runs.h"
-#include "learn/auto/succession.h"
-#include "learn/auto/trends.h"
+#include "learn/auto/class_shares.h"
+#include "learn/auto/fit.h"
 
 namespace efda {
 
 class Ensemble {
  public:
-  Ensemble();
+  // It takes the events after the position `start`.
+  explicit Ensemble(const Forgetting& forgetting, double start = 0)
+      : forgetting_(forgetting),
+        start_(start),
+        sample_(forgetting.statistics),
+        baseline_(forgetting),
+        shares_(forgetting) {}
 
-  void Grow(const Schema& schema, std::size_t classes);
+  // For events that were learned elsewhere. Without a classifier, its baseline has only the sample.
+  void Adopt(const Scope& scope, Sample sample, std::optional<Classifier> statistics,
+             ClassShares shares);
 
-  // Each writes one row's log posterior: for a query, and for the stream's next event.
-  void Answer(const Rows& row, std::span<double> log_posterior) const;
-  void Forecast(const Rows& row, std::span<double> log_posterior) const;
+  // Takes the labelled rows, which have come with the stream at this position. Scores change only
+  // with the next refresh.
+  void Learn(const Tile& tile, double position);
 
-  // The rest is as a sequential Learner's.
-  void Serve(const Rows& row, bool awaits_label);
-  void Learn(const Rows& event, Labels labels);
-  void Amend(const Rows& event, Labels labels);
-  void Unlearn(const Example& example);
-  void Scale(double factor);
-  void Regroup(const Places& classes);
-  void Describe(const Schema& schema, Tables& tables) const;
-  void Save(Arrays& arrays) const;
+  // True if the experts were made anew.
+  bool Refresh(const Scope& scope, Progress stream);
 
-  // After Grow().
-  void Load(Arrays& arrays);
+  // As an OnlineClassifier's. A refresh must follow both.
+  void Unlearn(const Schema& schema, const Tile& tile);
+  void Regroup(const Schema& schema, const Places& classes);
 
-  // Of class k's rows.
-  [[nodiscard]] double weight(std::size_t k) const { return whole().class_weights()[k] * fade_; }
+  // An exact answer has the baseline and the priors up to date, and the other experts as they were
+  // at the last refresh.
+  void LogDensities(const Schema& schema, const Rows& rows, Effort effort, View<double> densities);
+  [[nodiscard]] std::vector<double> Priors(Progress stream, Effort effort) const;
 
-  // How many experts are at work, as a share of one full panel.
-  [[nodiscard]] double Workload() const;
+  // Both as a Scorer's. A deviance is from the nearest class.
+  void Locate(std::size_t k, std::span<double> numbers) const;
+  Deviance Deviate(const Schema& schema, const Rows& row, Effort effort);
+
+  EnsembleFit& Fit(const Schema& schema);
+  [[nodiscard]] const Stacking& stacking() const { return stacking_; }
+  [[nodiscard]] const Sample& sample() const { return sample_; }
+  [[nodiscard]] const ClassShares& shares() const { return shares_; }
+  [[nodiscard]] double start() const { return start_; }
+
+  // As they were at the last refresh: its events, the rows of its sample, and its priors.
+  [[nodiscard]] double events() const { return events_; }
+  [[nodiscard]] std::size_t followed() const { return followed_; }
+  [[nodiscard]] const std::vector<double>& stream_priors() const { return priors_; }
+
+  void Store(const Archive& archive, const Schema& schema);
 
  private:
-  // What all the experts say of one row. It is kept until they change, because a row that is
-  // learned has mostly just been scored.
-  struct Hearing {
-    KeptRows row;
-    Succession::Verdicts verdicts;
-    Matrix recent_standard;
-    Forest::Cells trend_cells{};
-    Matrix opinions;
-  };
+  [[nodiscard]] bool Takes(const Tile& tile, std::size_t row) const {
+    return tile.labels.classes[row] >= 0 && tile.stamps[row].position > start_;
+  }
 
-  [[nodiscard]] const Panel& whole() const { return *succession_.panel(Succession::kWhole); }
-  [[nodiscard]] Shape shape() const;
-  [[nodiscard]] bool UsesTrends() const;
+  void Refit(const Scope& scope, double turnover);
+  void RebuildBaseline(const Schema& schema);
 
-  // Whether there is anything to add to the steady answer.
-  [[nodiscard]] bool IsLive() const;
+  Forgetting forgetting_;
+  double start_;
+  Sample sample_;
+  Baseline baseline_;
+  ClassShares shares_;
+  Stacking stacking_;
 
-  // With a weight for each row, in the panels' units. Valid until the next call.
-  [[nodiscard]] Labels Unfaded(Labels labels) const;
+  // By what factor the sample has changed since the weights were found; and the least size at which
+  // it can speak for the baseline's events.
+  double change_ = 1e9;
+  std::size_t fewest_rows_ = 0;
 
-  const Hearing& Hear(const Rows& row) const;
-  void HearPanels(const Rows& row, View<double> opinions) const;
-  void HearLive(const Rows& row, View<double> opinions) const;
+  double events_ = 0;
+  std::size_t followed_ = 0;
+  std::vector<double> priors_;
 
-  // Teaches the combiners and the watch on drift, from what was said before the label was known.
-  void Weigh(const Hearing& hearing, const Rows& event, Labels labels);
-  void WeighPanels(const Hearing& hearing, std::size_t k, double weight);
-
-  void TeachLive(const Example& example, const Hearing& hearing);
-  void FollowRota();
-
-  [[nodiscard]] Table Weights() const;
-  [[nodiscard]] std::string Sleepers() const;
-
-  Schema features_;  // The model's, without levels or classes.
-  std::size_t classes_ = 0;
-
-  Succession succession_;
-  Recents recents_;
-  Habits habits_;
-  Trends trends_;
-
-  Runs runs_;
-  Pace pace_;
-  Combiner live_;
-  Combiner late_;
-  Rota rota_;  // Of the live experts, by their live weights.
-
-  double mean_weight_ = 0;  // Of a recent event.
-  double fade_ = 1;         // What the panels are yet to be scaled by.
-
-  mutable Hearing hearing_;
+  std::unique_ptr<EnsembleFit> fit_;  // Made when it is first needed.
 };
 
 }  // namespace efda

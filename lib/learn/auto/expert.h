@@ -1,57 +1,87 @@
-// One way of judging a row, among the several that `auto` pools.
+// One way of judging events, among the several that `auto` pools. An expert is made from a sample,
+// and stores nothing: the same sample gives the same expert again.
 #pragma once
 
-#include <span>
+#include <memory>
+#include <string_view>
 
-#include "learn/auto/kept_rows.h"
-#include "learn/table.h"
+#include "feature/schema.h"
+#include "learn/auto/stacker.h"
+#include "learn/auto/training.h"
 
 namespace efda {
 
-// The same rows twice: as they came, and in a transform's standard columns.
-struct Seen {
-  Rows raw;
-  ConstView standard;
+// The same events in each form that an expert may want.
+struct Inputs {
+  Rows rows;           // As they came, but masked.
+  ConstBlock columns;  // Those that it was made from.
+  ConstBlock lda;      // The baseline's log posteriors. Only to score.
 };
 
-// Adds those that `copy` lacks, without their levels. True if there were any.
-inline bool AddFeaturesOf(const Schema& schema, Schema& copy) {
-  const auto added = std::span(schema.features()).subspan(copy.features().size());
-  for (const Feature& feature : added) copy.AddFeature(feature.name, feature.type);
-  return !added.empty();
-}
-
-// What it says and learns follows from what Save() stores, and from nothing else.
 class Expert {
  public:
   virtual ~Expert() = default;
 
-  // Takes the schema's features and its first `classes` classes. A class may never get a row.
-  virtual void Grow(const Schema& schema, std::size_t classes) = 0;
+  // Follows further events as far as that is cheap, with the same result in any blocks. A negative
+  // weight takes an event back. There are `classes` classes from now on.
+  virtual void Add(const Inputs& /*inputs*/, Labels /*labels*/, std::size_t /*classes*/) {}
 
-  // For one row. Adds to `scores`, which start at 0, a log posterior up to a constant: one for each
-  // of its opinions.
-  virtual void Score(const Seen& row, std::span<const double> log_priors,
-                     View<double> scores) const = 0;
-
-  // Every row is labelled.
-  virtual void Learn(const Seen& rows, Labels labels) = 0;
-
-  // Takes back what it can of one row, of class k.
-  virtual void Unlearn(const Seen& row, std::size_t k, double weight) = 0;
-
-  // While it sleeps it is not scored, and need only learn. Whether it does is not stored.
-  virtual void SetAwake(bool /*is_awake*/) {}
-
-  // As a Learner's.
-  virtual void Scale(double factor) = 0;
-  virtual void Regroup(const Places& classes) = 0;
-
-  virtual void Describe(const Schema& /*schema*/, Tables& /*tables*/) const {}
-  virtual void Save(Arrays& arrays) const = 0;
-
-  // After Grow(), in place of all Learn().
-  virtual void Load(Arrays& arrays) = 0;
+  // For each of its outputs in turn, writes a row for each class: the log posterior, up to a
+  // constant. The priors are the shares of the classes among the events that it has.
+  virtual void Score(const Inputs& inputs, std::span<const float> log_priors,
+                     Block scores) const = 0;
 };
+
+// What an expert is made from.
+struct Material {
+  const Schema& schema;
+  const Training& training;
+  ConstBlock columns;  // As many of the training set's as it can afford.
+  bool is_trial;       // It will only be cross-validated, so it may spare some work.
+};
+
+// What its cost depends on.
+struct Size {
+  const Schema& schema;
+  double rows = 0;
+  double columns = 0;
+  double classes = 0;
+};
+
+// Rough figures, worked out and never measured, so that a model's choices repeat exactly. Infinite
+// where the expert is of no use.
+struct ExpertCost {
+  double event_ns = HUGE_VAL;
+  double fit_ns = 0;
+};
+
+// One of an expert's log posteriors, as the stacker takes it.
+struct ExpertOutput {
+  std::string_view name;
+  Stacker::Prior prior;
+  float knee = kKnee;
+};
+
+using ExpertMaker = std::unique_ptr<Expert>(const Material& material);
+using ExpertCoster = ExpertCost(const Size& size);
+
+struct ExpertKind {
+  std::vector<ExpertOutput> outputs;
+  ExpertMaker* make;
+  ExpertCoster* cost;
+  bool takes_columns = true;
+};
+
+// Every expert, and the places of two that the stacker must know.
+inline constexpr std::size_t kOfBaseline = 0;
+inline constexpr std::size_t kOfRepeats = 1;
+std::span<const ExpertKind> ExpertKinds();
+
+// The stacker's inputs: first the log priors, and then each expert's outputs.
+struct StackerInput {
+  ExpertOutput output;
+  std::size_t expert = SIZE_MAX;
+};
+std::span<const StackerInput> StackerInputs();
 
 }  // namespace efda

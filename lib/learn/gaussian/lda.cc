@@ -223,6 +223,11 @@ std::unique_ptr<Learner> MakeNormalBlock(const Schema& schema, const std::string
   return std::make_unique<Block>(schema, type, estimator);
 }
 
+// Without settings.
+void MakePlainLda(const Setup& setup, Learners& learners) {
+  learners.push_back(std::make_unique<OfAllNumbers>(Lda::Recipe{setup.estimator}));
+}
+
 void MakeLda(const Setup& setup, Learners& learners) {
   learners.push_back(std::make_unique<OfAllNumbers>(Lda::Recipe::From(setup)));
 }

@@ -4,6 +4,22 @@
 #include "numeric/kernels/eigen.h"
 
 namespace efda::kernels {
+namespace {
+
+// The last values are read twice, in place of one by one.
+double LeastOf(std::span<const double> values) {
+  constexpr std::size_t kAtOnce = 8;
+  using Chunk = Eigen::Array<double, kAtOnce, 1>;
+  if (values.size() < kAtOnce) return std::ranges::min(values);
+
+  Chunk least = Eigen::Map<const Chunk>(values.last(kAtOnce).data());
+  for (std::size_t first = 0; first + kAtOnce < values.size(); first += kAtOnce) {
+    least = least.min(Eigen::Map<const Chunk>(&values[first]));
+  }
+  return least.minCoeff();
+}
+
+}  // namespace
 
 const char* InstructionSet() {
 #if defined(EIGEN_VECTORIZE_AVX512)
@@ -60,6 +76,18 @@ void SquaredDistances(ConstView rows, std::span<const double> point, std::span<d
   for (std::size_t row = 0; row < rows.rows; ++row) {
     distances[row] = (AsArray(rows[row]) - AsArray(point)).square().sum();
   }
+}
+
+std::pair<std::size_t, std::size_t> LeastBelowDiagonal(ConstView matrix) {
+  std::size_t best = 1;
+  double least = matrix[1][0];
+  for (std::size_t row = 2; row < matrix.rows; ++row) {
+    const double own = LeastOf(matrix[row].first(row));
+    if (own < least) best = row;
+    least = std::min(least, own);
+  }
+  const std::span<const double> values = matrix[best].first(best);
+  return {best, std::ranges::min_element(values) - values.begin()};
 }
 
 }  // namespace efda::kernels

@@ -1,0 +1,77 @@
+// From rows of any features to a block of standard columns, which are finite, of about unit size
+// and not far from normal. First comes a column for each number that varies. Then come indicators:
+// of the numbers that are often missing, and of the commonest levels.
+#pragma once
+
+#include <vector>
+
+#include "feature/schema.h"
+#include "learn/auto/ranges.h"
+#include "learn/table.h"
+#include "numeric/blocks.h"
+
+namespace efda {
+
+class Columns {
+ public:
+  Columns() = default;
+
+  // For rows that `ranges` has masked.
+  Columns(const Rows& rows, const Ranges& ranges);
+
+  [[nodiscard]] std::size_t numbers() const { return numbers_.size(); }
+  [[nodiscard]] std::size_t size() const { return numbers() + shares_.size(); }
+
+  // For masked rows. A missing number takes its mean.
+  [[nodiscard]] Grid<float> Apply(const Rows& rows) const;
+
+  // Takes how much each column says of the class.
+  void SetImportance(std::span<const double> of_columns);
+
+  // The share of the features, by importance, that a row lacks in a way that the sample's rows did
+  // not: a column that is absent, a gap where there were none, a level that none had.
+  [[nodiscard]] double Unfamiliar(const Rows& rows, std::size_t row) const;
+
+  // Whether a row has a level that these rows never had, where new levels are rare, and the other's
+  // had.
+  [[nodiscard]] bool LacksLevel(std::span<const std::int32_t> levels, const Columns& other) const;
+
+  void Describe(const Schema& schema, Tables& tables) const;
+
+ private:
+  // With u = (x - centre) * rate, the column is (u or asinh(u) - mean) * scale.
+  struct Number {
+    std::size_t feature = 0;
+    bool is_bent = false;
+    double centre = 0;
+    double rate = 1;
+    float mean = 0;
+    float scale = 1;
+  };
+
+  // Of each numeric feature, and then of each categorical one.
+  struct Source {
+    double missing = 0;     // The share of the rows that lack it.
+    double unseen = 0;      // The share whose level no other row has.
+    double importance = 0;  // Its share of all.
+    Indices columns;        // All that it gives.
+    std::int32_t gap_column = kNone;
+    std::vector<std::int32_t> level_columns;  // kNone for a rare level, and kUnseen.
+  };
+
+  static Number Choose(ConstView numbers, std::size_t feature);
+  void AddGapIndicators(const Rows& rows, const Ranges& ranges);
+  void AddLevelIndicators(const Rows& rows);
+  std::int32_t AddIndicator(Source& source, double share);
+  void ApplyIndicators(const Rows& rows, Block block) const;
+
+  [[nodiscard]] bool IsAbsent(const Rows& rows, std::size_t source) const;
+  [[nodiscard]] static std::int32_t ColumnOf(const Source& source, std::int32_t level);
+
+  std::vector<Number> numbers_;
+  std::vector<Source> sources_;
+  std::size_t numeric_sources_ = 0;
+  std::vector<double> shares_;  // Of the rows for which each indicator holds.
+};
+
+}  // namespace efda

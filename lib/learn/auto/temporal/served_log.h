@@ -1,0 +1,46 @@
+// A sample of served events' logits, which wait for their labels. They are released in the order of
+// their events, and an event without a label holds up the rest for as long as labels have taken. So
+// labels that come grouped, or sooner for one class, are released as if they had come in order.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "feature/vocabulary.h"
+#include "numeric/archive.h"
+
+namespace efda {
+
+class ServedLog {
+ public:
+  // In events. Nothing waits longer.
+  static constexpr double kLongestDelay = 8192;
+
+  struct Entry {
+    double position = 0;
+    std::size_t context = 0;
+    std::int32_t k = kNone;
+    std::vector<float> logits;   // For each output, one for each class that there was.
+    std::vector<float> changes;  // What Trends went by.
+  };
+
+  // The longer labels take, the fewer events it wants.
+  [[nodiscard]] bool Wants(double position) const;
+  void Add(Entry entry) { entries_.push_back(std::move(entry)); }
+
+  // For a label that has come so many events after its own, or that replaces another. kNone takes
+  // one back.
+  void Label(double position, std::int32_t k, double delay);
+
+  // The labelled ones of those whose wait is over, with the stream at this position.
+  std::vector<Entry> Release(double position);
+  void Clear() { entries_.clear(); }
+
+  void Store(const Archive& archive, std::size_t classes);
+
+ private:
+  std::deque<Entry> entries_;
+  double delay_ = 0;  // The longest of late.
+};
+
+}  // namespace efda

@@ -1,6 +1,7 @@
 """One point of the benchmark: kind, operation, interface, shape and number of models."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 KINDS = ("auto", "lda", "qda", "rda", "pda", "fda", "mda", "efda", "glm")
@@ -9,6 +10,7 @@ OPERATIONS = {
     "learn": "labelled events; nobody takes their posteriors",
     "predict": "rows without labels, and their posteriors",
     "both": "labelled events, each scored and then learned, and their posteriors",
+    "ids": "the same, with an id on every event",
     "pending": "events with ids and without labels, and their posteriors",
     "late": "the same, and each one's label 100,000 events later, or at the end of the run",
     "explain": "as predict, with an explanation and a novelty score for each row",
@@ -16,8 +18,8 @@ OPERATIONS = {
     "restart": "from stored state, after SIGKILL, to a first posterior of each model",
 }
 ON_MODELS = ("merge", "restart")  # Their rates count models, where the others' count events.
-ON_EVENTS = tuple(name for name in OPERATIONS if name not in ON_MODELS)
-LEARNING = ("learn", "both", "late")
+ON_EVENTS = tuple(name for name in OPERATIONS if name not in (*ON_MODELS, "ids"))
+LEARNING = ("learn", "both", "ids", "late")
 
 ROWS = 65_536
 LABEL_DELAY = 100_000
@@ -55,6 +57,7 @@ class Cell:
     block: int = 1024  # Events a message, or a call.
     taught: int = ROWS  # Events that the models have learned beforehand, all together.
     prefix: str = "m"  # Of the models' names.
+    stream: Path | None = None  # A CSV file of numbers with this shape, in place of generated rows.
 
     @property
     def names(self) -> list[str]:

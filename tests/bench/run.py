@@ -13,7 +13,7 @@ from pathlib import Path
 import method
 from cell import KINDS, OPERATIONS, ROWS, Failure, Shape
 from report import Printer, Target
-from sections import contests, cuts, growth, isolation, kafka, latency, streams
+from sections import contests, cuts, growth, headline, isolation, kafka, latency, streams
 from sections.plan import Findings, Plan
 from servers import efdad
 from ways.catalogue import INTERFACES
@@ -23,6 +23,7 @@ import efda
 Section = Callable[[Plan], Findings]
 
 BY_DEFAULT: dict[str, Section] = {
+    "headline": headline.headline,
     "throughput": contests.throughput,
     "latency": latency.latency,
     "isolation": isolation.isolation,
@@ -63,7 +64,7 @@ def glossary() -> str:
         for title, entries in lists.items()
     ]
     methods = (
-        str(module.__doc__).strip() for module in (method, latency, isolation, growth, streams)
+        str(module.__doc__).strip() for module in (method, headline, latency, isolation, growth, streams)
     )
     return "\n\n".join([*paragraphs, *methods])
 

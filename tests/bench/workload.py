@@ -5,6 +5,7 @@ declared families in turn. Normal classes are what LDA assumes, so log loss show
 not bought with accuracy.
 """
 
+import csv
 import math
 import os
 from collections.abc import Callable
@@ -32,16 +33,29 @@ FAMILIES: dict[str, Callable[[np.random.Generator, Array], Array]] = {
 TEXT_VALUES = 1 << 22  # As text, the rows repeat after this many values.
 
 
+@cache
+def read_stream(path: Path) -> tuple[Array, Array]:
+    """The numbers of a CSV file, and the classes in its column `label`, numbered from 1."""
+    with path.open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    classes = np.unique([row.pop("label") for row in rows], return_inverse=True)[1]
+    return np.array([list(row.values()) for row in rows], "f4"), classes + 1
+
+
 class Workload:
     """Classes are numbered from 1, as Vowpal Wabbit wants them."""
 
-    def __init__(self, shape: Shape, families: tuple[str, ...], seed: int) -> None:
+    def __init__(self, shape: Shape, families: tuple[str, ...], seed: int, stream: Path | None) -> None:
+        self.shape = shape
+        if stream:
+            self.X, self.y = (rows[np.arange(ROWS) % len(rows)] for rows in read_stream(stream))
+            return
+
         # The more classes, the further apart they must be for the same accuracy.
         spread = 1.3 * math.sqrt(2 * math.log(shape.classes) / shape.features)
         effects = np.random.default_rng(0).normal(0, spread, (shape.classes, shape.features))
 
         random = np.random.default_rng(seed)
-        self.shape = shape
         self.y = random.integers(1, shape.classes + 1, ROWS)
         self.X = effects.astype("f4")[self.y - 1]
         for first, family in enumerate(families):
@@ -93,7 +107,7 @@ _workload = cache(Workload)
 def workload_of(cell: Cell) -> Workload:
     """Models are taught on one draw of rows. Those that have been taught then get another."""
     families = tuple(FAMILIES) if cell.kind == "efda" else ("normal",)
-    return _workload(cell.shape, families, 2 if cell.taught else 1)
+    return _workload(cell.shape, families, 2 if cell.taught else 1, cell.stream)
 
 
 def log_loss(likelihoods: Array) -> float | None:

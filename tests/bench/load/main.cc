@@ -15,6 +15,7 @@ namespace efda::bench {
 NLOHMANN_JSON_SERIALIZE_ENUM(Operation, {{Operation::kLearn, "learn"},
                                          {Operation::kPredict, "predict"},
                                          {Operation::kBoth, "both"},
+                                         {Operation::kIds, "ids"},
                                          {Operation::kPending, "pending"},
                                          {Operation::kLate, "late"},
                                          {Operation::kExplain, "explain"},

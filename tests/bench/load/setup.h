@@ -12,6 +12,7 @@ enum class Operation : std::uint8_t {
   kLearn,
   kPredict,
   kBoth,
+  kIds,
   kPending,
   kLate,
   kExplain,
@@ -33,6 +34,10 @@ struct Setup {
   std::string labels;  // A uint32 for each row: its class, which is named by its number from 1.
   std::string backup;  // The models that an embedded engine starts from.
   std::string shard;   // The export that is merged.
+
+  [[nodiscard]] bool is_unlabelled() const {
+    return is_query() || operation == Operation::kPending || operation == Operation::kLate;
+  }
 
   [[nodiscard]] bool is_query() const {
     return operation == Operation::kPredict || operation == Operation::kExplain;

@@ -36,7 +36,8 @@ std::vector<std::uint32_t> ReadLabels(const Setup& setup) {
 Source::Source(const Setup& setup, Take take)
     : setup_(setup),
       take_(std::move(take)),
-      has_ids_(setup.operation == Operation::kPending || setup.operation == Operation::kLate) {
+      has_ids_(setup.operation == Operation::kIds || setup.operation == Operation::kPending ||
+               setup.operation == Operation::kLate) {
   const std::vector<std::uint32_t> labels = ReadLabels(setup);
   std::ifstream values(setup.values, std::ios::binary);
   values.exceptions(std::ios::failbit);
@@ -50,7 +51,7 @@ Source::Source(const Setup& setup, Take take)
     TextColumn column = ColumnOf(std::span(labels).subspan(first, setup.block));
     if (setup.operation == Operation::kLate) {
       late_labels_.push_back({.rows = setup.block, .labels = std::move(column)});
-    } else if (!has_ids_ && !setup.is_query()) {
+    } else if (!setup.is_unlabelled()) {
       batch.labels = std::move(column);
     }
   }

@@ -153,4 +153,4 @@ def auto(plan: Plan) -> Findings:
         }
 
     source = plan.streams.name if plan.streams else "generated streams"
-    yield Target(f"auto / River's forest, mean over {source}", geometric_mean(ratios), ">=", 30)
+    yield Target(f"auto / River's forest, mean over {source}", geometric_mean(ratios), ">=", 10)

@@ -64,7 +64,8 @@ def glossary() -> str:
         for title, entries in lists.items()
     ]
     methods = (
-        str(module.__doc__).strip() for module in (method, headline, latency, isolation, growth, streams)
+        str(module.__doc__).strip()
+        for module in (method, headline, latency, isolation, growth, streams)
     )
     return "\n\n".join([*paragraphs, *methods])
 

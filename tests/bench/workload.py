@@ -45,7 +45,9 @@ def read_stream(path: Path) -> tuple[Array, Array]:
 class Workload:
     """Classes are numbered from 1, as Vowpal Wabbit wants them."""
 
-    def __init__(self, shape: Shape, families: tuple[str, ...], seed: int, stream: Path | None) -> None:
+    def __init__(
+        self, shape: Shape, families: tuple[str, ...], seed: int, stream: Path | None
+    ) -> None:
         self.shape = shape
         if stream:
             self.X, self.y = (rows[np.arange(ROWS) % len(rows)] for rows in read_stream(stream))

@@ -36,7 +36,9 @@ def headline(plan: Plan) -> Findings:
     """The default kind with ids, on the feed, beside Vowpal Wabbit's daemon."""
     ratios = []
     for cell in _cells(plan):
-        peer = measure(replace(cell, kind="lda", operation="both", interface="vw-daemon"), plan.effort)
+        peer = measure(
+            replace(cell, kind="lda", operation="both", interface="vw-daemon"), plan.effort
+        )
         with INTERFACES["feed"].open(cell) as way:
             seconds, events = 0.0, 0
             while seconds < WARM_UP_SECONDS:

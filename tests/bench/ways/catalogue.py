@@ -23,7 +23,9 @@ _WITH_MERGE = (*ON_EVENTS, "merge")
 _BASIC = ("learn", "predict", "both")
 
 OURS = {
-    "feed": Interface("the C++ client on the feed", native.feed, (*ON_EVENTS, "ids"), many_models=True),
+    "feed": Interface(
+        "the C++ client on the feed", native.feed, (*ON_EVENTS, "ids"), many_models=True
+    ),
     "acknowledged": Interface(
         "the C++ client on the control socket, pipelined",
         native.acknowledged,

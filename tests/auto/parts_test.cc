@@ -21,9 +21,8 @@ Grid<float> Normals(std::size_t rows, std::size_t events, float deviation, std::
 }
 
 std::vector<double> PosteriorOf(ConstBlock scores, std::size_t event) {
-  std::vector<double> posterior;
-  for (std::size_t k = 0; k < scores.rows; ++k)
-    posterior.push_back(std::exp(1.0 * scores[k][event]));
+  std::vector<double> posterior(scores.rows);
+  for (std::size_t k = 0; k < scores.rows; ++k) posterior[k] = std::exp(1.0 * scores[k][event]);
   const double total = std::reduce(posterior.begin(), posterior.end());
   for (double& p : posterior) p /= total;
   return posterior;

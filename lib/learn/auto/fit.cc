@@ -41,9 +41,8 @@ EnsembleFit::EnsembleFit(const Schema& schema, const Sample& sample,
   summary_ = training.summary;
   weights_ = summary_.weights;
 
-  std::vector<double> importance;
-  for (const double strength : summary_.strengths)
-    importance.push_back(0.01 + strength / (1.05 - strength));
+  std::vector<double> importance = summary_.strengths;
+  for (double& value : importance) value = 0.01 + value / (1.05 - value);
   columns_.SetImportance(importance);
 }
 

@@ -180,8 +180,9 @@ void Validation::HoldOut(std::size_t fold, std::size_t most, Baseline& baseline)
   }
   if (held.empty() || classes_ < 2) return;
 
-  std::vector<bool> wanted;
-  for (const double cost : costs_) wanted.push_back(std::isfinite(cost));
+  std::vector<bool> wanted(costs_.size());
+  std::transform(costs_.begin(), costs_.end(), wanted.begin(),
+                 [](double cost) { return std::isfinite(cost); });
   const Training training(all_, rest, classes_);
   const FittedKind lda =
       wanted[kOfBaseline] ? baseline.FitWithout(size_.schema, examples_.Pick(held)) : FittedKind();

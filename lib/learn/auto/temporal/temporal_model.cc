@@ -44,6 +44,13 @@ Stacker StackerFor(std::size_t context) {
   return Stacker(std::move(priors));
 }
 
+std::array<ConstBlock, kOutputs> ByOutput(ConstBlock logits) {
+  const std::size_t classes = logits.rows / kOutputs;
+  std::array<ConstBlock, kOutputs> blocks;
+  for (std::size_t i = 0; ConstBlock & block : blocks) block = logits.Rows(classes * i++, classes);
+  return blocks;
+}
+
 // One class of a soft label, by its share.
 std::int32_t DrawClass(const Labels& label, double position) {
   if (label.classes.size() == 1) return label.classes[0];
@@ -167,9 +174,7 @@ void TemporalModel::Serve(const Schema& schema, const Tile& run, const Rows& mas
                          logits.view().Rows(kOfLabels * classes_, LabelChain::kOutputs * classes_));
   Score(schema, run, moments, log_priors, logits.view());
 
-  std::vector<ConstBlock> blocks;
-  for (std::size_t i = 0; i < kOutputs; ++i)
-    blocks.emplace_back(logits.view().Rows(i * classes_, classes_));
+  const std::array blocks = ByOutput(logits);
   Grid<float> pooled(classes_, logits.columns());
   for (std::size_t event = 0, pooled_for = kGaps.size(); event < densities.rows; ++event) {
     const std::size_t context = ContextOf(moments.gaps[event]);
@@ -223,11 +228,8 @@ void TemporalModel::Weigh(std::span<const ServedLog::Entry> entries) {
     }
     outcomes.Pad();
 
-    std::vector<ConstBlock> blocks;
-    for (std::size_t i = 0; i < kOutputs; ++i)
-      blocks.emplace_back(logits.view().Rows(i * classes_, classes_));
     stackers_[context].Forget(-std::expm1(-static_cast<double>(own.size()) / kMemory));
-    stackers_[context].Learn(blocks, outcomes);
+    stackers_[context].Learn(ByOutput(logits), outcomes);
   }
 }
 

@@ -18,7 +18,7 @@ bool CountsEvents(ConstView column, std::span<const Stamp> stamps) {
     if (step < 1 || step != std::floor(step)) return false;
     if (pace > kFastestUnevenPace && step != pace * events) return false;
   }
-  return pace > 0;
+  return pace > 0 && column[0][0] == std::floor(column[0][0]);
 }
 
 }  // namespace efda

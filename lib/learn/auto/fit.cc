@@ -46,20 +46,17 @@ EnsembleFit::EnsembleFit(const Schema& schema, const Sample& sample,
   columns_.SetImportance(importance);
 }
 
-bool EnsembleFit::IsYoung(std::size_t k) const {
-  const std::vector<double>& settled = summary_.weights;
-  return k >= settled.size() || settled[k] == 0 ||
-         settled[k] < std::min(kYoungRows, kYoungShare * kernels::AbsoluteSum(settled) /
-                                               static_cast<double>(settled.size()));
-}
-
 void EnsembleFit::CatchUp(const Sample& sample, std::size_t end, std::size_t classes) {
   if (end == followed_ && classes == log_priors_.size()) return;
 
   if (classes != log_priors_.size()) {
+    const std::vector<double>& settled = summary_.weights;
+    const double mean =
+        kernels::AbsoluteSum(settled) / std::max(static_cast<double>(settled.size()), 1.0);
+    const double fewest = std::min(kYoungRows, kYoungShare * mean);
     young_.clear();
     for (std::size_t k = 0; k < classes; ++k) {
-      if (IsYoung(k)) young_.push_back(k);
+      if (k >= settled.size() || settled[k] == 0 || settled[k] < fewest) young_.push_back(k);
     }
   }
   weights_.resize(classes);

@@ -36,8 +36,6 @@ class EnsembleFit {
   }
 
  private:
-  [[nodiscard]] bool IsYoung(std::size_t k) const;
-
   // Standard columns, if any expert takes them.
   [[nodiscard]] Grid<float> ColumnsOf(const Rows& masked) const {
     return committee_.takes_columns() ? columns_.Apply(masked) : Grid<float>();

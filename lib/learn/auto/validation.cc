@@ -16,6 +16,7 @@ namespace {
 // cut if it is the only one.
 constexpr std::size_t kFewestFolds = 3;
 constexpr std::size_t kFoldsWhileYoung = 5;
+constexpr std::size_t kFewestInFold = 8;
 constexpr std::size_t kStretchesInFold = 3;
 
 // Repeated rows have weights of their own once so many are held out, and so have incomplete ones.
@@ -30,8 +31,8 @@ constexpr double kPricePerMicrosecond = 0.004;
 // Experts of a fold have fewer events, and fewer trees, than those that will serve.
 constexpr double kServingFactor = 1.04;
 
-// Held-out events times classes, at most.
-constexpr std::size_t kMostLogits = 262'144;
+// Held-out events times classes. Very many classes get four times as much.
+constexpr std::size_t kLogits = 262'144;
 
 double TotalOf(const Outcomes& outcomes) {
   return std::reduce(outcomes.weights.begin(), outcomes.weights.end(), 0.0);
@@ -51,17 +52,18 @@ class Validation {
 
     // It holds out more as the model grows and refits get rarer. Events of the commonest class do
     // not count towards that beyond as many as there are of the others.
-    const std::size_t most = std::max<std::size_t>(kMostLogits / classes_, 1024);
+    const std::size_t most =
+        std::min(std::max<std::size_t>(kLogits / classes_, 1024), 4 * kLogits / classes_);
     const auto enough =
         std::min(static_cast<std::size_t>(std::clamp(events / 4, 900.0, 8192.0)), most);
     const Indices counts = CountByClass(Iota(examples.size()));
     const std::size_t telling =
         std::min(examples.size(), 2 * (examples.size() - std::ranges::max(counts)) + 1);
     const std::size_t folds =
-        is_mature_ ? std::max(kFewestFolds, telling / enough) : kFoldsWhileYoung;
+        std::max(kFewestFolds, is_mature_ ? telling / enough
+                                          : std::min(telling / kFewestInFold, kFoldsWhileYoung));
     const std::size_t used = std::min(folds, 7 * enough * folds / (8 * telling) + 1);
-    logits_ = {StackerInputs().size() * classes_,
-               std::min(most + used * 4 * classes_, examples.size()) + used * kGroup};
+    logits_ = {StackerInputs().size() * classes_, std::min(most, examples.size()) + used * kGroup};
     AssignFolds(folds, counts);
     if (originals_ == Iota(examples.size())) costs_[kOfRepeats] = HUGE_VAL;
     for (std::size_t fold = 0; fold < used; ++fold) {
@@ -193,6 +195,9 @@ void Validation::HoldOut(std::size_t fold, std::size_t most, Baseline& baseline)
   std::erase_if(held, [&](std::size_t row) {
     return seen[ClassOf(row)]++ * quota % counts[ClassOf(row)] >= quota;
   });
+  const std::size_t count = std::min(held.size(), most);
+  for (std::size_t i = 0; i < count; ++i) held[i] = held[i * held.size() / count];
+  held.resize(count);
   Score(Committee(size_, training, wanted, /*is_trial=*/true), lda,
         LogShares(training.summary.weights), held);
 

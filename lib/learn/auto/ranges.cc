@@ -91,6 +91,10 @@ void Ranges::AddColumn(ConstView numbers, std::span<const Stamp> stamps) {
 
   lowest_.push_back(lowest);
   highest_.push_back(highest);
+  const std::size_t few = quantiles.size() / 16;
+  bulks_.push_back(
+      count > 0 ? std::pair(quantiles[few], quantiles.rbegin()[static_cast<std::ptrdiff_t>(few)])
+                : std::pair(lowest, highest));
   floors_.push_back(count > 0 ? lowest - reach : -HUGE_VAL);
   ceilings_.push_back(count > 0 ? highest + reach : HUGE_VAL);
   sentinels_.push_back(has_sentinel);
@@ -129,7 +133,9 @@ bool Ranges::Covers(std::span<const double> numbers, const Ranges& other) const 
   for (std::size_t j = 0; j < std::min(lowest_.size(), other.lowest_.size()); ++j) {
     const double margin = kOutside * (highest_[j] - lowest_[j]);
     const double value = numbers[j];
-    const bool is_outside = value < lowest_[j] - margin || value > highest_[j] + margin;
+    const auto [low, high] = other.bulks_[j];
+    const bool is_outside = value < lowest_[j] - (low < lowest_[j] ? 0 : margin) ||
+                            value > highest_[j] + (high > highest_[j] ? 0 : margin);
     const bool is_within = value >= other.lowest_[j] && value <= other.highest_[j];
     if (is_outside && is_within && lowest_[j] <= highest_[j] && !IsCounter(j)) return false;
   }

@@ -32,7 +32,9 @@ class Ranges {
   // Whether the rows had a value so far out, and had it often: a code for a missing value.
   [[nodiscard]] bool HasSentinel(std::size_t column) const { return sentinels_[column]; }
 
-  // False if a value lies clearly outside these rows' range, and within the other's.
+  // False if a value lies outside these rows' range, and within the other's: clearly outside,
+  // unless
+  // that range lacks part of the other's bulk.
   [[nodiscard]] bool Covers(std::span<const double> numbers, const Ranges& other) const;
 
  private:
@@ -40,7 +42,8 @@ class Ranges {
 
   std::vector<double> lowest_;
   std::vector<double> highest_;
-  std::vector<double> floors_;  // Values beyond these two count as missing.
+  std::vector<std::pair<double, double>> bulks_;  // Where all but a few values lie.
+  std::vector<double> floors_;                    // Values beyond these two count as missing.
   std::vector<double> ceilings_;
   std::vector<bool> sentinels_;
 };

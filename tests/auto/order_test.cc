@@ -1,4 +1,5 @@
 // The order in which labels come says nothing about the events.
+#include <cmath>
 #include <map>
 #include <random>
 
@@ -123,6 +124,21 @@ TEST(Auto, ASortedFileIsNotForgotten) {
                       [&](std::size_t row) { return training.numbers.As<double>()[4 * row]; });
     EXPECT_GT(accuracy(), shuffled - 0.03) << size << " by a feature";
   }
+}
+
+// The class is whether the second number lies far out.
+TEST(Auto, AFileSortedByAFeatureKeepsTheExpertsThatItNeeds) {
+  Batch all = Population({.classes = 1, .spread = 0}).Draw(12'000);
+  all.labels = {};
+  for (std::size_t row = 0; row < all.rows; ++row) {
+    all.labels.Add(std::abs(NumbersOf(all)[row][1]) > 0.67 ? "far" : "near");
+  }
+  const Batch fresh = all.Slice(10'000, 2000);
+  Indices rows = Sequence(10'000);
+  const double shuffled = LogLoss(PredictAfter(kAuto, WithRows(all, rows), fresh), fresh);
+
+  std::ranges::sort(rows, {}, [&](std::size_t row) { return NumbersOf(all)[row][0]; });
+  EXPECT_LT(LogLoss(PredictAfter(kAuto, WithRows(all, rows), fresh), fresh), shuffled + 0.02);
 }
 
 }  // namespace

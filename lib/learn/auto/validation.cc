@@ -19,6 +19,10 @@ constexpr std::size_t kFoldsWhileYoung = 5;
 constexpr std::size_t kFewestInFold = 8;
 constexpr std::size_t kStretchesInFold = 3;
 
+// Classes with so many runs share their stretches. If one were held out where another stays, a
+// feature that moves with time would always point to the wrong one.
+constexpr std::size_t kManyRuns = 200;
+
 // Repeated rows have weights of their own once so many are held out, and so have incomplete ones.
 constexpr double kFewestRepeated = 16;
 constexpr double kFewestToSplit = 128;
@@ -157,7 +161,9 @@ void Validation::AssignFolds(std::size_t folds, const Indices& counts) {
     const std::size_t units = by_runs ? runs[k] : counts[k];
     const std::size_t stretches = std::min(units, kStretchesInFold * folds);
     ranks[k] += !by_runs || starts_run(row) ? 1 : 0;
-    const std::size_t fold = ((ranks[k] - 1) * stretches / units + k) % folds;
+    const std::size_t stretch = runs[k] >= kManyRuns ? row * stretches / stamps.size()
+                                                     : (ranks[k] - 1) * stretches / units + k;
+    const std::size_t fold = stretch % folds;
 
     const std::size_t original = originals_[row];
     const bool stays = original < row && 50 * copies_[original] <= stamps.size() &&

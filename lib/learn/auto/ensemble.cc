@@ -41,6 +41,9 @@ void Ensemble::Learn(const Tile& tile, double position) {
 void Ensemble::Refit(const Scope& scope, double turnover) {
   sample_.Widen(scope.schema.shape());
   if (sample_.size() < fewest_rows_) return;
+
+  // If it has hardly grown, its shares or labels have changed, and the weights rest on those.
+  if (4 * sample_.size() < 5 * sample_.settled()) change_ *= kChangeToValidate;
   sample_.Settle();
   followed_ = sample_.size();
   fewest_rows_ = 0;

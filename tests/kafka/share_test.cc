@@ -141,6 +141,18 @@ TEST(Shares, NameWhatKeepsAModelFromMergingExactly) {
   EXPECT_EQ(ModelShare::Obstacle({"lda", {}, {{"half_life", "10min"}}}), std::nullopt);
 }
 
+TEST(Shares, CarryTheWholeOfAModelThatDoesNotMerge) {
+  const Batch batch = Population().Draw(600);
+  for (const char* kind : {"auto", "rda", "fda", "mda", "glm"}) {
+    SCOPED_TRACE(kind);
+    Model learner = ModelShare::Start({kind}, 1);
+    Stream(learner, batch);
+    Model replica = ModelShare(ModelShare::Of(learner, 1)).Finish({"all", 1});
+    EXPECT_EQ(replica.classifier().learned(), 600);
+    EXPECT_LT(LargestDifference(Predict(replica, batch), Predict(learner, batch)), 1e-5);
+  }
+}
+
 TEST(Shares, TakeNoFeatureWhoseFamilyWouldBeChosen) {
   Model model = ModelShare::Start({"efda", {{"x0", "normal"}}}, kPartitions);
   EXPECT_EQ(Refusals(model, BatchOf({{1, 2}}, {"a"})).size(), 1);

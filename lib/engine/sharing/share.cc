@@ -75,6 +75,8 @@ Model ModelShare::Start(const Spec& spec, std::size_t partitions) {
 // Drift is watched on each partition alone, and the recent labels are divided among them.
 ModelState ModelShare::Of(const Model& model, std::size_t partitions) {
   ModelState state = model.Save(Model::Extent::kWithoutMemory);
+  if (partitions == 1 && model.statistics().shards().empty()) return state;
+
   state.shards.resize(1);
   state.statistics = model.statistics().SaveOwn();
   if (partitions == 1) return state;
@@ -95,6 +97,7 @@ ModelShare::ModelShare(ModelState state) : model_(state.spec) {
   state.monitor.Trust();
 
   Parts& parts = model_.parts_;
+  if (parts.online) parts.online->Load(parts.schema, state.statistics, state.monitor);
   parts.statistics.all().Load(parts.schema, std::move(state.statistics));
   parts.monitor.Load(parts.schema.shape(), state.monitor);
   parts.timeline.Load(state.monitor);

@@ -28,6 +28,7 @@ Served Served::Of(const Scored& scored, std::size_t row) {
       scored.extras[0].name == kPredictionExtra) {
     served.mean = scored.extras[0].values[row][0];
   }
+  if (served.probabilities.size() == 1) served.decided = 0;
   if (!scored.decisions.empty()) {
     const std::uint32_t k = scored.decisions[row];
     served.decided = k < scored.classes.size() ? static_cast<std::int16_t>(k) : kAbstained;

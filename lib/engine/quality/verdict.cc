@@ -97,8 +97,10 @@ Verdict Verdict::Of(const Served& served, const kernels::Labels& label, std::siz
   Verdict verdict;
   JudgeClasses({probabilities.data(), 1, probabilities.size()},
                {{&place, 1}, label.Rows(part, 1).weights}, &verdict);
-  if (served.decided != Served::kMostProbable && probabilities.size() > 1) {
+  if (served.decided != Served::kMostProbable) {
     verdict.decided = served.decided;
+  } else if (probabilities.size() == 1) {
+    verdict.decided = kNone;  // Stored in format 1, whose metrics counted no answer for it.
   }
 
   // From the classes that were served to the model's.

@@ -1,7 +1,4 @@
 # What the client's users need, beyond the engine's. The installed package reads this file as well.
 
 efda_find(Protobuf)
-
-efda_find(PkgConfig)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq)

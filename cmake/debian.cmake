@@ -34,7 +34,8 @@ This package holds it, its systemd unit, and the command efda.")
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libefda-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
 string(JOIN ", " CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "efda (= ${PROJECT_VERSION})"
-  cppzmq-dev libabsl-dev libboost-dev libfmt-dev libprotobuf-dev libxxhash-dev libzmq3-dev pkg-config)
+  cppzmq-dev libabsl-dev libboost-dev libfmt-dev libprotobuf-dev libutf8proc-dev libxxhash-dev
+  libzmq3-dev pkg-config)
 set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION
   "This package holds the C++ client and the embeddable engine, for CMake's
 find_package(efda).")

@@ -6,6 +6,7 @@ endmacro()
 
 include(${CMAKE_CURRENT_LIST_DIR}/engine-dependencies.cmake)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(FastFloat REQUIRED)
 find_package(TBB 2021 REQUIRED)
 
 if(EFDA_CLIENT)
@@ -18,7 +19,6 @@ if(NOT EFDA_PROGRAMS)
 endif()
 
 find_package(CLI11 REQUIRED)
-find_package(FastFloat REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
@@ -28,4 +28,4 @@ find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=2.0)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+

@@ -3,3 +3,7 @@
 efda_find(absl)
 efda_find(Boost 1.74)
 efda_find(fmt)
+
+efda_find(PkgConfig)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)

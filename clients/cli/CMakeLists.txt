@@ -1,5 +1,3 @@
-add_subdirectory(input)
-
 file(GLOB sources CONFIGURE_DEPENDS commands/*.cc kafka/*.cc output/*.cc)
 efda_library(cli ${sources}
   USES efda_charts efda_client efda_input efda_kafka nlohmann_json::nlohmann_json PkgConfig::utf8proc)

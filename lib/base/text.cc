@@ -9,8 +9,6 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/utf.hpp>
 
-#include "base/limits.h"
-
 namespace efda {
 namespace {
 
@@ -36,10 +34,8 @@ bool IsControl(utf::code_point point) {
 
 }  // namespace
 
-std::optional<std::string> TextFault(std::string_view text) {
-  if (text.size() > limits::kTextBytes) {
-    return fmt::format("is longer than {} bytes", limits::kTextBytes);
-  }
+std::optional<std::string> TextFault(std::string_view text, std::size_t most_bytes) {
+  if (text.size() > most_bytes) return fmt::format("is longer than {} bytes", most_bytes);
   if (!IsUtf8(text)) return "is not UTF-8";
   return std::nullopt;
 }

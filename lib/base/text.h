@@ -5,10 +5,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/limits.h"
+
 namespace efda {
 
-// What is wrong with a name, class, category or id, as in "is not UTF-8"; nothing if it is fine.
-std::optional<std::string> TextFault(std::string_view text);
+// What is wrong with a name or a value, as in "is not UTF-8"; nothing if it is fine.
+std::optional<std::string> TextFault(std::string_view text,
+                                     std::size_t most_bytes = limits::kTextBytes);
 
 // In double quotes, with control characters and invalid bytes escaped, and cut short if long.
 std::string Quoted(std::string_view text);

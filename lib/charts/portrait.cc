@@ -97,8 +97,10 @@ Portrait Paint(Sitting sitting, std::size_t most_features) {
   const std::size_t steps = kCurvePoints * portrait.all_classes * (portrait.all_features + 1);
   const auto affordable = static_cast<std::size_t>(kCurveSteps / static_cast<double>(steps));
   const std::size_t count = std::min({portrait.all_features, most_features, affordable});
-  for (const Feature& feature : std::span(schema.features()).first(count)) {
-    portrait.features.push_back(CurvesOf(study, feature));
+  for (const Feature& feature : schema.features()) {
+    if (portrait.features.size() == count) break;
+    if (feature.numeric() || feature.categorical())
+      portrait.features.push_back(CurvesOf(study, feature));
   }
   return portrait;
 }

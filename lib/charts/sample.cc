@@ -15,7 +15,7 @@ const Feature* FeatureOf(const Schema& schema, const Batch& batch, std::size_t c
     return column < schema.shape().numbers ? &schema.number(column) : nullptr;
   }
   const Feature* feature = schema.Find(batch.names[column]);
-  return feature != nullptr && !feature->categorical() ? feature : nullptr;
+  return feature != nullptr && feature->numeric() ? feature : nullptr;
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ Columns ColumnsOf(const Batch& batch, const Binding& binding) {
   for (const Binding::Column& column : binding.columns()) {
     (column.is_text ? columns.categories : columns.numbers).push_back(binding.Name(column));
   }
+  for (const TextColumn& column : batch.categories) columns.types.push_back(column.type);
   return columns;
 }
 
@@ -77,6 +78,7 @@ void Arrivals::StampNew(const Batch& batch, Tile& tile, bool remembers) {
 
 void Arrivals::Take(const Batch& batch, std::size_t offset, bool remembers) {
   Encoder encoder(batch, model_.schema, Fits(), ScreenTimes(batch));
+  if (sink_ && model_.policy.explanation) encoder.NameTokens();
   const Columns columns = remembers ? ColumnsOf(batch, encoder.binding()) : Columns();
   const std::size_t first_refusal = applied_.refusals.size();
   const std::uint64_t learned = subject_.classifier.learned();
@@ -157,11 +159,17 @@ void Arrivals::Serve(const Tile& run, std::size_t offset, const Sink& note) {
     note(scored);
     sink_(scored);
   };
-  if (!run.may_be_soft && offset == 0)
-    return model_.forecaster.Score(subject_, run, std::cref(both));
+  Indices sources;
+  if (!run.may_be_soft) {
+    Tile placed = run;
+    if (offset > 0) {
+      for (const std::size_t source : run.sources) sources.push_back(offset + source);
+      placed.sources = sources;
+    }
+    return model_.forecaster.Score(subject_, placed, std::cref(both));
+  }
 
   Indices firsts;
-  Indices sources;
   Places classes;
   std::vector<Stamp> stamps;
   ForEachEvent(run, [&](std::size_t first, std::size_t count) {
@@ -171,9 +179,13 @@ void Arrivals::Serve(const Tile& run, std::size_t offset, const Sink& note) {
     if (!run.stamps.empty()) stamps.push_back(run.stamps[first]);
   });
   const PickedRows picked(run.rows, firsts);
-  model_.forecaster.Score(
-      subject_, {.rows = picked.rows(), .labels = {classes}, .sources = sources, .stamps = stamps},
-      std::cref(both));
+  model_.forecaster.Score(subject_,
+                          {.rows = picked.rows(),
+                           .labels = {classes},
+                           .sources = sources,
+                           .may_be_soft = true,
+                           .stamps = stamps},
+                          std::cref(both));
 }
 
 // Judges the run's labelled events and, given their columns, remembers all.

@@ -16,6 +16,7 @@ Dispatcher::Dispatcher(Parts& model, const Batch& batch, Time now, Arrivals& arr
       revisions_(model, arrivals, applied),
       columns_(ColumnsOf(batch, Binding(batch, model.schema))) {
   labels_only_.numeric_label = model.schema.numeric_label;
+  labels_only_.infers_types = false;
 }
 
 void Dispatcher::Run() {

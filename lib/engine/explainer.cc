@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "feature/words.h"
 #include "learn/attribution.h"
 
 namespace efda {
@@ -11,6 +12,10 @@ namespace {
 
 constexpr double kEnoughRows = 30;
 constexpr double kErrorsIn95 = 1.959964;
+
+// Of one row, and of one term.
+constexpr std::size_t kMostTerms = 16;
+constexpr std::size_t kMostCharacters = 100;
 
 }  // namespace
 
@@ -33,7 +38,7 @@ bool Explainer::HasLowSupport(std::size_t row, std::size_t k) const {
   const std::span<const std::int32_t> levels = rows_.levels[row];
   const bool has_value =
       std::ranges::any_of(rows_.numbers[row], [](double value) { return !std::isnan(value); }) ||
-      std::ranges::any_of(levels, [](std::int32_t level) { return level >= 0; });
+      !rows_.TokensOf(row).empty();
   return !has_value || std::ranges::count(levels, kUnseen) > 0 ||
          subject_.classifier.weight(k) < kEnoughRows;
 }
@@ -52,8 +57,30 @@ Extra Explainer::Novelty() const {
   return extra;
 }
 
-void Explainer::Explain(const Policy& policy, std::span<const double> log_priors,
-                        std::vector<Extra>& extras) const {
+// A category's term has all that its feature adds, apart from its words.
+std::vector<Term> Explainer::TermsOf(Tokens tokens, const Evidence& evidence) const {
+  const std::vector<Feature>& features = subject_.schema.features();
+  std::vector<std::pair<double, const Token*>> parts;
+  for (std::size_t i = 0; const Token& token : tokens) {
+    const bool is_level = token.role == Token::Role::kLevel;
+    const double part = evidence.of_tokens[i++] +
+                        (is_level ? evidence.of_levels[features[token.feature].column] : 0);
+    if (part != 0) parts.emplace_back(part, &token);
+  }
+  std::ranges::stable_sort(parts, {}, [](const auto& entry) { return -std::abs(entry.first); });
+
+  std::vector<Term> terms;
+  for (const auto& [part, token] : std::span(parts).first(std::min(parts.size(), kMostTerms))) {
+    const std::string& name = rows_.token_names->at(token->key);
+    terms.push_back(
+        {features[token->feature].name, name.substr(0, PrefixBytes(name, kMostCharacters)), part});
+  }
+  return terms;
+}
+
+std::vector<std::vector<Term>> Explainer::Explain(const Policy& policy,
+                                                  std::span<const double> log_priors,
+                                                  std::vector<Extra>& extras) const {
   const std::vector<Feature>& features = subject_.schema.features();
   Extra summary{"explanation",
                 Matrix(rows_.size(), 6, NAN),
@@ -62,13 +89,17 @@ void Explainer::Explain(const Policy& policy, std::span<const double> log_priors
   for (const Feature& feature : features) contributions.columns.push_back(feature.name);
 
   const std::size_t numbers = rows_.numbers.columns;
+  const std::size_t levels = rows_.levels.columns;
+  std::vector<std::vector<Term>> terms(rows_.size());
   for (std::size_t row = 0; row < rows_.size() && predictor_.classes() > 1; ++row) {
     const auto [winner, rival] = ContestOf(row);
     const double log_odds = scores_[row][winner] - scores_[row][rival];
     if (!std::isfinite(log_odds)) continue;  // No other class has a prior above 0.
 
-    std::vector<double> parts(features.size());
-    Evidence evidence{std::span(parts).first(numbers), std::span(parts).subspan(numbers)};
+    const Tokens tokens = rows_.TokensOf(row);
+    std::vector<double> parts(numbers + levels + tokens.size());
+    Evidence evidence{std::span(parts).first(numbers), std::span(parts).subspan(numbers, levels),
+                      std::span(parts).last(tokens.size())};
     predictor_.Explain(rows_.Slice(row, 1), {winner, rival}, evidence);
     MakeFinite({parts.data(), 1, parts.size()});
 
@@ -76,10 +107,14 @@ void Explainer::Explain(const Policy& policy, std::span<const double> log_priors
     const double prior =
         kernels::AbsoluteSum(parts) > 0 ? log_priors[winner] - log_priors[rival] : log_odds;
     Spread(log_odds - prior, parts);
-    for (std::size_t j = 0; const Feature& feature : features) {
-      contributions.values[row][j++] =
-          parts[feature.column + (feature.categorical() ? numbers : 0)];
+    const std::span<double> by_feature = contributions.values[row];
+    for (std::size_t j = 0; j < features.size(); ++j) {
+      if (features[j].numeric()) by_feature[j] = evidence.of_numbers[features[j].column];
+      if (features[j].categorical()) by_feature[j] = evidence.of_levels[features[j].column];
     }
+    for (std::size_t i = 0; const Token& token : tokens)
+      by_feature[token.feature] += evidence.of_tokens[i++];
+    terms[row] = TermsOf(tokens, evidence);
 
     if (policy.has_learned_priors()) {
       evidence.variance +=
@@ -92,6 +127,7 @@ void Explainer::Explain(const Policy& policy, std::span<const double> log_priors
   }
   extras.push_back(std::move(summary));
   extras.push_back(std::move(contributions));
+  return terms;
 }
 
 }  // namespace efda

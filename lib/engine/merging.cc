@@ -71,15 +71,13 @@ void CheckFeatures(const Schema& schema, const Schema& other) {
 
 // Where each of the names is in `ours`, to which `add` adds those that are new.
 template <typename Add>
-Places AlignNames(const Vocabulary& theirs, const Vocabulary& ours, std::size_t limit, Add add) {
+Places AlignNames(const Vocabulary& theirs, const Vocabulary& ours, Add add) {
   Places places;
   for (const std::string& name : theirs.texts()) {
-    const std::int32_t place = ours.Find(name);
+    const std::int32_t place = ours.FindSpelling(name);
     places.push_back(place != kNone ? place : add(name));
   }
-  if (ours.size() <= limit) return places;
-  throw Error(Cause::kLimit, "together they would have over {} classes, or levels of a feature",
-              limit);
+  return places;
 }
 
 // Leaves those that the model lacks, or has an older version of.
@@ -125,16 +123,23 @@ Alignment Align(const Kind& kind, const Schema& other, Schema& schema) {
   for (const Feature& feature : other.features()) {
     if (schema.Find(feature.name) == nullptr) kind.Declare(feature.name, feature.type, schema);
     const std::size_t column = schema.Find(feature.name)->column;
-    (feature.categorical() ? alignment.categoricals : alignment.numbers)
-        .push_back(static_cast<std::int32_t>(column));
+    if (feature.numeric()) alignment.numbers.push_back(static_cast<std::int32_t>(column));
     if (!feature.categorical()) continue;
 
+    // A level for which no name is left has no place.
+    const Vocabulary& levels = schema.levels(column);
+    alignment.categoricals.push_back(static_cast<std::int32_t>(column));
     alignment.levels.push_back(
-        AlignNames(other.levels(feature.column), schema.levels(column), limits::kCategories,
-                   [&](const std::string& level) { return schema.AddLevel(column, level); }));
+        AlignNames(other.levels(feature.column), levels, [&](const std::string& level) {
+          return levels.size() < limits::kCategories ? schema.AddLevel(column, level) : kNone;
+        }));
   }
-  alignment.classes = AlignNames(other.classes(), schema.classes(), limits::kClasses,
+
+  alignment.classes = AlignNames(other.classes(), schema.classes(),
                                  [&](const std::string& name) { return schema.AddClass(name); });
+  if (schema.classes().size() > limits::kClasses) {
+    throw Error(Cause::kLimit, "together they would have over {} classes", limits::kClasses);
+  }
 
   if (std::exchange(schema.may_close, false)) schema.closed = schema.features().size() == features;
   return alignment;

@@ -29,6 +29,31 @@ Classifier MakeClassifier(const Spec& spec, Options& options, Schema& schema) {
   return kind.Make(options, schema);
 }
 
+// The batch with each class under the spelling that came first. Nothing if it is so already.
+std::optional<Batch> Respelt(const Batch& batch, const Vocabulary& classes) {
+  std::optional<Batch> respelt;
+  Vocabulary fresh;
+  const auto first_spelling = [&](const std::string& name) -> const std::string& {
+    if (const std::int32_t k = classes.FindSpelling(name); k != kNone) {
+      return classes.texts()[static_cast<std::size_t>(k)];
+    }
+    const std::int32_t k = fresh.FindSpelling(name);
+    return fresh.texts()[static_cast<std::size_t>(k != kNone ? k : fresh.Add(name))];
+  };
+
+  const auto respell = [&](auto names_of) {
+    for (std::size_t i = 0; const std::string& name : names_of(batch)) {
+      if (const std::string& first = first_spelling(name); first != name) {
+        names_of(respelt ? *respelt : respelt.emplace(batch))[i] = first;
+      }
+      ++i;
+    }
+  };
+  respell([](auto& events) -> auto& { return events.labels.values; });
+  respell([](auto& events) -> auto& { return events.soft_classes; });
+  return respelt;
+}
+
 // Recollected events are encoded where nothing may throw.
 void CheckLayouts(const MemoryState& memory, const Schema& schema) {
   for (const auto& [number, layout] : memory.layouts) {
@@ -186,6 +211,7 @@ void Model::LoadSchema(const ModelState& state) {
   // The names themselves may take a model a little past the limit.
   if (cost().bytes > 2 * limits::kModelBytes) throw Error(Cause::kLimit, "the model is too large");
   schema.closed = state.closed;
+  schema.infers_types = state.infers_types;
   schema.dropped_categories = state.dropped_categories;
   schema.may_close = state.may_close;
 }
@@ -212,6 +238,7 @@ ModelState Model::Save(Extent extent) const {
       .classes = schema().classes().texts(),
       .may_close = schema().may_close,
       .closed = schema().closed,
+      .infers_types = schema().infers_types,
       .dropped_categories = schema().dropped_categories,
       .shards = statistics().Names(),
       .statistics = statistics().Save(with_memory && memory().count(Event::State::kLabelled) > 0)};
@@ -250,6 +277,12 @@ bool Model::Expire(Time now) {
 }
 
 Applied Model::Apply(const Batch& batch, Time now, const Sink& sink, Tape* tape) {
+  const std::optional<Batch> respelt =
+      schema().numeric_label ? std::nullopt : Respelt(batch, schema().classes());
+  return ApplyAsSpelt(respelt ? *respelt : batch, now, sink, tape);
+}
+
+Applied Model::ApplyAsSpelt(const Batch& batch, Time now, const Sink& sink, Tape* tape) {
   const bool remembers = policy().retention.events > 0;
   if (!remembers && !batch.ids.absent() && !batch.has_features() && !batch.retracts) {
     throw Error(Cause::kInvalid, "labels by id, for a model with memory_events=0");
@@ -292,6 +325,7 @@ Applied Model::Predict(const Batch& batch, const Sink& sink, const Query& query)
   }
 
   Encoder encoder(batch, parts_.schema, nullptr);
+  if (policy.explanation) encoder.NameTokens();
   std::optional<std::uint64_t> draws = query.first_draw;
   Applied applied;
   while (const std::optional<Tile> tile = encoder.Next(applied.refusals)) {

@@ -21,6 +21,7 @@ struct ModelState {
   std::vector<std::string> classes;
   bool may_close = false;
   bool closed = false;
+  bool infers_types = false;
   std::uint64_t dropped_categories = 0;
 
   std::vector<ShardName> shards;  // Its own first.
@@ -101,6 +102,7 @@ class Model {
   friend class ModelShare;
 
   void Build(const Spec& spec, Options& options);
+  Applied ApplyAsSpelt(const Batch& batch, Time now, const Sink& sink, Tape* tape);
   void LoadSchema(const ModelState& state);
   void CheckPolicy(const Policy& policy) const;
   void CheckFits(const Shape& shape) const;

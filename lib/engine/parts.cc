@@ -25,14 +25,12 @@ bool Parts::Fits(const Shape& shape, std::size_t shards) const {
 
 void Parts::ForEachTile(const Recollection& events, const std::function<void(const Tile&)>& visit) {
   // The schema has all that it took of them the first time.
-  const std::uint64_t dropped = schema.dropped_categories;
   Encoder encoder(events.batch, schema, [](const Shape&) { return false; });
   std::vector<Refusal> none;
   while (std::optional<Tile> tile = encoder.Next(none)) {
     AddStamps(*this, *tile, [&events](std::size_t row) { return events.stamps[row]; });
     if (tile->rows.size() > 0) visit(*tile);
   }
-  schema.dropped_categories = dropped;
 }
 
 void Parts::Trim(double now) {

@@ -116,7 +116,8 @@ void Reporter::Report(const Subject& subject, const Policy& policy, const Predic
       policy.novelty || policy.abstain_novelty > 0 ? explainer.Novelty() : Extra();
   std::vector<Extra> extras = OfScores(policy, predictor, rows, scores);
   if (policy.novelty) extras.push_back(novelty);
-  if (policy.explanation) explainer.Explain(policy, log_priors_, extras);
+  std::vector<std::vector<Term>> terms;
+  if (policy.explanation) terms = explainer.Explain(policy, log_priors_, extras);
   const Grid<std::uint32_t> top = MostProbable(scores, policy.top.value_or(0));
 
   Grid<float> probabilities(rows.size(), predictor.classes());
@@ -140,6 +141,7 @@ void Reporter::Report(const Subject& subject, const Policy& policy, const Predic
   scored.decisions = decisions;
   scored.top = top;
   scored.extras = extras;
+  scored.terms = terms;
   sink(scored);
 }
 

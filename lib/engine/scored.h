@@ -30,6 +30,13 @@ struct Extra {
 // The one extra of a numeric label: its mean and variance.
 inline constexpr std::string_view kPredictionExtra = "prediction";
 
+// What one word, category or other token adds to a row's explanation.
+struct Term {
+  std::string_view feature;
+  std::string text;
+  double contribution = 0;
+};
+
 // Consecutive accepted rows that were scored with the same parameters. Valid during the call.
 struct Scored {
   std::span<const std::size_t> rows;     // Their places in the batch.
@@ -42,7 +49,8 @@ struct Scored {
   std::span<const std::uint32_t> decisions;
   View<const std::uint32_t> top;  // Each row's most probable classes, in order.
   std::span<const Extra> extras;
-  View<const float> uncalibrated;  // The probabilities before recalibration.
+  View<const float> uncalibrated;            // The probabilities before recalibration.
+  std::span<const std::vector<Term>> terms;  // For each row, with an explanation.
 };
 
 using Sink = std::function<void(const Scored&)>;

@@ -75,7 +75,7 @@ NumberType ParseType(std::string_view text) {
   const auto* entry = std::ranges::find_if(kCatalogue, [&](auto row) { return row.first == name; });
   if (entry == kCatalogue.end()) {
     std::vector<std::string_view> names = TypeNames();
-    names.emplace_back("categorical");
+    names.insert(names.end(), {"categorical", "text", "time", "sparse"});
     throw Error(Cause::kInvalid, "no family {}{}; the choices are: {}", Quoted(name),
                 Hint(name, names), fmt::join(names, ", "));
   }

@@ -37,7 +37,7 @@ void AppendColumn(TextColumn& target, std::size_t rows, const TextColumn& source
 }
 
 TextColumn SliceColumn(const TextColumn& column, std::size_t first, std::size_t count) {
-  TextColumn slice{.name = column.name};
+  TextColumn slice{.name = column.name, .type = column.type};
   if (column.absent()) return slice;
 
   std::unordered_map<std::uint32_t, std::uint32_t> new_codes;
@@ -141,7 +141,9 @@ bool Batch::Matches(const Batch& other) const {
          names == other.names && soft_classes == other.soft_classes &&
          weights.empty() == other.weights.empty() && times.empty() == other.times.empty() &&
          retracts == other.retracts &&
-         std::ranges::equal(categories, other.categories, {}, &TextColumn::name, &TextColumn::name);
+         std::ranges::equal(categories, other.categories, [](const auto& ours, const auto& theirs) {
+           return ours.name == theirs.name && ours.type == theirs.type;
+         });
 }
 
 void Batch::Append(const Batch& other) {

@@ -28,6 +28,10 @@ class Numbers {
   [[nodiscard]] std::size_t value_bytes() const { return single ? sizeof(float) : sizeof(double); }
   [[nodiscard]] std::size_t size() const { return bytes.size() / value_bytes(); }
 
+  [[nodiscard]] double operator[](std::size_t i) const {
+    return single ? As<float>()[i] : As<double>()[i];
+  }
+
   // T must match `single`.
   template <typename T>
   [[nodiscard]] std::span<const T> As() const {
@@ -40,9 +44,20 @@ class Numbers {
 
 // One text a row: values[codes[row]]. An empty text is absent, and so is a column with no codes.
 struct TextColumn {
+  // What a feature becomes that the model does not have yet. One that it has keeps its type.
+  enum class Type : std::uint8_t {
+    kUntyped,  // A category, a text or a time, as its values suggest.
+    kCategory,
+    kText,
+    kTime,
+    kSparse,  // As value/sparse.h writes it.
+    kAny,     // Whatever its values suggest, as in a file: a number too.
+  };
+
   std::string name;
   std::vector<std::string> values;  // Need not be distinct.
   std::vector<std::uint32_t> codes;
+  Type type = Type::kUntyped;
 
   // A column with these texts, one a row.
   static TextColumn Of(std::vector<std::string> texts, std::string name = {});
@@ -60,8 +75,8 @@ struct TextColumn {
 struct Batch {
   std::size_t rows = 0;
   Numbers numbers;
-  std::vector<std::string> names;  // One for each column of `numbers`, or none.
-  std::vector<TextColumn> categories;
+  std::vector<std::string> names;      // One for each column of `numbers`, or none.
+  std::vector<TextColumn> categories;  // Every feature that is written as text.
   TextColumn labels;
   TextColumn ids;
   std::vector<double> weights;  // One a row, or none for all 1.

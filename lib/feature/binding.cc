@@ -4,13 +4,19 @@
 #include <cmath>
 
 #include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
 
 #include "base/limits.h"
 #include "base/text.h"
 #include "numeric/kernels.h"
+#include "value/sparse.h"
+#include "value/time.h"
 
 namespace efda {
 namespace {
+
+// A new column's type is inferred from its first so many values.
+constexpr std::size_t kTypingValues = 1024;
 
 bool IsValidWeight(double weight) {
   return weight == 0 || (weight >= 1 / limits::kWeight && weight <= limits::kWeight);
@@ -28,6 +34,37 @@ std::optional<std::string> NumberFault(double value, const Feature* feature) {
   }
   if (feature == nullptr || feature->support.Contains(value)) return std::nullopt;
   return fmt::format("{} needs {}, got {}", feature->type, feature->support.description, value);
+}
+
+std::string TimeFault(const std::string& value) {
+  return fmt::format("needs a time, such as 2024-03-01T14:30:00Z or seconds since 1970, got {}",
+                     value);
+}
+
+std::optional<std::string> SparseFault(std::string_view entries) {
+  for (SparseReader reader(entries); const auto entry = reader.Next();) {
+    if (auto fault = NumberFault(entry->value, nullptr)) {
+      return fmt::format("the entry {} {}", Quoted(entry->token), *fault);
+    }
+  }
+  return std::nullopt;
+}
+
+// For a value that is written as text.
+std::optional<std::string> ValueFault(std::string_view text, const Binding::Column& column) {
+  if (column.holds == ValueType::kNumber) {
+    const std::optional<double> value = ReadNumber(Trim(text), DecimalMark::kPoint);
+    if (!value) return fmt::format("needs a number, got the text {}", Quoted(text));
+    return std::isnan(*value) ? std::nullopt : NumberFault(*value, column.feature);
+  }
+  if (column.holds == ValueType::kTime) {
+    return ReadTime(Trim(text)) ? std::nullopt : std::optional(TimeFault(Quoted(text)));
+  }
+
+  if (const std::optional<std::string> fault = TextFault(text, limits::kValueBytes)) {
+    return fmt::format("the value {} {}", Quoted(text), *fault);
+  }
+  return column.holds == ValueType::kSparse ? SparseFault(text) : std::nullopt;
 }
 
 void CheckSoftClasses(const Batch& batch, const Schema& schema) {
@@ -67,13 +104,11 @@ Binding::Binding(const Batch& batch, const Schema& schema)
   CheckSoftClasses(batch, schema);
   GatherBounds();
 
-  const auto is_mistyped = [](const Column& column) {
-    return column.is_text && column.feature != nullptr && !column.feature->categorical();
-  };
+  const auto can_fail = [this](const Column& column) { return CanFail(column); };
   only_numbers_can_fail_ = batch.soft_classes.empty() && numeric_label_ == nullptr &&
-                           std::ranges::none_of(columns_, is_mistyped) &&
+                           std::ranges::none_of(columns_, can_fail) &&
                            std::ranges::all_of(batch.weights, IsValidWeight) &&
-                           std::ranges::all_of(batch.categories, AllValid) &&
+
                            AllValid(batch.labels) && AllValid(batch.ids);
 }
 
@@ -101,11 +136,59 @@ void Binding::MatchColumns(const Schema& schema) {
     columns_.push_back({schema.Find(batch_->categories[index].name), /*is_text=*/true, index});
   }
 
-  for (const Column& column : columns_) {
-    if (column.feature != nullptr) continue;
+  for (Column& column : columns_) {
+    if (column.feature != nullptr) {
+      column.holds = column.feature->holds;
+      continue;
+    }
     CheckFeatureName(Name(column));
-    ++(column.is_text ? unknown_.categoricals : unknown_.numbers);
+    column.holds = Infer(column, schema);
+    unknown_.Add(column.holds);
   }
+}
+
+ValueType Binding::Infer(const Column& column, const Schema& schema) const {
+  if (!column.is_text) {
+    if (!schema.infers_types || batch_->names.empty()) return ValueType::kNumber;
+
+    std::vector<double> values;
+    for (std::size_t row = 0; row < batch_->rows && values.size() < kTypingValues; ++row) {
+      const double value = batch_->numbers[row * batch_->names.size() + column.index];
+      if (!std::isnan(value)) values.push_back(value);
+    }
+    return InferType(Name(column), values);
+  }
+
+  const TextColumn& texts = batch_->categories[column.index];
+  switch (texts.type) {
+    case TextColumn::Type::kCategory:
+      return ValueType::kCategory;
+    case TextColumn::Type::kText:
+      return ValueType::kText;
+    case TextColumn::Type::kTime:
+      return ValueType::kTime;
+    case TextColumn::Type::kSparse:
+      return ValueType::kSparse;
+    default:
+      break;
+  }
+
+  const bool may_be_number = texts.type == TextColumn::Type::kAny;
+  if (!schema.infers_types && !may_be_number) return ValueType::kCategory;
+
+  std::vector<std::string_view> values;
+  for (std::size_t row = 0; row < batch_->rows && values.size() < kTypingValues; ++row) {
+    if (!texts[row].empty()) values.push_back(Trim(texts[row]));
+  }
+  return InferType(texts.name, values, may_be_number);
+}
+
+// Apart from a number that lies outside its feature's support.
+bool Binding::CanFail(const Column& column) const {
+  if (!column.is_text) return column.holds == ValueType::kTime;
+  return std::ranges::any_of(batch_->categories[column.index].values, [&](const std::string& text) {
+    return ValueFault(text, column).has_value();
+  });
 }
 
 void Binding::RejectRepeats() const {
@@ -152,14 +235,11 @@ bool Binding::HasValue(const Column& column, std::size_t row,
 std::optional<std::string> Binding::Fault(const Column& column, std::size_t row,
                                           std::span<const double> numbers) const {
   if (!HasValue(column, row, numbers)) return std::nullopt;
-  if (!column.is_text) return NumberFault(numbers[column.index], column.feature);
+  if (column.is_text) return ValueFault(batch_->categories[column.index][row], column);
 
-  const std::string_view text = batch_->categories[column.index][row];
-  if (column.feature != nullptr && !column.feature->categorical()) {
-    return fmt::format("needs a number, got the text {}", Quoted(text));
-  }
-  const std::optional<std::string> fault = TextFault(text);
-  return fault ? fmt::format("the category {} {}", Quoted(text), *fault) : fault;
+  const double value = numbers[column.index];
+  if (column.holds == ValueType::kTime && !ReadTime(value)) return TimeFault(fmt::to_string(value));
+  return NumberFault(value, column.feature);
 }
 
 std::optional<Refusal> Binding::Check(std::size_t row, std::span<const double> numbers) const {

@@ -18,7 +18,8 @@ class Binding {
   struct Column {
     const Feature* feature = nullptr;  // Null if the schema has none of this name.
     bool is_text = false;
-    std::size_t index = 0;  // Among the batch's columns of its sort.
+    std::size_t index = 0;                 // Among the batch's columns of its sort.
+    ValueType holds = ValueType::kNumber;  // As its feature does, or would.
   };
 
   // Throws if the columns cannot be matched at all. The batch must outlive this, and the schema
@@ -28,9 +29,9 @@ class Binding {
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   [[nodiscard]] std::string Name(const Column& column) const;
 
-  // The columns that the schema lacks, as a number of numeric and of categorical features.
+  // The columns that the schema lacks, as the features that they would be.
   [[nodiscard]] const Shape& unknown() const { return unknown_; }
-  [[nodiscard]] bool has_unknown() const { return unknown_.numbers + unknown_.categoricals > 0; }
+  [[nodiscard]] bool has_unknown() const { return unknown_.features() > 0; }
 
   // The batch's numbers are the schema's numeric features, all of them and in order.
   [[nodiscard]] bool numbers_in_place() const { return numbers_in_place_; }
@@ -54,6 +55,8 @@ class Binding {
 
  private:
   void MatchColumns(const Schema& schema);
+  [[nodiscard]] ValueType Infer(const Column& column, const Schema& schema) const;
+  [[nodiscard]] bool CanFail(const Column& column) const;
   void RejectRepeats() const;
   void GatherBounds();
 

@@ -8,6 +8,8 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "feature/tokenizer.h"
+#include "value/spelling.h"
 
 namespace efda {
 namespace {
@@ -15,10 +17,34 @@ namespace {
 // A tile's numbers stay in the processor's cache from scoring to learning.
 constexpr std::size_t kTileRows = 256;
 
+// Long texts end a tile sooner, which bounds its tokens.
+constexpr std::size_t kTileTextBytes = limits::kMebibyte / 4;
+
+// A category with more levels may be free text, whose first values were too short to show it.
+constexpr std::size_t kFewLevels = 20;
+
 constexpr double kSmallestShare = 1e-12;
 
 // The one class of a model whose labels are numbers.
 constexpr std::string_view kOnlyClass = "all";
+
+std::size_t TextBytes(const Batch& batch, std::size_t row) {
+  std::size_t bytes = 0;
+  for (const TextColumn& column : batch.categories) bytes += column[row].size();
+  return bytes;
+}
+
+// A cell of a file has no white space at its ends, unless the model has such a level already.
+std::string_view TextOf(const Schema& schema, const TextColumn& column, std::size_t row,
+                        const Feature& feature) {
+  const std::string_view text = column[row];
+  if (column.type != TextColumn::Type::kAny) return text;
+
+  const std::string_view trimmed = Trim(text);
+  const bool is_level = trimmed.size() < text.size() && feature.categorical() &&
+                        schema.levels(feature.column).Find(text) != kNone;
+  return is_level ? text : trimmed;
+}
 
 }  // namespace
 
@@ -27,6 +53,7 @@ struct Encoder::Scratch {
   Matrix arranged;
   Grid<std::int32_t> levels;  // Holds level + 1 until the tile is done, so that 0 is none.
   std::vector<std::uint8_t> absent;
+  Tokenizer tokenizer;
   Indices sources;
   std::vector<std::int32_t> classes;
   std::vector<double> weights;
@@ -75,11 +102,12 @@ Shape Encoder::WithUnknownColumns() const {
   Shape shape = schema_.shape();
   shape.numbers += binding_.unknown().numbers;
   shape.categoricals += binding_.unknown().categoricals;
+  shape.bags += binding_.unknown().bags;
   return shape;
 }
 
 bool Encoder::CanAdd(const Shape& shape) const {
-  return shape.numbers + shape.categoricals <= limits::kFeatures && fits_(shape);
+  return shape.features() <= limits::kFeatures && fits_(shape);
 }
 
 // For a batch with columns that the schema lacks. A row without a value in them always passes.
@@ -134,42 +162,68 @@ std::optional<Refusal> Encoder::AdmitClasses(std::size_t row,
 void Encoder::AddUnknownColumns() {
   for (const Binding::Column& column : binding_.columns()) {
     if (column.feature != nullptr) continue;
-    schema_.AddFeature(binding_.Name(column),
-                       column.is_text ? std::string(kCategorical) : schema_.inferred_type);
+    schema_.AddFeature(binding_.Name(column), column.holds == ValueType::kNumber
+                                                  ? schema_.inferred_type
+                                                  : std::string(TypeName(column.holds)));
   }
   binding_ = Binding(batch_, schema_);
 }
 
+// A category for which no name is left is known by its token alone.
 std::int32_t Encoder::Level(const Feature& feature, std::string_view text, bool learned) {
   const Vocabulary& levels = schema_.levels(feature.column);
-  const std::int32_t level = levels.Find(text);
-  if (level != kNone || text.empty()) return level;
+  if (levels.size() == limits::kCategories || text.size() > limits::kTextBytes) {
+    return levels.Find(text);
+  }
+
+  const std::int32_t level = levels.FindSpelling(text);
+  if (level != kNone) return level;
   if (!learned) return kUnseen;
 
   Shape shape = schema_.shape();
   ++shape.levels;
-  if (levels.size() < limits::kCategories && fits_(shape)) {
-    return schema_.AddLevel(feature.column, text);
-  }
-  ++schema_.dropped_categories;
-  return kNone;
+  return fits_(shape) ? schema_.AddLevel(feature.column, text) : kNone;
 }
 
-void Encoder::EncodeLevels(std::size_t row, std::span<const double> numbers, bool learned) {
+// Than numbers.
+inline bool Encoder::HasOthers() const {
+  return schema_.shape().categoricals + schema_.shape().bags > 0;
+}
+
+void Encoder::EncodeOthers(std::size_t row, std::span<const double> numbers, bool learned) {
   const std::size_t place = scratch_.sources.size();
   scratch_.levels.Grow(place + 1, schema_.shape().categoricals);
 
+  Tokenizer& tokenizer = scratch_.tokenizer;
+  std::string code;
   for (const Binding::Column& column : binding_.columns()) {
-    if (column.feature == nullptr || !column.feature->categorical()) continue;
+    const Feature* const feature = column.feature;
+    if (feature == nullptr || feature->numeric()) continue;
 
-    std::int32_t level = kNone;
-    if (column.is_text) {
-      level = Level(*column.feature, batch_.categories[column.index][row], learned);
-    } else if (const double code = numbers[column.index]; !std::isnan(code)) {
-      level = Level(*column.feature, fmt::to_string(code + 0.0), learned);  // -0 is 0.
+    if (!column.is_text) {
+      const double number = numbers[column.index] + 0.0;  // -0 is 0.
+      code = std::isnan(number) ? "" : fmt::to_string(number);
     }
-    scratch_.levels[place][column.feature->column] = level + 1;
+    const std::string_view text =
+        column.is_text ? TextOf(schema_, batch_.categories[column.index], row, *feature) : code;
+    if (text.empty()) continue;
+
+    const Tokenizer::Source source{feature->seed,
+                                   static_cast<std::uint16_t>(feature - schema_.features().data())};
+    if (feature->categorical()) {
+      scratch_.levels[place][feature->column] = Level(*feature, text, learned) + 1;
+      tokenizer.AddLevel(source, text);
+      if (schema_.levels(feature->column).size() > kFewLevels || text.size() > limits::kTextBytes)
+        tokenizer.AddWordsOfLevel(source, text);
+    } else if (feature->holds == ValueType::kText) {
+      tokenizer.AddText(source, text);
+    } else if (feature->holds == ValueType::kSparse) {
+      tokenizer.AddSparse(source, text);
+    } else if (const auto moment = ReadTime(Trim(text)); moment && !std::isnan(moment->seconds)) {
+      tokenizer.AddTime(source, *moment);
+    }
   }
+  tokenizer.EndRow(place);
 }
 
 std::optional<Refusal> Encoder::Admit(std::size_t row, std::span<const double> numbers,
@@ -212,6 +266,17 @@ std::optional<Refusal> Encoder::AdmitSoft(std::size_t row, std::span<const doubl
       shares.push_back(share);
     }
   }
+
+  // It is learned once for each of its classes.
+  if (TextBytes(batch_, row) * names.size() >
+      std::max(limits::kValueBytes, TextBytes(batch_, row))) {
+    return Refusal{
+        .row = row,
+        .cause = Cause::kLimit,
+        .message = fmt::format(
+            "its texts, times the {} classes of its soft label, pass the limit of {} MiB",
+            names.size(), limits::kValueBytes / limits::kMebibyte)};
+  }
   if (auto refusal = AdmitClasses(row, names)) return refusal;
 
   const double total = kernels::AbsoluteSum(shares);
@@ -223,7 +288,7 @@ std::optional<Refusal> Encoder::AdmitSoft(std::size_t row, std::span<const doubl
 
 inline void Encoder::Put(std::size_t row, std::span<const double> numbers, std::int32_t k,
                          double share) {
-  if (schema_.shape().categoricals > 0) EncodeLevels(row, numbers, k != kNone);
+  if (HasOthers()) EncodeOthers(row, numbers, k != kNone);
   if (!batch_.weights.empty() || !batch_.soft_classes.empty()) {
     scratch_.weights.push_back(share * (batch_.weights.empty() ? 1 : batch_.weights[row]));
   }
@@ -237,8 +302,7 @@ inline void Encoder::Put(std::size_t row, std::span<const double> numbers, std::
 // them up to the first other, and counts them.
 inline std::size_t Encoder::PutKnown(std::size_t first, std::size_t count) {
   if (batch_.labels.absent() || !batch_.weights.empty() || !batch_.soft_classes.empty() ||
-      binding_.has_unknown() || screen_ || schema_.numeric_label ||
-      schema_.shape().categoricals > 0) {
+      binding_.has_unknown() || screen_ || schema_.numeric_label || HasOthers()) {
     return 0;
   }
 
@@ -266,9 +330,13 @@ ConstView Encoder::ArrangeNumbers(ConstView numbers, std::size_t first) {
   const View<double> arranged = scratch_.arranged.Reuse(sources.size(), schema_.shape().numbers);
   std::ranges::fill(scratch_.arranged.values(), NAN);
   for (const Binding::Column& column : binding_.columns()) {
-    if (column.is_text || column.feature == nullptr || column.feature->categorical()) continue;
-    for (std::size_t place = 0; place < sources.size(); ++place) {
-      arranged[place][column.feature->column] = numbers[sources[place] - first][column.index];
+    if (column.feature == nullptr || !column.feature->numeric()) continue;
+    for (std::size_t place = 0; const std::size_t row : sources) {
+      arranged[place++][column.feature->column] =
+          column.is_text
+              ? ReadNumber(Trim(batch_.categories[column.index][row]), DecimalMark::kPoint)
+                    .value_or(NAN)
+              : numbers[row - first][column.index];
     }
   }
   return arranged;
@@ -276,23 +344,35 @@ ConstView Encoder::ArrangeNumbers(ConstView numbers, std::size_t first) {
 
 std::span<const std::uint8_t> Encoder::AbsentColumns() {
   const Shape& shape = schema_.shape();
-  const std::size_t unknown = binding_.unknown().numbers + binding_.unknown().categoricals;
-  if (binding_.columns().size() - unknown == shape.numbers + shape.categoricals) return {};
+  if (binding_.columns().size() - binding_.unknown().features() == shape.features()) return {};
 
   scratch_.absent.assign(shape.numbers + shape.categoricals, 1);
   for (const Binding::Column& column : binding_.columns()) {
-    if (column.feature == nullptr) continue;
+    if (column.feature == nullptr || (!column.feature->numeric() && !column.feature->categorical()))
+      continue;
     scratch_.absent[column.feature->column + (column.feature->categorical() ? shape.numbers : 0)] =
         0;
   }
+  if (std::ranges::count(scratch_.absent, 1) == 0) return {};
   return scratch_.absent;
+}
+
+std::size_t Encoder::RowsOfTile(std::size_t first) const {
+  const std::size_t parts = std::clamp<std::size_t>(batch_.soft_classes.size(), 1, kTileRows);
+  const std::size_t most = std::min(kTileRows / parts, batch_.rows - first);
+  if (batch_.categories.empty()) return most;
+
+  std::size_t count = 0;
+  for (std::size_t bytes = 0; count < most && bytes * parts < kTileTextBytes; ++count) {
+    bytes += TextBytes(batch_, first + count);
+  }
+  return count;
 }
 
 std::optional<Tile> Encoder::Next(std::vector<Refusal>& refusals) {
   if (next_row_ == batch_.rows) return std::nullopt;
   const std::size_t first = next_row_;
-  const std::size_t parts = std::clamp<std::size_t>(batch_.soft_classes.size(), 1, kTileRows);
-  const std::size_t count = std::min(kTileRows / parts, batch_.rows - first);
+  const std::size_t count = RowsOfTile(first);
   next_row_ += count;
 
   const ConstView numbers = NumbersOf(first, count);
@@ -305,6 +385,7 @@ std::optional<Tile> Encoder::Next(std::vector<Refusal>& refusals) {
   scratch_.weights.clear();
   scratch_.targets.clear();
   scratch_.levels.Clear();
+  scratch_.tokenizer.Start(names_tokens_);
   for (std::size_t offset = 0; offset < count; ++offset) {
     if (checked) offset += PutKnown(first + offset, count - offset);
     if (offset == count) break;
@@ -319,7 +400,9 @@ std::optional<Tile> Encoder::Next(std::vector<Refusal>& refusals) {
   return Tile{.rows = {.numbers = ArrangeNumbers(numbers, first),
                        .levels = scratch_.levels,
                        .may_have_gaps = !ordinary || !binding_.numbers_in_place(),
-                       .absent = AbsentColumns()},
+                       .absent = AbsentColumns(),
+                       .tokens = scratch_.tokenizer.Finish(scratch_.sources.size()),
+                       .token_names = scratch_.tokenizer.names()},
               .labels = {scratch_.classes, scratch_.weights, scratch_.targets},
               .sources = scratch_.sources,
               .may_be_soft = !batch_.soft_classes.empty()};

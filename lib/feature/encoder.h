@@ -69,6 +69,9 @@ class Encoder {
 
   [[nodiscard]] const Binding& binding() const { return binding_; }
 
+  // The tiles from now on have their tokens' names.
+  void NameTokens() { names_tokens_ = true; }
+
   // Encodes the batch's next rows; nothing at its end.
   std::optional<Tile> Next(std::vector<Refusal>& refusals);
 
@@ -88,7 +91,9 @@ class Encoder {
   void Put(std::size_t row, std::span<const double> numbers, std::int32_t k, double share);
   std::size_t PutKnown(std::size_t first, std::size_t count);
   void AddUnknownColumns();
-  void EncodeLevels(std::size_t row, std::span<const double> numbers, bool learned);
+  void EncodeOthers(std::size_t row, std::span<const double> numbers, bool learned);
+  [[nodiscard]] bool HasOthers() const;
+  [[nodiscard]] std::size_t RowsOfTile(std::size_t first) const;
   std::int32_t Level(const Feature& feature, std::string_view text, bool learned);
 
   std::optional<Refusal> Admit(std::size_t row, std::span<const double> numbers, bool checked);
@@ -102,6 +107,7 @@ class Encoder {
   Binding binding_;
   Scratch& scratch_;
   std::size_t next_row_ = 0;
+  bool names_tokens_ = false;
 };
 
 }  // namespace efda

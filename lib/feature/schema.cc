@@ -1,19 +1,47 @@
 #include "feature/schema.h"
 
+#include <array>
+
 #include "base/error.h"
 #include "base/text.h"
+#include "feature/tokenizer.h"
 
 namespace efda {
 
+namespace {
+
+// In the order of ValueType.
+constexpr auto kTypeNames =
+    std::to_array<std::string_view>({kPlainNumber, kCategorical, "text", "time", "sparse"});
+
+}  // namespace
+
+ValueType ValueTypeOf(std::string_view type) {
+  const auto* const name = std::ranges::find(kTypeNames, type);
+  return name == kTypeNames.end() ? ValueType::kNumber
+                                  : static_cast<ValueType>(name - kTypeNames.begin());
+}
+
+std::string_view TypeName(ValueType type) { return kTypeNames[static_cast<std::size_t>(type)]; }
+
+void Shape::Add(ValueType type) {
+  ++(type == ValueType::kNumber ? numbers : type == ValueType::kCategory ? categoricals : bags);
+}
+
 void Schema::AddFeature(std::string name, std::string type, Support support) {
   Feature feature{.name = std::move(name), .type = std::move(type), .support = std::move(support)};
+  feature.holds = ValueTypeOf(feature.type);
+  feature.seed = SeedOf(feature.name);
   if (feature.categorical()) {
-    feature.column = shape_.categoricals++;
+    feature.column = shape_.categoricals;
     levels_.emplace_back();
-  } else {
-    feature.column = shape_.numbers++;
+  } else if (feature.numeric()) {
+    feature.column = shape_.numbers;
     numbers_.push_back(features_.size());
+  } else {
+    feature.column = shape_.bags;
   }
+  shape_.Add(feature.holds);
 
   names_.Add(feature.name);
   features_.push_back(std::move(feature));

@@ -12,19 +12,27 @@
 #include "feature/vocabulary.h"
 #include "numeric/matrix.h"
 #include "numeric/support.h"
+#include "value/type.h"
 
 namespace efda {
 
 inline constexpr std::string_view kCategorical = "categorical";
 inline constexpr std::string_view kPlainNumber = "normal";
 
+// What a feature of this type holds: numbers, for any family. And the name of any other type.
+ValueType ValueTypeOf(std::string_view type);
+std::string_view TypeName(ValueType type);
+
 struct Feature {
   std::string name;
-  std::string type;  // kCategorical, or a family with its options.
+  std::string type;  // A TypeName(), or a family with its options.
   Support support;
-  std::size_t column = 0;  // Among the numeric features, or among the categorical ones.
+  ValueType holds = ValueType::kNumber;
+  std::size_t column = 0;  // Among the numeric features, the categorical ones, or the bags.
+  std::uint64_t seed = 0;  // Of its tokens' keys.
 
-  [[nodiscard]] bool categorical() const { return type == kCategorical; }
+  [[nodiscard]] bool numeric() const { return holds == ValueType::kNumber; }
+  [[nodiscard]] bool categorical() const { return holds == ValueType::kCategory; }
 };
 
 // The sizes on which a model's time and memory depend.
@@ -34,6 +42,10 @@ struct Shape {
   std::size_t levels = 0;  // Over all categorical features.
   std::size_t classes = 0;
   std::size_t text_bytes = 0;  // Of the levels and classes.
+  std::size_t bags = 0;        // Features that are only tokens: texts, times and sparse vectors.
+
+  [[nodiscard]] std::size_t features() const { return numbers + categoricals + bags; }
+  void Add(ValueType type);
 
   bool operator==(const Shape&) const = default;
 };
@@ -74,7 +86,11 @@ class Schema {
   // Takes no new features: the first labelled event had only declared ones.
   bool closed = false;
 
-  // Category values that found their feature at its limit.
+  // A column without a type may become a text or a time, and a column of codes a category. If
+  // not, numbers are numbers and texts are categories.
+  bool infers_types = true;
+
+  // Category values that format 1 took as missing, since their feature had no name left for them.
   std::uint64_t dropped_categories = 0;
 
  private:

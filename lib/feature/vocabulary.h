@@ -8,6 +8,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "value/spelling.h"
+
 namespace efda {
 
 // In place of a class or a category's level: there is none.
@@ -21,6 +23,15 @@ class Vocabulary {
   [[nodiscard]] std::int32_t Find(std::string_view text) const {
     const auto entry = numbers_.find(absl::string_view(text.data(), text.size()));
     return entry == numbers_.end() ? kNone : entry->second;
+  }
+
+  // The same, under any of its spellings.
+  [[nodiscard]] std::int32_t FindSpelling(std::string_view text) const {
+    if (const std::int32_t number = Find(text); number != kNone) return number;
+    for (const std::string& spelling : Spellings(text)) {
+      if (const std::int32_t number = Find(spelling); number != kNone) return number;
+    }
+    return kNone;
   }
 
   // `text` must be new.

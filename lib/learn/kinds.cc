@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <absl/strings/match.h>
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include "base/error.h"
@@ -43,7 +43,8 @@ NumberType TypeOf(const std::string& feature, std::string_view type) {
 }  // namespace
 
 bool IsJoint(const std::string& type) {
-  return type != kCategorical && ParseType(type).joint != NumberType::Joint::kAlone;
+  return ValueTypeOf(type) == ValueType::kNumber &&
+         ParseType(type).joint != NumberType::Joint::kAlone;
 }
 
 std::span<const Kind> Kinds() { return kKinds; }
@@ -63,7 +64,8 @@ Classifier Kind::Make(Options& options, Schema& schema) const {
 
   Learners learners;
   make({options, estimator, schema}, learners);
-  if (!learns_categories) learners.push_back(MakeCategories(estimator));
+  if (!learns_categories)
+    learners.push_back(MakeCategories(estimator, /*counts_tokens=*/make_online == nullptr));
   return {std::move(learners), estimator, Forgetting(options), /*merges=*/make_online == nullptr};
 }
 
@@ -75,16 +77,18 @@ void Kind::Declare(const std::string& feature, std::string_view type, Schema& sc
   if (schema.features().size() == limits::kFeatures) {
     throw Error(Cause::kLimit, "a model can have {} features", limits::kFeatures);
   }
-  if (absl::EqualsIgnoreCase(std::string(type), std::string(kCategorical))) {
-    return schema.AddFeature(feature, std::string(kCategorical));
+  if (const ValueType holds = ValueTypeOf(absl::AsciiStrToLower(std::string(type)));
+      holds != ValueType::kNumber) {
+    return schema.AddFeature(feature, std::string(TypeName(holds)));
   }
 
   const NumberType parsed = TypeOf(feature, type);
   if (!takes_families && parsed.text != kPlainNumber) {
-    throw Error(Cause::kInvalid,
-                "feature {}: {} takes only {} and {}; {} needs one of the kinds {}",
-                Quoted(feature), name, kPlainNumber, kCategorical, parsed.text,
-                KindsWith(&Kind::takes_families));
+    throw Error(
+        Cause::kInvalid,
+        "feature {}: {} takes only {}, {}, text, time and sparse; {} needs one of the kinds {}",
+        Quoted(feature), name, kPlainNumber, kCategorical, parsed.text,
+        KindsWith(&Kind::takes_families));
   }
   schema.AddFeature(feature, parsed.text, parsed.support);
 }

@@ -27,7 +27,8 @@ struct Contest {
 struct Evidence {
   std::span<double> of_numbers;
   std::span<double> of_levels;
-  double variance = 0;  // Of their sum, as an estimate. NaN if it is not known.
+  std::span<double> of_tokens;  // For each of the row's.
+  double variance = 0;          // Of their sum, as an estimate. NaN if it is not known.
 };
 
 // How far one row lies from a class: about chi-squared on `freedom` degrees, for a row of that
@@ -65,8 +66,9 @@ class Scorer {
     return std::nullopt;
   }
 
-  // Adds the evidence of one row, if its scores are a sum over features. If not it returns false,
-  // and is explained by scoring other rows, which start from the classes' means.
+  // Adds the evidence of one row, if its scores are a sum over features. If not it adds only that
+  // of its tokens and returns false. It is then explained by scoring other rows, which start from
+  // the classes' means and have no tokens.
   virtual bool Explain(const Rows& /*row*/, Contest /*contest*/, Evidence& /*evidence*/) const {
     return false;
   }

@@ -15,6 +15,13 @@ void Decode(v1::Events& events, Batch& batch);
 
 inline v1::Cause Encode(Cause cause) { return static_cast<v1::Cause>(cause); }
 
+inline v1::TextColumn::Type Encode(TextColumn::Type type) {
+  return static_cast<v1::TextColumn::Type>(type);
+}
+
+// Throws for a number that is no type.
+TextColumn::Type DecodeType(int type);
+
 v1::Refusal Encode(const Refusal& refusal);
 
 }  // namespace efda::wire

@@ -9,6 +9,12 @@ namespace {
 
 constexpr std::size_t kMessageBytes = std::size_t{128} * 1024;
 
+std::size_t BytesOf(std::span<const Term> terms) {
+  std::size_t bytes = 0;
+  for (const Term& term : terms) bytes += term.feature.size() + term.text.size() + 20;
+  return bytes;
+}
+
 void NameTable(const Extra& extra, v1::Table& table) {
   table.mutable_name()->assign(extra.name);
   table.mutable_columns()->Add(extra.columns.begin(), extra.columns.end());
@@ -89,6 +95,19 @@ void PosteriorWriter::AddExtras(const Scored& scored, std::size_t first, std::si
   }
 }
 
+// For the rows that come next in the message.
+void PosteriorWriter::AddTerms(const Scored& scored, std::size_t first, std::size_t count) {
+  for (std::uint32_t row = 0; row < count && !scored.terms.empty(); ++row) {
+    for (const Term& term : scored.terms[first + row]) {
+      v1::Posteriors::Term& encoded = *message_.add_terms();
+      encoded.set_row(message_.rows() + row);
+      encoded.mutable_feature()->assign(term.feature);
+      encoded.set_text(term.text);
+      encoded.set_contribution(term.contribution);
+    }
+  }
+}
+
 void PosteriorWriter::Add(std::string_view model, const TextColumn& ids, const Scored& scored) {
   const std::size_t columns = scored.top.columns > 0 ? scored.top.columns : scored.classes.size();
   std::size_t row_bytes = columns * sizeof(float);
@@ -108,7 +127,7 @@ void PosteriorWriter::Add(std::string_view model, const TextColumn& ids, const S
 
     std::size_t bytes = bytes_;
     for (; end < scored.rows.size() && bytes < most_bytes_; ++end) {
-      bytes += row_bytes;
+      bytes += row_bytes + (scored.terms.empty() ? 0 : BytesOf(scored.terms[end]));
       if (ids.absent()) continue;
       const std::string_view id = ids[scored.rows[end]];
       message_.add_ids()->assign(id);
@@ -117,6 +136,7 @@ void PosteriorWriter::Add(std::string_view model, const TextColumn& ids, const S
     bytes_ = bytes;
 
     const auto count = static_cast<std::uint32_t>(end - first);
+    AddTerms(scored, first, count);
     message_.set_rows(message_.rows() + count);
     AddProbabilities(scored, first, count);
     AddExtras(scored, first, count);

@@ -35,6 +35,7 @@ class PosteriorWriter {
  private:
   void Start(std::string_view model, std::span<const std::string> classes);
   void AddProbabilities(const Scored& scored, std::size_t first, std::size_t count);
+  void AddTerms(const Scored& scored, std::size_t first, std::size_t count);
   void AddExtras(const Scored& scored, std::size_t first, std::size_t count);
 
   Output output_;

@@ -51,7 +51,8 @@ v1::Alarm Encode(const Alarm& alarm, std::string_view model, const Schema& schem
   encoded.mutable_model()->assign(model);
   encoded.set_change(kChanges.at(static_cast<std::size_t>(alarm.what)));
   for (const Feature& feature : schema.features()) {
-    const bool is_meant = feature.categorical() == of_categories && feature.column == alarm.column;
+    const bool is_meant = (of_categories ? feature.categorical() : feature.numeric()) &&
+                          feature.column == alarm.column;
     if (is_meant && alarm.what != Alarm::Of::kLoss) encoded.set_feature(feature.name);
   }
   encoded.set_event(alarm.event);

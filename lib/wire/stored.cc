@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "efda/v1/stored.pb.h"
+#include "wire/events.h"
 #include "wire/models.h"
 
 namespace efda::wire {
@@ -46,6 +47,7 @@ void PutMemory(const MemoryState& memory, v1::StoredModel::Memory& target) {
     entry.mutable_numbers()->Add(columns.numbers.begin(), columns.numbers.end());
     entry.mutable_categories()->Add(columns.categories.begin(), columns.categories.end());
     entry.set_float32(columns.single);
+    for (const TextColumn::Type type : columns.types) entry.add_types(Encode(type));
     entry.set_classes_have_moved(layout.classes.has_value());
     if (layout.classes)
       entry.mutable_classes()->Add(layout.classes->begin(), layout.classes->end());
@@ -62,6 +64,8 @@ MemoryState DecodeMemory(const v1::StoredModel::Memory& stored) {
     layout.columns = {{entry.numbers().begin(), entry.numbers().end()},
                       {entry.categories().begin(), entry.categories().end()},
                       entry.float32()};
+    for (const int type : entry.types()) layout.columns.types.push_back(DecodeType(type));
+    layout.columns.types.resize(layout.columns.categories.size());
     if (entry.classes_have_moved())
       layout.classes.emplace(entry.classes().begin(), entry.classes().end());
   }
@@ -83,6 +87,7 @@ std::string EncodeState(const NamedState& model) {
   stored.mutable_classes()->Add(state.classes.begin(), state.classes.end());
   stored.set_may_close(state.may_close);
   stored.set_closed(state.closed);
+  stored.set_infers_types(state.infers_types);
   stored.set_dropped_categories(state.dropped_categories);
 
   for (const auto& [origin, version] : state.shards) {
@@ -108,6 +113,7 @@ NamedState DecodeState(std::string_view bytes) {
                    .classes = {stored.classes().begin(), stored.classes().end()},
                    .may_close = stored.may_close(),
                    .closed = stored.closed(),
+                   .infers_types = stored.infers_types(),
                    .dropped_categories = stored.dropped_categories(),
                    .statistics = DecodeArrays(stored.statistics()),
                    .monitor = DecodeArrays(stored.monitor())};

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "auto/streams.h"
+#include "testing/raw_events.h"
 
 namespace efda::test {
 namespace {
@@ -42,14 +43,12 @@ Posteriors Follow(Model& model, const Batch& batch, const Schedule& schedule) {
 class LabelOrder : public testing::TestWithParam<std::uint64_t> {};
 INSTANTIATE_TEST_SUITE_P(Seeds, LabelOrder, testing::Range<std::uint64_t>(1, 7));
 
-TEST_P(LabelOrder, AnyOrderGroupingOrDelayGivesTheSameModel) {
-  Blobs blobs(20, GetParam());
-  const Batch batch = Imbalanced(blobs, 20 * kDay);
-  const Batch fresh = Imbalanced(blobs, 10'000);
+// For 20 days of events.
+void ExpectTheSameInAnyOrder(const Batch& batch, const Batch& fresh, std::uint64_t seed, double mean_within) {
   const Posteriors in_order = PredictAfter(kAuto, batch, fresh);
 
   Indices random = Sequence(batch.rows);
-  std::ranges::shuffle(random, std::mt19937_64(GetParam()));
+  std::ranges::shuffle(random, std::mt19937_64(seed));
   const auto today = [](std::size_t row) { return row / kDay; };
   const auto at_the_end = [](std::size_t /*row*/) { return 20; };
   const auto is_rare = [&](std::size_t row) { return batch.labels[row] == "rare"; };
@@ -71,8 +70,26 @@ TEST_P(LabelOrder, AnyOrderGroupingOrDelayGivesTheSameModel) {
     Follow(model, batch, schedule);
     const Posteriors posteriors = Predict(model, fresh);
     EXPECT_NEAR(LogLoss(posteriors, fresh) / LogLoss(in_order, fresh), 1, 0.03) << schedule.name;
-    EXPECT_NEAR(MeanOf(posteriors, "rare") / MeanOf(in_order, "rare"), 1, 0.1) << schedule.name;
+    EXPECT_NEAR(MeanOf(posteriors, "rare") / MeanOf(in_order, "rare"), 1, mean_within) << schedule.name;
   }
+}
+
+TEST_P(LabelOrder, AnyOrderGroupingOrDelayGivesTheSameModel) {
+  Blobs blobs(20, GetParam());
+  const Batch batch = Imbalanced(blobs, 20 * kDay);
+  ExpectTheSameInAnyOrder(batch, Imbalanced(blobs, 10'000), GetParam(), 0.1);
+}
+
+// The regressions' last steps leave some noise in the mean probability, in any order.
+TEST_P(LabelOrder, AndSoItDoesOnRawEvents) {
+  RawEvents events({.classes = 2, .first_share = 0.05, .seed = GetParam()});
+  const auto draw = [&events](std::size_t rows) {
+    Batch batch = events.Draw(rows);
+    for (std::string& name : batch.labels.values) name = name == "c0" ? "rare" : "usual";
+    return WithIds(std::move(batch));
+  };
+  const Batch batch = draw(20 * kDay);
+  ExpectTheSameInAnyOrder(batch, draw(10'000), GetParam(), 0.15);
 }
 
 // The features are noise, so the share is all there is to know.

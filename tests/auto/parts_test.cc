@@ -143,8 +143,8 @@ TEST(Forest, ItLearnsAnExclusiveOrAmongNoise) {
 }
 
 // One event in a hundred is of class 1.
-Sample SampleOf(std::span<const double> positions) {
-  Sample sample;
+StratifiedSample SampleOf(std::span<const double> positions) {
+  StratifiedSample sample;
   for (std::size_t offered = 0; const double& position : positions) {
     const std::int32_t k = std::fmod(position, 100) == 0 ? 1 : 0;
     const Stamp stamp{position};
@@ -157,10 +157,10 @@ Sample SampleOf(std::span<const double> positions) {
   return sample;
 }
 
-TEST(Sample, ItKeepsARareClassWholeAndStandsForAllEventsInAnyOrder) {
+TEST(StratifiedSample, ItKeepsARareClassWholeAndStandsForAllEventsInAnyOrder) {
   std::vector<double> positions(100'000);
   std::iota(positions.begin(), positions.end(), 1);
-  const Sample sample = SampleOf(positions);
+  const StratifiedSample sample = SampleOf(positions);
   ASSERT_LT(sample.size(), positions.size() / 4);
   EXPECT_EQ(std::ranges::count(sample.examples().labels().classes, 1), 1000);
   EXPECT_NEAR(kernels::AbsoluteSum(sample.Inflated().labels().weights), 100'000, 2000);

@@ -1,5 +1,6 @@
 """What is acknowledged survives, and counts once."""
 
+import json
 import re
 import resource
 import shutil
@@ -57,6 +58,48 @@ def test_a_model_is_as_it_was_after_a_restart(daemon, kind, features, how):
     daemon.restart(how)
     # Logged batches are summed again in other blocks, which rounds differently.
     assert behaviour() == pytest.approx(before, rel=1e-9, abs=1e-10)
+
+
+@each_ending
+@pytest.mark.parametrize("kind", ["auto", "efda", "glm"])
+def test_raw_events_get_their_late_labels_through_restarts(make_daemon, kind, how):
+    random = np.random.default_rng(0)
+    labels = random.integers(3, size=1200)
+    events = [
+        json.dumps(
+            {
+                "id": f"e{row}",
+                "note": " ".join(f"w{w}" for w in random.integers(10 * k, 10 * k + 30, size=6)),
+                "at": f"2024-03-{1 + row // 50:02}T{random.integers(24):02}:00:00Z",
+                "card": {"id": int(random.integers(200)), "tags": [f"t{random.integers(k + 2)}"]},
+                "amount": random.normal(k),
+            }
+        )
+        for row, k in enumerate(labels)
+    ]
+    orders = [first + random.permutation(300) for first in range(0, 1200, 300)]
+
+    def posteriors(restarts):
+        daemon = make_daemon()
+        daemon.efda("create", "default", "--kind", kind)
+        for order in orders:
+            daemon.efda("learn", "-", stdin="\n".join(events[order.min() : order.max() + 1]))
+            if restarts:
+                daemon.restart(how)
+            late = "".join(f"e{row},c{labels[row]}\n" for row in order)
+            daemon.efda("label", "-", stdin="id,label\n" + late)
+            if restarts:
+                daemon.restart(how)
+
+        assert daemon.show()["learned"] == 1200
+        return daemon.efda("predict", "-", "--json", stdin="\n".join(events)).json_lines
+
+    restarted = posteriors(True)
+    assert leaves(restarted) == pytest.approx(leaves(posteriors(False)), abs=1e-5)
+    assert (
+        np.mean([row["predicted"] == f"c{k}" for row, k in zip(restarted, labels, strict=True)])
+        > 0.9
+    )
 
 
 @each_ending

@@ -106,7 +106,7 @@ def test_categories(daemon, control):
     assert refused_rows(control, raw.events(*blobs(20_000), categories=[column])) == []
 
     (model,) = daemon.status()["models"]
-    assert (model["learned"], model["dropped_categories"]) == (20_000, 20_000 - 16_384)
+    assert (model["learned"], model["dropped_categories"]) == (20_000, 0)
 
 
 def test_model_bytes(daemon, control):

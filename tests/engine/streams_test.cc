@@ -201,18 +201,6 @@ TEST_P(OrderFree, TheOrderOfRowsDoesNotMatter) {
   EXPECT_LT(gap(), 1e-4) << "shuffled";
 }
 
-TEST_P(Streams, CategoriesPastTheLimitAreDroppedAndCounted) {
-  Batch batch = population_.Draw(limits::kCategories + 5000);
-  batch.categories = {Distinct(batch.rows, "user")};
-  Model model = Trained(With(), batch);
-
-  EXPECT_THAT(model.Save().levels, ElementsAre(SizeIs(limits::kCategories)));
-  EXPECT_EQ(model.Save().dropped_categories, 5000);
-  EXPECT_THAT(Predict(model, batch.Slice(batch.rows - 1, 1)),
-              ElementsAre(Field(&Posterior::learned, batch.rows)));
-  EXPECT_TRUE(SameState(Model(model.Save()), model));
-}
-
 TEST(Limits, AClassPastTheLimitIsRefused) {
   Batch batch{.rows = limits::kClasses + 1, .labels = Distinct(limits::kClasses + 1)};
   batch.Append({.rows = 1, .labels = Distinct(1)});

@@ -13,6 +13,7 @@
 
 #include "engine/model.h"
 #include "testing/kinds.h"
+#include "testing/raw_events.h"
 #include "testing/samples.h"
 #include "wire/stored.h"
 
@@ -71,6 +72,8 @@ inline std::vector<Example> Examples() {
     for (const char* kind : kFamilyKinds)
       examples.push_back({{kind, families, settings}, positive});
   }
+  for (const char* kind : {"auto", "efda", "glm"})
+    examples.push_back({{kind}, RawEvents({}).Draw(8)});
   return examples;
 }
 

@@ -1,7 +1,7 @@
 #include "base/limits.h"
 #include "input/reading.h"
 
-namespace efda::cli {
+namespace efda {
 namespace {
 
 TEST(Columns, OptionsChooseTheirUses) {
@@ -67,4 +67,4 @@ TEST(Columns, FeaturesAreLimited) {
 }
 
 }  // namespace
-}  // namespace efda::cli
+}  // namespace efda

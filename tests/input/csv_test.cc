@@ -1,6 +1,6 @@
 #include "input/reading.h"
 
-namespace efda::cli {
+namespace efda {
 namespace {
 
 TEST(Csv, GivesTheSameRowsHoweverTheFileWasSaved) {
@@ -93,4 +93,4 @@ TEST(Csv, NamesOtherKindsOfFile) {
 }
 
 }  // namespace
-}  // namespace efda::cli
+}  // namespace efda

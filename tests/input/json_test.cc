@@ -1,6 +1,6 @@
 #include "input/reading.h"
 
-namespace efda::cli {
+namespace efda {
 namespace {
 
 TEST(Json, ReadsEveryKindOfValue) {
@@ -48,4 +48,4 @@ TEST(Json, ADocumentIsToldApartFromLines) {
 }
 
 }  // namespace
-}  // namespace efda::cli
+}  // namespace efda

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-namespace efda::cli {
+namespace efda {
 namespace {
 
 std::string Describe(const Batch& batch, std::size_t row) {
@@ -74,4 +74,4 @@ std::string Repeated(std::string_view text, std::size_t count) {
   return repeated;
 }
 
-}  // namespace efda::cli
+}  // namespace efda

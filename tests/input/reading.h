@@ -9,7 +9,7 @@
 
 #include "input/event_reader.h"
 
-namespace efda::cli {
+namespace efda {
 
 using testing::AllOf;
 using testing::ElementsAre;
@@ -35,4 +35,4 @@ std::vector<std::string> RowsOf(std::string_view text, const ReaderOptions& opti
 
 std::string Repeated(std::string_view text, std::size_t count);
 
-}  // namespace efda::cli
+}  // namespace efda

@@ -9,7 +9,7 @@
 #include "input/format.h"
 #include "input/reading.h"
 
-namespace efda::cli {
+namespace efda {
 namespace {
 
 class Pipe {
@@ -144,4 +144,4 @@ TEST(Stream, AFileThatCannotBeReadIsNamed) {
 }
 
 }  // namespace
-}  // namespace efda::cli
+}  // namespace efda

@@ -1,6 +1,6 @@
 #include "input/reading.h"
 
-namespace efda::cli {
+namespace efda {
 namespace {
 
 TEST(Values, NumbersKeepEveryDigit) {
@@ -68,4 +68,4 @@ TEST(Values, EachChunkHasItsOwnDictionary) {
 }
 
 }  // namespace
-}  // namespace efda::cli
+}  // namespace efda

@@ -165,8 +165,13 @@ def test_a_project_builds_against_the_installation(installed, daemon, folder):
         assert_needs_no_checkout(program, installed)
 
 
-def test_the_engine_alone_needs_neither_zeromq_nor_protobuf(installed, folder):
-    absent = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("PkgConfig", "Protobuf")]
-    build = configure_consumer(installed, folder, "-DEFDA_COMPONENTS=engine", *absent)
+def test_the_engine_alone_needs_neither_zeromq_nor_protobuf(installed, folder, monkeypatch):
+    for name in ("libutf8proc", "libxxhash"):
+        path = subprocess.check_output(["pkg-config", "--path", name], text=True).strip()
+        shutil.copy(path, folder)
+    monkeypatch.setenv("PKG_CONFIG_LIBDIR", str(folder))
+
+    absent = "-DCMAKE_DISABLE_FIND_PACKAGE_Protobuf=ON"
+    build = configure_consumer(installed, folder, "-DEFDA_COMPONENTS=engine", absent)
     rules = (build / "build.ninja").read_text()
     assert "libefda_engine.a" in rules and "zmq" not in rules and "protobuf" not in rules

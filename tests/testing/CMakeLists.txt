@@ -1,3 +1,3 @@
-efda_library(samples samples.cc USES efda_feature)
+efda_library(samples raw_events.cc samples.cc USES efda_feature)
 efda_library(model_checks model_checks.cc USES efda_engine efda_samples GTest::gmock)
 efda_library(faulty_disk faulty_disk.cc USES efda_base SQLite::SQLite3)

@@ -76,6 +76,54 @@ TEST(Events, PartsThatDisagreeAreRefused) {
   }
 }
 
+v1::Events WithSparse(const std::function<void(v1::SparseColumn&)>& change) {
+  v1::Events events;
+  events.set_rows(3);
+  v1::SparseColumn& column = *events.add_sparse();
+  column.set_name("bag");
+  for (const std::uint32_t length : {2, 0, 1}) column.add_lengths(length);
+  for (const std::uint64_t index : {1, 0, 1}) column.add_indices(index);
+  change(column);
+  return events;
+}
+
+TEST(Events, SparseColumnsBecomeTheirText) {
+  v1::Events events = WithSparse([](v1::SparseColumn& column) {
+    for (const double value : {0.1, 1.0, -3.0}) column.add_values(value);
+    for (const char* token : {"red hat", "a:b"}) column.add_tokens(token);
+  });
+  Batch batch;
+  wire::Decode(events, batch);
+  events = Encoded(batch);
+  wire::Decode(events, batch);
+
+  EXPECT_EQ(batch.categories.at(0).type, TextColumn::Type::kSparse);
+  EXPECT_THAT(batch.categories[0].values,
+              testing::ElementsAre(R"(a\:b:0.1 red\ hat)", "", R"(a\:b:-3)"));
+}
+
+TEST(Events, SparseColumnsThatDisagreeOrWouldSwellAreRefused) {
+  const auto decoding = [](const std::function<void(v1::SparseColumn&)>& change) {
+    return Decoding(WithSparse(change).SerializeAsString());
+  };
+  EXPECT_THAT(decoding([](auto& column) { column.add_indices(5); }),
+              Fails(Cause::kMalformed, "bag"));
+  EXPECT_THAT(decoding([](auto& column) { column.add_values(5); }),
+              Fails(Cause::kMalformed, "bag"));
+  EXPECT_THAT(decoding([](auto& column) { column.add_tokens("one"); }),
+              Fails(Cause::kMalformed, "bag"));
+  EXPECT_THAT(decoding([](auto& column) { column.add_lengths(0); }),
+              Fails(Cause::kMalformed, "bag"));
+
+  const auto swell = [](v1::SparseColumn& column) {
+    column.add_tokens(std::string(limits::kMebibyte, 'x'));
+    column.add_tokens("y");
+    column.set_lengths(2, 100'001);
+    column.mutable_indices()->Resize(100'003, 0);
+  };
+  EXPECT_THAT(decoding(swell), Fails(Cause::kLimit, "64 MiB"));
+}
+
 TEST(Events, AnotherTypeOrANewerFieldIsRefused) {
   v1::Request request;
   *request.mutable_learn()->mutable_events() = Encoded(MixedBatch(4));

@@ -20,7 +20,8 @@ namespace efda {
 struct Columns {
   std::vector<std::string> numbers;
   std::vector<std::string> categories;
-  bool single = false;  // The numbers are float32.
+  bool single = false;                  // The numbers are float32.
+  std::vector<TextColumn::Type> types;  // For each of `categories`.
 
   [[nodiscard]] std::size_t number_bytes() const {
     return numbers.size() * (single ? sizeof(float) : sizeof(double));

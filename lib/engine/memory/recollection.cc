@@ -12,8 +12,9 @@ Recollection Start(const Event& event, const Columns& columns, std::vector<std::
   Recollection recollection{.batch = {.names = columns.numbers, .soft_classes = std::move(classes)},
                             .layout = event.layout};
   recollection.batch.numbers.single = columns.single;
-  for (const std::string& name : columns.categories) {
-    recollection.batch.categories.push_back({.name = name});
+  for (std::size_t j = 0; j < columns.categories.size(); ++j) {
+    recollection.batch.categories.push_back(
+        {.name = columns.categories[j], .type = columns.types[j]});
   }
   return recollection;
 }
@@ -28,14 +29,14 @@ void Recollect(const Event& event, const Columns& columns, Recollections& recoll
   for (const Share& share : shares) classes.push_back(share.name);
 
   if (recollections.empty() || recollections.back().layout != event.layout ||
-      recollections.back().batch.rows == kRows ||
-      recollections.back().batch.numbers.bytes.size() > limits::kMebibyte ||
+      recollections.back().batch.rows == kRows || recollections.back().bytes > limits::kMebibyte ||
       recollections.back().batch.soft_classes != classes) {
     recollections.push_back(Start(event, columns, std::move(classes)));
   }
 
   Batch& batch = recollections.back().batch;
   std::string_view values = event.values;
+  recollections.back().bytes += values.size();
   batch.numbers.bytes += bytes::Take(columns.number_bytes(), values);
   for (TextColumn& column : batch.categories) column.Add(bytes::TakeText(values));
   batch.labels.Add(shares.empty() ? event.label : "");

@@ -11,6 +11,7 @@ struct Recollection {
   Batch batch;
   std::vector<Stamp> stamps;
   std::uint64_t layout = 0;
+  std::size_t bytes = 0;  // Of the values.
 };
 
 // In order. One ends where the columns change, and before it grows large.

@@ -54,17 +54,18 @@ std::optional<std::string> ModelShare::Obstacle(const Spec& spec) {
     return "the family of a feature that is not declared is chosen from the data";
   }
   for (const Feature& feature : schema.features()) {
-    if (feature.categorical() || !ParseType(feature.type).choose) continue;
+    if (!feature.numeric() || !ParseType(feature.type).choose) continue;
     return fmt::format("the family of the feature {}, {}, is chosen from the data",
                        Quoted(feature.name), feature.type);
   }
   return std::nullopt;
 }
 
-// A feature that came later would have its family chosen from the data.
+// A feature that came later would have its type, or its family, chosen from each partition's data.
 Model ModelShare::Start(const Spec& spec, std::size_t partitions) {
   Model model(spec);
   Schema& schema = model.parts_.schema;
+  schema.infers_types = partitions == 1;
   if (partitions > 1 && InfersFamilies(schema)) {
     schema.may_close = false;
     schema.closed = true;

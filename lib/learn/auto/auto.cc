@@ -4,6 +4,8 @@
 #include "learn/auto/champion_challenger.h"
 #include "learn/auto/migration.h"
 #include "learn/auto/temporal/temporal_model.h"
+
+#include "learn/auto/tokens/token_model.h"
 #include "learn/online_classifier.h"
 
 namespace efda {
@@ -17,6 +19,9 @@ constexpr double kLongestTemporalLag = 32;
 
 // Each of a class's first few events ends a run.
 constexpr double kFirstEvents = 4;
+
+// Tokens that first come after so many events must prove themselves.
+constexpr double kLateEvents = 32;
 
 // Each number's family, as the kind efda finds it in a sample.
 void DescribeFamilies(Schema schema, Examples examples, Tables& tables) {
@@ -36,7 +41,7 @@ void DescribeFamilies(Schema schema, Examples examples, Tables& tables) {
       families.Describe(schema, families.Priors()), std::back_inserter(tables),
       [&](const Table& table) {
         const Feature* feature = schema.Find(table.feature);
-        return feature != nullptr && !feature->categorical() &&
+        return feature != nullptr && feature->numeric() &&
                (table.name == "family" || table.name == "sums" || table.name == "parameters");
       });
 }
@@ -68,7 +73,8 @@ class Auto final : public OnlineClassifier {
     const auto k = static_cast<double>(shape.classes);
     const auto levels = static_cast<double>(shape.levels);
     return {.bytes = 8e6 + 16'384 * (d + static_cast<double>(shape.categoricals)) + 12 * d * d +
-                     k * (2e4 + 40 * d + 16 * levels),
+                     k * (2e4 + 40 * d + 16 * levels) +
+                     static_cast<double>(tokens_ ? tokens_->bytes() : 0),
             .event_ns = 1000 + 20 * k + 0.05 * d * (d + k)};
   }
 
@@ -84,7 +90,13 @@ class Auto final : public OnlineClassifier {
 
   Matrix Serve(const Schema& schema, const Tile& run, Effort effort) override {
     Matrix densities(run.rows.size(), classes_);
-    if (classes_ > 1) ensembles_.LogDensities(schema, run.rows, stream_, effort, densities.view());
+    Grid<float> of_levels;
+    if (tokens_) {
+      of_levels = {RecentLevels::kOutputs * classes_, InWholeGroups(run.rows.size())};
+      tokens_->Serve(run, Standard(schema, effort), densities.view(), of_levels.view());
+    } else {
+      StandardDensities(schema, run.rows, effort, densities.view());
+    }
     if (!temporal_.is_active()) {
       temporal_.Pass(run, stream_.position);
       return densities;
@@ -92,8 +104,10 @@ class Auto final : public OnlineClassifier {
 
     Matrix storage;
     Ensemble& champion = ensembles_.champion();
-    temporal_.Serve(schema, run, champion.Fit(schema).ranges().Masked(run.rows, storage),
-                    stream_.position, champion.stream_priors(), densities.view());
+    temporal_.Serve(
+        schema, run,
+        temporal_.uses_rows() ? champion.Fit(schema).ranges().Masked(run.rows, storage) : run.rows,
+        stream_.position, champion.stream_priors(), of_levels, densities.view());
     return densities;
   }
 
@@ -102,9 +116,11 @@ class Auto final : public OnlineClassifier {
     const bool is_due = Count(run);
     if (std::ranges::max(run.labels.classes) == kNone) return;
 
+    if (!tokens_ && !run.rows.tokens.empty()) tokens_.emplace(forgetting_, OutsetOfTokens(schema));
+    if (tokens_) tokens_->Learn(run, Standard(schema));
     ensembles_.Learn(schema, run, position);
     temporal_.Learn(run, position);
-    if (is_due) Refresh(schema);
+    if (is_due || (tokens_ && !tokens_->is_fitted())) Refresh(schema);
   }
 
   void Refresh(const Schema& schema) override {
@@ -114,11 +130,18 @@ class Auto final : public OnlineClassifier {
 
     ensembles_.Refresh(scope, stream_, temporal_.Independence());
     const Ensemble& champion = ensembles_.champion();
+
+    if (classes_ == 0) tokens_.reset();
+    if (tokens_)
+      tokens_->Refresh(champion.stream_priors(), ensembles_.whole().shares().events(),
+                       Standard(schema));
+    ensembles_.SetAsleep(tokens_ && tokens_->is_standard_asleep());
     temporal_.Refresh(scope.shape, champion.stream_priors(), stream_.position,
-                      champion.shares().LongestDelay(), ensembles_.is_drifting());
+                      champion.shares().LongestDelay(), ensembles_.is_drifting(),
+                      tokens_ ? tokens_->recent().Agreement() : 0);
 
     const double events = ensembles_.FewestEvents();
-    const double lag = temporal_.is_active()
+    const double lag = temporal_.uses_rows()
                            ? std::min(std::sqrt(events) * 0.25, kLongestTemporalLag)
                            : std::max(std::sqrt(events) * 0.7, kLag * events);
     longest_lag_ = static_cast<std::size_t>(std::clamp(lag, 1.0, kLongestLag));
@@ -128,6 +151,7 @@ class Auto final : public OnlineClassifier {
   [[nodiscard]] std::uint64_t lag() const override { return lag_; }
 
   void Unlearn(const Schema& schema, const Tile& tile) override {
+    if (tokens_) tokens_->Unlearn(tile, Standard(schema));
     ensembles_.Unlearn(schema, tile);
     temporal_.Unlearn(tile);
     Refresh(schema);
@@ -137,6 +161,7 @@ class Auto final : public OnlineClassifier {
   void Regroup(const Schema& schema, const Places& classes) override {
     classes_ = CountOf(classes);
     ensembles_.Regroup(schema, classes);
+    if (tokens_) tokens_->Regroup(classes);
     temporal_ = {};
     Refresh(schema);
   }
@@ -152,11 +177,12 @@ class Auto final : public OnlineClassifier {
 
     Ensemble& champion = ensembles_.champion();
     tables.push_back(WeightsOf(champion.stacking()));
+    if (tokens_) tokens_->Describe(tables);
     if (temporal_.is_active()) tables.push_back(temporal_.Describe());
     tables.push_back(ensembles_.Describe());
     champion.Fit(schema).columns().Describe(schema, tables);
 
-    Sample sample = ensembles_.whole().sample();
+    StratifiedSample sample = ensembles_.whole().sample();
     sample.Cancel();
     DescribeFamilies(schema, sample.Inflated(), tables);
   }
@@ -187,7 +213,14 @@ class Auto final : public OnlineClassifier {
         : owner_(owner), schema_(schema), effort_(effort) {}
 
     void AddLogDensities(const Rows& rows, View<double> scores) const override {
-      owner_.ensembles_.LogDensities(schema_, rows, owner_.stream_, effort_, scores);
+      if (!owner_.tokens_) return owner_.StandardDensities(schema_, rows, effort_, scores);
+      owner_.tokens_->LogDensities(rows, owner_.Standard(schema_, effort_), scores);
+    }
+
+    bool Explain(const Rows& row, Contest contest, Evidence& evidence) const override {
+      if (owner_.tokens_)
+        owner_.tokens_->Explain(row, owner_.Standard(schema_), contest, evidence.of_tokens);
+      return false;
     }
 
     void Locate(std::size_t k, std::span<double> numbers) const override {
@@ -209,7 +242,32 @@ class Auto final : public OnlineClassifier {
     archive.Scalars("progress", stream_.position, stream_.pending, lag_, longest_lag_);
     archive.Require(static_cast<double>(longest_lag_) <= kLongestLag);
     ensembles_.Store(archive, schema);
+    if (archive.loads() && archive.Has("tokens/weights"))
+      tokens_.emplace(forgetting_, OutsetOfTokens(schema));
+    if (tokens_) tokens_->Store(archive.Part("tokens"), classes_);
     temporal_.Store({direction, served, "online/"}, schema);
+  }
+
+  void StandardDensities(const Schema& schema, const Rows& rows, Effort effort,
+                         View<double> densities) {
+    if (densities.columns > 1) ensembles_.LogDensities(schema, rows, stream_, effort, densities);
+  }
+
+  TokenModel::Standard Standard(const Schema& schema, Effort effort = Effort::kQuick) {
+    return {schema.shape().numbers,
+            [this, &schema] {
+              Ensemble& champion = ensembles_.champion();
+              return champion.followed() > 0 ? &champion.Fit(schema) : nullptr;
+            },
+            [this, &schema, effort](const Rows& rows, View<double> densities) {
+              StandardDensities(schema, rows, effort, densities);
+            }};
+  }
+
+  [[nodiscard]] TokenStacker::Outset OutsetOfTokens(const Schema& schema) const {
+    using enum TokenStacker::Outset;
+    if (ensembles_.whole().shares().events() > kLateEvents) return kLate;
+    return schema.shape().bags > 0 ? kWithBags : kWithoutBags;
   }
 
   [[nodiscard]] bool IsAmongFirst(std::int32_t k) const {
@@ -245,6 +303,8 @@ class Auto final : public OnlineClassifier {
 
   Forgetting forgetting_;
   ChampionChallenger ensembles_;
+  std::optional<TokenModel> tokens_;  // From the first labelled event that has a token.
+
   TemporalModel temporal_;
 
   Progress stream_;

@@ -20,7 +20,7 @@ Classifier MakeClassifier(std::string_view kind, Schema schema, const Forgetting
   Options options(std::string(kind), {});
   Learners learners;
   FindKind(kind).make({options, Estimator::kShrunk, schema}, learners);
-  learners.push_back(MakeCategories(Estimator::kShrunk));
+  learners.push_back(MakeCategories(Estimator::kShrunk, /*counts_tokens=*/false));
   return {std::move(learners), Estimator::kShrunk, forgetting, /*merges=*/false};
 }
 

@@ -23,7 +23,7 @@ constexpr double kLeadNats = 25;
 void ChampionChallenger::Adopt(const Schema& schema, Ensemble whole,
                                std::optional<Ensemble> successor, double position) {
   newest_ = position;
-  features_ = static_cast<double>(schema.features().size());
+  features_ = static_cast<double>(schema.shape().numbers + schema.shape().categoricals);
   whole_ = std::move(whole);
   successor_ = std::move(successor);
 }
@@ -32,7 +32,8 @@ void ChampionChallenger::Adopt(const Schema& schema, Ensemble whole,
 Indices ChampionChallenger::RowsToTest(const Tile& tile, std::size_t classes) {
   const std::vector<double>& priors = champion().stream_priors();
 
-  if (tile.corrects || classes < 2 || champion().followed() < kFewestToTest) return {};
+  if (is_asleep_ || tile.corrects || classes < 2 || champion().followed() < kFewestToTest)
+    return {};
 
   const double share =
       challenger_ ? 0.5 : std::clamp(1024 / (champion().events() + 1), 0.0625, 0.5);
@@ -48,7 +49,8 @@ Indices ChampionChallenger::RowsToTest(const Tile& tile, std::size_t classes) {
   return rows;
 }
 
-// The two are compared at the same priors, so a challenger gains nothing from a run of one class.
+// The two are compared at the same priors, so a challenger gains nothing from a run of one class;
+// and only on events that it takes, so it cannot win without having learned any.
 void ChampionChallenger::Test(const Schema& schema, const Tile& tile) {
   const std::size_t count = champion().stream_priors().size();
   const Indices chosen = RowsToTest(tile, count);
@@ -67,6 +69,8 @@ void ChampionChallenger::Test(const Schema& schema, const Tile& tile) {
   Matrix theirs(chosen.size(), count);
   challenger_->LogDensities(schema, picked.rows(), Effort::kQuick, theirs.view());
   for (std::size_t i = 0; i < chosen.size(); ++i) {
+    if (tile.stamps[chosen[i]].position <= challenger_->start()) continue;
+
     const auto k = static_cast<std::size_t>(classes[i]);
     const double gain =
         CappedLoss(ours[i], fit.log_priors(), k) - CappedLoss(theirs[i], fit.log_priors(), k);
@@ -120,15 +124,23 @@ void ChampionChallenger::Refresh(const Scope& scope, Progress stream, double ind
   if (challenger_) Judge();
 
   ForEach([&](Ensemble& ensemble) {
-    if (ensemble.Refresh(scope, stream) && &ensemble == &champion()) test_.RestartMeans();
+    if (ensemble.Refresh(scope, stream, is_asleep_) && &ensemble == &champion())
+      test_.RestartMeans();
   });
-  if (!SuspectsChange(scope)) return;
+  if (is_asleep_ || !SuspectsChange(scope)) return;
 
   test_ = {};
   if (challenger_ && (labels_ < kSafeLabels || lead_ > kLeadNats / 4)) return;
   challenger_.emplace(forgetting_, newest_).Refresh(scope, stream);
   labels_ = lead_ = 0;
   ++alarms_;
+}
+
+void ChampionChallenger::SetAsleep(bool is_asleep) {
+  if (std::exchange(is_asleep_, is_asleep) || !is_asleep) return;
+  challenger_.reset();
+  test_ = {};
+  lead_ = 0;
 }
 
 void ChampionChallenger::Unlearn(const Schema& schema, const Tile& tile) {
@@ -189,7 +201,7 @@ void ChampionChallenger::Store(const Archive& archive, const Schema& schema) {
   if (challenger_) challenger_->Store(archive.Part("challenger"), schema);
   test_.Store(archive.Part("test"));
   archive.Scalars("trial", independence_, alarms_, promotions_, failures_, lead_, labels_, newest_,
-                  features_);
+                  features_, is_asleep_);
 }
 
 }  // namespace efda

@@ -28,6 +28,9 @@ class ChampionChallenger {
   // Until the next refresh, an event is worth so many independent ones as evidence of drift.
   void Refresh(const Scope& scope, Progress stream, double independence);
 
+  // While its answer is not used, the champion goes on learning, but is not tested or challenged.
+  void SetAsleep(bool is_asleep);
+
   // At the champion's priors. A file that is sorted by a feature looks like drift, so a row that
   // lies where only earlier events have been is answered from all of them.
   void LogDensities(const Schema& schema, const Rows& rows, Progress stream, Effort effort,
@@ -64,6 +67,7 @@ class ChampionChallenger {
   std::optional<Ensemble> challenger_;
   DriftTest test_;
 
+  bool is_asleep_ = false;
   double independence_ = 1;
   double alarms_ = 0;
   double promotions_ = 0;

@@ -66,7 +66,7 @@ std::pair<Spread, double> Bend(std::span<const double> values, double centre, do
 }  // namespace
 
 // A rate of 0 if the feature does not vary.
-Columns::Number Columns::Choose(ConstView numbers, std::size_t feature) {
+StandardColumns::Number StandardColumns::Choose(ConstView numbers, std::size_t feature) {
   const std::vector<double> values = Quantiles(numbers, feature, kQuantiles);
   if (values.empty()) return {.rate = 0};
 
@@ -101,7 +101,7 @@ Columns::Number Columns::Choose(ConstView numbers, std::size_t feature) {
   return best;
 }
 
-Columns::Columns(const Rows& rows, const Ranges& ranges)
+StandardColumns::StandardColumns(const Rows& rows, const Ranges& ranges)
     : sources_(rows.numbers.columns + rows.levels.columns), numeric_sources_(rows.numbers.columns) {
   for (std::size_t j = 0; j < rows.numbers.columns; ++j) {
     const Number number = Choose(rows.numbers, j);
@@ -113,13 +113,13 @@ Columns::Columns(const Rows& rows, const Ranges& ranges)
   AddLevelIndicators(rows);
 }
 
-std::int32_t Columns::AddIndicator(Source& source, double share) {
+std::int32_t StandardColumns::AddIndicator(Source& source, double share) {
   source.columns.push_back(size());
   shares_.push_back(share);
   return static_cast<std::int32_t>(source.columns.back());
 }
 
-void Columns::AddGapIndicators(const Rows& rows, const Ranges& ranges) {
+void StandardColumns::AddGapIndicators(const Rows& rows, const Ranges& ranges) {
   for (std::size_t j = 0; rows.may_have_gaps && j < numeric_sources_; ++j) {
     std::size_t gaps = 0;
     for (std::size_t row = 0; row < rows.size(); ++row)
@@ -133,7 +133,7 @@ void Columns::AddGapIndicators(const Rows& rows, const Ranges& ranges) {
   }
 }
 
-void Columns::AddLevelIndicators(const Rows& rows) {
+void StandardColumns::AddLevelIndicators(const Rows& rows) {
   struct Candidate {
     std::size_t rarer;  // The rows that have the level, or the others if those are fewer.
     std::size_t count;
@@ -172,19 +172,19 @@ void Columns::AddLevelIndicators(const Rows& rows) {
 }
 
 // Where most rows lack a feature, as with sparse keys, an absent column is an ordinary gap.
-bool Columns::IsAbsent(const Rows& rows, std::size_t source) const {
+bool StandardColumns::IsAbsent(const Rows& rows, std::size_t source) const {
   if (rows.absent.empty() || sources_[source].missing > 0.5) return false;
   const std::size_t later_numbers = rows.numbers.columns - numeric_sources_;
   return rows.absent[source < numeric_sources_ ? source : source + later_numbers] != 0;
 }
 
-std::int32_t Columns::ColumnOf(const Source& source, std::int32_t level) {
+std::int32_t StandardColumns::ColumnOf(const Source& source, std::int32_t level) {
   if (level == kNone) return source.gap_column;
   const auto place = static_cast<std::size_t>(level);  // kUnseen is huge.
   return place < source.level_columns.size() ? source.level_columns[place] : kUnseen;
 }
 
-void Columns::ApplyIndicators(const Rows& rows, Block block) const {
+void StandardColumns::ApplyIndicators(const Rows& rows, Block block) const {
   for (std::size_t j = 0; j < sources_.size(); ++j) {
     const Source& source = sources_[j];
     if (source.columns.empty() || source.columns.back() < numbers()) continue;
@@ -206,11 +206,10 @@ void Columns::ApplyIndicators(const Rows& rows, Block block) const {
   }
 }
 
-Grid<float> Columns::Apply(const Rows& rows) const {
-  Grid<float> block(size(), InWholeGroups(rows.size()));
+void StandardColumns::ApplyToNumbers(const Rows& rows, Block block) const {
   for (std::size_t j = 0; const Number& number : numbers_) {
     const ConstView values = rows.numbers.Columns(number.feature, 1);
-    const Block column = block.view().Rows(j++, 1);
+    const Block column = block.Rows(j++, 1);
     for (std::size_t row = 0; row < rows.size(); ++row) {
       column.data[row] = static_cast<float>((values[row][0] - number.centre) * number.rate);
     }
@@ -222,19 +221,23 @@ Grid<float> Columns::Apply(const Rows& rows) const {
       value = std::isnan(standard) ? 0 : standard;
     }
   }
+}
 
+Grid<float> StandardColumns::Apply(const Rows& rows) const {
+  Grid<float> block(size(), InWholeGroups(rows.size()));
+  ApplyToNumbers(rows, block.view());
   ApplyIndicators(rows, block.view());
   return block;
 }
 
-void Columns::SetImportance(std::span<const double> of_columns) {
+void StandardColumns::SetImportance(std::span<const double> of_columns) {
   const double total = std::reduce(of_columns.begin(), of_columns.end());
   for (Source& source : sources_) {
     for (const std::size_t column : source.columns) source.importance += of_columns[column] / total;
   }
 }
 
-double Columns::Unfamiliar(const Rows& rows, std::size_t row) const {
+double StandardColumns::Unfamiliar(const Rows& rows, std::size_t row) const {
   const auto rarity = [](double share) { return std::max(1 - share / kUsualShare, 0.0); };
 
   double share = 0;
@@ -251,7 +254,8 @@ double Columns::Unfamiliar(const Rows& rows, std::size_t row) const {
   return share;
 }
 
-bool Columns::LacksLevel(std::span<const std::int32_t> levels, const Columns& other) const {
+bool StandardColumns::LacksLevel(std::span<const std::int32_t> levels,
+                                 const StandardColumns& other) const {
   const auto ours = std::span(sources_).subspan(numeric_sources_);
   const auto theirs = std::span(other.sources_).subspan(other.numeric_sources_);
   for (std::size_t j = 0; j < std::min(ours.size(), theirs.size()); ++j) {
@@ -263,7 +267,7 @@ bool Columns::LacksLevel(std::span<const std::int32_t> levels, const Columns& ot
   return false;
 }
 
-void Columns::Describe(const Schema& schema, Tables& tables) const {
+void StandardColumns::Describe(const Schema& schema, Tables& tables) const {
   for (const Number& number : numbers_) {
     const std::string bent =
         fmt::format("asinh((x {} {:.6g}) / {:.6g})", number.centre < 0 ? '+' : '-',

@@ -12,18 +12,22 @@
 
 namespace efda {
 
-class Columns {
+class StandardColumns {
  public:
-  Columns() = default;
+  StandardColumns() = default;
 
   // For rows that `ranges` has masked.
-  Columns(const Rows& rows, const Ranges& ranges);
+  StandardColumns(const Rows& rows, const Ranges& ranges);
 
   [[nodiscard]] std::size_t numbers() const { return numbers_.size(); }
   [[nodiscard]] std::size_t size() const { return numbers() + shares_.size(); }
 
-  // For masked rows. A missing number takes its mean.
+  // Of a number's column: which numeric feature it is.
+  [[nodiscard]] std::size_t feature(std::size_t column) const { return numbers_[column].feature; }
+
+  // For masked rows. A missing number takes its mean, which is 0.
   [[nodiscard]] Grid<float> Apply(const Rows& rows) const;
+  void ApplyToNumbers(const Rows& rows, Block block) const;
 
   // Takes how much each column says of the class.
   void SetImportance(std::span<const double> of_columns);
@@ -34,7 +38,8 @@ class Columns {
 
   // Whether a row has a level that these rows never had, where new levels are rare, and the other's
   // had.
-  [[nodiscard]] bool LacksLevel(std::span<const std::int32_t> levels, const Columns& other) const;
+  [[nodiscard]] bool LacksLevel(std::span<const std::int32_t> levels,
+                                const StandardColumns& other) const;
 
   void Describe(const Schema& schema, Tables& tables) const;
 

@@ -1,5 +1,7 @@
 #include "learn/auto/ensemble.h"
 
+#include <utility>
+
 namespace efda {
 namespace {
 
@@ -12,8 +14,8 @@ constexpr double kRowsToSpeakForAll = 2048;
 
 }  // namespace
 
-void Ensemble::Adopt(const Scope& scope, Sample sample, std::optional<Classifier> statistics,
-                     ClassShares shares) {
+void Ensemble::Adopt(const Scope& scope, StratifiedSample sample,
+                     std::optional<Classifier> statistics, ClassShares shares) {
   sample_ = std::move(sample);
   shares_ = std::move(shares);
   if (sample_.size() == 0)
@@ -50,7 +52,7 @@ void Ensemble::Refit(const Scope& scope, double turnover) {
   fit_.reset();
 
   change_ = std::min(change_ * (1 + turnover), 1e9);
-  if (change_ < kChangeToValidate || sample_.size() == 0) return;
+  if (is_asleep_ || change_ < kChangeToValidate || sample_.size() == 0) return;
 
   change_ = 1;
   fit_ = std::make_unique<EnsembleFit>(scope.schema, sample_, [&](const Labelled& settled) {
@@ -59,9 +61,10 @@ void Ensemble::Refit(const Scope& scope, double turnover) {
   });
 }
 
-bool Ensemble::Refresh(const Scope& scope, Progress stream) {
+bool Ensemble::Refresh(const Scope& scope, Progress stream, bool is_asleep) {
+  if (std::exchange(is_asleep_, is_asleep) != is_asleep) fit_.reset();
   const double turnover = sample_.Turnover();
-  const bool refits = turnover >= kTurnover;
+  const bool refits = is_asleep ? sample_.size() > 2 * sample_.settled() : turnover >= kTurnover;
   if (refits) Refit(scope, turnover);
   events_ = shares_.events();
   baseline_.Refresh(scope, events_);
@@ -113,8 +116,8 @@ void Ensemble::Regroup(const Schema& schema, const Places& classes) {
 EnsembleFit& Ensemble::Fit(const Schema& schema) {
   if (!fit_) {
     sample_.Widen(schema.shape());
-    fit_ = std::make_unique<EnsembleFit>(schema, sample_,
-                                         [this](const Labelled&) { return stacking_; });
+    fit_ = std::make_unique<EnsembleFit>(
+        schema, sample_, [this](const Labelled&) { return is_asleep_ ? Stacking() : stacking_; });
   }
   fit_->CatchUp(sample_, followed_, priors_.size());
   return *fit_;
@@ -168,7 +171,7 @@ void Ensemble::Store(const Archive& archive, const Schema& schema) {
   baseline_.Store(archive.Part("baseline"), schema);
   shares_.Store(archive.Part("shares"), schema.shape());
   stacking_.Store(archive.Part("stacking"));
-  archive.Scalars("progress", start_, change_, fewest_rows_, events_, followed_);
+  archive.Scalars("progress", start_, change_, fewest_rows_, events_, followed_, is_asleep_);
   archive.Field("priors", priors_);
   archive.Require(
       followed_ >= sample_.settled() && followed_ <= sample_.size() &&

@@ -21,15 +21,16 @@ class Ensemble {
         shares_(forgetting) {}
 
   // For events that were learned elsewhere. Without a classifier, its baseline has only the sample.
-  void Adopt(const Scope& scope, Sample sample, std::optional<Classifier> statistics,
+  void Adopt(const Scope& scope, StratifiedSample sample, std::optional<Classifier> statistics,
              ClassShares shares);
 
   // Takes the labelled rows, which have come with the stream at this position. Scores change only
   // with the next refresh.
   void Learn(const Tile& tile, double position);
 
-  // True if the experts were made anew.
-  bool Refresh(const Scope& scope, Progress stream);
+  // True if the experts were made anew. While it is asleep it has only the baseline, and refits
+  // only to keep its sample in bounds.
+  bool Refresh(const Scope& scope, Progress stream, bool is_asleep = false);
 
   // As an OnlineClassifier's. A refresh must follow both.
   void Unlearn(const Schema& schema, const Tile& tile);
@@ -46,7 +47,7 @@ class Ensemble {
 
   EnsembleFit& Fit(const Schema& schema);
   [[nodiscard]] const Stacking& stacking() const { return stacking_; }
-  [[nodiscard]] const Sample& sample() const { return sample_; }
+  [[nodiscard]] const StratifiedSample& sample() const { return sample_; }
   [[nodiscard]] const ClassShares& shares() const { return shares_; }
   [[nodiscard]] double start() const { return start_; }
 
@@ -67,7 +68,7 @@ class Ensemble {
 
   Forgetting forgetting_;
   double start_;
-  Sample sample_;
+  StratifiedSample sample_;
   Baseline baseline_;
   ClassShares shares_;
   Stacking stacking_;
@@ -77,6 +78,7 @@ class Ensemble {
   double change_ = 1e9;
   std::size_t fewest_rows_ = 0;
 
+  bool is_asleep_ = false;
   double events_ = 0;
   std::size_t followed_ = 0;
   std::vector<double> priors_;

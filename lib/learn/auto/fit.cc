@@ -20,7 +20,7 @@ bool HasAny(std::span<const float> shares) {
 
 }  // namespace
 
-EnsembleFit::EnsembleFit(const Schema& schema, const Sample& sample,
+EnsembleFit::EnsembleFit(const Schema& schema, const StratifiedSample& sample,
                          const std::function<Stacking(const Labelled&)>& weigh)
     : followed_(sample.settled()) {
   const Tile settled = sample.examples().tile().Slice(0, followed_);
@@ -29,7 +29,7 @@ EnsembleFit::EnsembleFit(const Schema& schema, const Sample& sample,
   Matrix storage;
   ranges_ = Ranges(settled.rows.numbers, settled.stamps);
   const Rows rows = ranges_.Masked(settled.rows, storage);
-  columns_ = Columns(rows, ranges_);
+  columns_ = StandardColumns(rows, ranges_);
 
   const Grid<float> block = columns_.Apply(rows);
   const Labelled all{rows, block, {settled.labels.classes, weights}, columns_.numbers()};
@@ -46,7 +46,7 @@ EnsembleFit::EnsembleFit(const Schema& schema, const Sample& sample,
   columns_.SetImportance(importance);
 }
 
-void EnsembleFit::CatchUp(const Sample& sample, std::size_t end, std::size_t classes) {
+void EnsembleFit::CatchUp(const StratifiedSample& sample, std::size_t end, std::size_t classes) {
   if (end == followed_ && classes == log_priors_.size()) return;
 
   if (classes != log_priors_.size()) {

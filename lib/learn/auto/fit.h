@@ -12,11 +12,11 @@ namespace efda {
 class EnsembleFit {
  public:
   // To the settled rows. `weigh` gives the weights, and may find them from those rows.
-  EnsembleFit(const Schema& schema, const Sample& sample,
+  EnsembleFit(const Schema& schema, const StratifiedSample& sample,
               const std::function<Stacking(const Labelled&)>& weigh);
 
   // Follows the sample's rows up to `end`, and makes room for so many classes.
-  void CatchUp(const Sample& sample, std::size_t end, std::size_t classes);
+  void CatchUp(const StratifiedSample& sample, std::size_t end, std::size_t classes);
 
   // Writes log f(row | class) for each class, up to a constant: 0 for a class of which nothing is
   // known. `baseline` gives its fit, and is only called if that is needed.
@@ -26,7 +26,7 @@ class EnsembleFit {
   // The shares of the classes in the sample.
   [[nodiscard]] std::span<const float> log_priors() const { return log_priors_; }
   [[nodiscard]] const Ranges& ranges() const { return ranges_; }
-  [[nodiscard]] const Columns& columns() const { return columns_; }
+  [[nodiscard]] const StandardColumns& columns() const { return columns_; }
   [[nodiscard]] const ClassSummary& summary() const { return summary_; }
 
   // False if a row lies where these events have not been, and the other's have.
@@ -48,7 +48,7 @@ class EnsembleFit {
   void RaiseYoungClasses(ConstBlock lda, Block logs) const;
 
   Ranges ranges_;
-  Columns columns_;
+  StandardColumns columns_;
   ClassSummary summary_;  // Of the settled rows.
   Stacking stacking_;
   Committee committee_;

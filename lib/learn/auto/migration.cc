@@ -8,7 +8,7 @@ namespace efda {
 namespace {
 
 struct Reservoir {
-  Sample sample;
+  StratifiedSample sample;
   ClassShares shares;
   double events = 0;
 };
@@ -19,7 +19,7 @@ Reservoir ReadReservoir(const Schema& schema, const Classifier& statistics, cons
                         double fade, const Archive& panel) {
   const Shape& shape = schema.shape();
   const std::size_t classes = statistics.classes();
-  Reservoir reservoir{Sample(statistics.forgetting().statistics),
+  Reservoir reservoir{StratifiedSample(statistics.forgetting().statistics),
                       ClassShares(statistics.forgetting())};
 
   Matrix rows;
@@ -103,7 +103,7 @@ Migrated MigrateFormat1(const Schema& schema, const Forgetting& forgetting, Arra
 
   const Scope scope{schema, schema.shape()};
   const Stamp latest = forgetting.any() ? classifier.latest() : Stamp{position};
-  Sample sample(forgetting.statistics);
+  StratifiedSample sample(forgetting.statistics);
   double mean_weight = 0;
   double fade = 0;  // What the panels' weights were yet to be multiplied by.
   if (old.Has("scales")) {

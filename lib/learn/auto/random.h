@@ -29,7 +29,15 @@ class SplitMix64 {
 };
 
 // The choices that are made for each event, independently of one another.
-enum class Draw : std::uint8_t { kSample, kFold, kDriftTest, kRecord, kSoftLabel };
+enum class Draw : std::uint8_t {
+  kSample,
+  kFold,
+  kDriftTest,
+  kRecord,
+  kSoftLabel,
+  kTokenSample,
+  kTokenStacker
+};
 
 // It depends on the event alone, and never on when or whether its label came.
 inline double UniformFor(double position, Draw draw) {

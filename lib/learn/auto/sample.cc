@@ -31,16 +31,16 @@ std::size_t QuotaFor(Indices counts, std::size_t capacity) {
   return SIZE_MAX;
 }
 
-double Sample::Recency(const Stamp& stamp) const {
+double StratifiedSample::Recency(const Stamp& stamp) const {
   return half_life_.forgets() ? half_life_.Of(stamp) / half_life_.length : 0;
 }
 
-double Sample::Inclusion(std::size_t k, double recency) const {
+double StratifiedSample::Inclusion(std::size_t k, double recency) const {
   const double exponent = thresholds_[k] + recency;
   return exponent >= 0 ? 1 : std::exp2(std::max(exponent, -60.0));
 }
 
-double Sample::Weight(std::size_t row) const {
+double StratifiedSample::Weight(std::size_t row) const {
   const double weight = examples_.labels().weights[row];
   double factor = 1 / unit_;
   if (half_life_.forgets()) {
@@ -53,7 +53,7 @@ double Sample::Weight(std::size_t row) const {
 }
 
 // Bounded, so that float32 holds every sum.
-std::vector<double> Sample::Weights(std::size_t first, std::size_t count) const {
+std::vector<double> StratifiedSample::Weights(std::size_t first, std::size_t count) const {
   std::vector<double> weights(count);
   for (std::size_t i = 0; i < count; ++i) {
     const double weight = Weight(first + i);
@@ -62,14 +62,14 @@ std::vector<double> Sample::Weights(std::size_t first, std::size_t count) const 
   return weights;
 }
 
-void Sample::Grow(std::size_t classes) {
+void StratifiedSample::Grow(std::size_t classes) {
   if (classes <= thresholds_.size()) return;
   thresholds_.resize(classes, kNoThreshold);
   settled_weights_.resize(classes);
   appended_weights_.resize(classes);
 }
 
-bool Sample::Offer(const Tile& tile, std::size_t row, double sign) {
+bool StratifiedSample::Offer(const Tile& tile, std::size_t row, double sign) {
   const auto k = static_cast<std::size_t>(tile.labels.classes[row]);
   const Stamp& stamp = tile.stamps[row];
   Grow(k + 1);
@@ -80,19 +80,19 @@ bool Sample::Offer(const Tile& tile, std::size_t row, double sign) {
   return true;
 }
 
-void Sample::AssumeInclusion(std::size_t k, double share, const Stamp& stamp) {
+void StratifiedSample::AssumeInclusion(std::size_t k, double share, const Stamp& stamp) {
   Grow(k + 1);
   if (share < 1) thresholds_[k] = std::log2(share) - Recency(stamp);
 }
 
-void Sample::CountAppended(std::size_t row) {
+void StratifiedSample::CountAppended(std::size_t row) {
   const double weight = Weight(row);
   const auto k = static_cast<std::size_t>(examples_.labels().classes[row]);
   (weight > 0 ? appended_weights_[k] : revoked_weight_) += std::abs(weight);
 }
 
 // The unit makes the settled weights add up to Kish's effective sample size.
-void Sample::Recount() {
+void StratifiedSample::Recount() {
   const std::span<const Stamp> stamps = examples_.stamps().first(settled_);
   newest_ = stamps.empty() ? 0 : -HUGE_VAL;
   for (const Stamp& stamp : stamps) newest_ = std::max(newest_, Recency(stamp));
@@ -115,7 +115,7 @@ void Sample::Recount() {
 
 // A shift in the classes' shares, beyond chance, counts for more than growth does: each class's by
 // its part of the labels' entropy. So does a correction.
-double Sample::Turnover() const {
+double StratifiedSample::Turnover() const {
   constexpr double kPerShift = 4;
   constexpr double kPerCorrection = 8;
   const double settled = kernels::AbsoluteSum(settled_weights_) + kLeastWeight;
@@ -138,7 +138,7 @@ double Sample::Turnover() const {
 }
 
 // A row takes back an earlier one of its class and values: its own event's, if that is there.
-void Sample::Cancel() {
+void StratifiedSample::Cancel() {
   const Labels labels = examples_.labels();
   if (std::ranges::none_of(labels.weights, [](double weight) { return weight < 0; })) return;
 
@@ -163,7 +163,7 @@ void Sample::Cancel() {
 }
 
 // Lowers the thresholds, and returns the rows that are left.
-Indices Sample::Thin() {
+Indices StratifiedSample::Thin() {
   const std::span<const Stamp> stamps = examples_.stamps();
   double newest = -HUGE_VAL;
   for (const Stamp& stamp : stamps) newest = std::max(newest, Recency(stamp));
@@ -198,7 +198,7 @@ Indices Sample::Thin() {
   return left;
 }
 
-void Sample::Settle() {
+void StratifiedSample::Settle() {
   Cancel();
   Indices left = Thin();
   std::ranges::sort(left);
@@ -211,9 +211,9 @@ void Sample::Settle() {
 }
 
 // Classes that are joined take the lowest of their thresholds.
-void Sample::Regroup(const Places& classes) {
+void StratifiedSample::Regroup(const Places& classes) {
   Cancel();
-  Sample regrouped(half_life_);
+  StratifiedSample regrouped(half_life_);
   regrouped.Grow(CountOf(classes));
   for (std::size_t k = 0; k < thresholds_.size(); ++k) {
     if (classes[k] < 0) continue;
@@ -225,7 +225,7 @@ void Sample::Regroup(const Places& classes) {
   *this = std::move(regrouped);
 }
 
-Examples Sample::Inflated() const {
+Examples StratifiedSample::Inflated() const {
   Examples inflated;
   for (std::size_t row = 0; row < size(); ++row) {
     const auto k = static_cast<std::size_t>(examples_.labels().classes[row]);
@@ -234,7 +234,7 @@ Examples Sample::Inflated() const {
   return inflated;
 }
 
-void Sample::Store(const Archive& archive, const Schema& schema) {
+void StratifiedSample::Store(const Archive& archive, const Schema& schema) {
   examples_.Store(archive, schema);
   archive.Scalars("settled", settled_);
   archive.Field("thresholds", thresholds_);

@@ -17,9 +17,9 @@ namespace efda {
 // The most rows that a class may keep, so that all fit.
 std::size_t QuotaFor(Indices counts, std::size_t capacity);
 
-class Sample {
+class StratifiedSample {
  public:
-  explicit Sample(HalfLife half_life = {}) : half_life_(half_life) {}
+  explicit StratifiedSample(HalfLife half_life = {}) : half_life_(half_life) {}
 
   // `sign` is 1, or -1 to take the row back. True if it is one for the sample.
   bool Offer(const Tile& tile, std::size_t row, double sign = 1);

@@ -40,10 +40,27 @@ Stacker::Stacker(std::vector<Prior> priors)
 }
 
 void Stacker::Forget(double share) {
+  loss_ *= 1 - share;
   for (double& value : precision_.values()) value *= 1 - share;
   for (std::size_t i = 0; const Prior& prior : priors_) {
     precision_[i][i] += share / (prior.deviation * prior.deviation);
     ++i;
+  }
+}
+
+void Stacker::Forget(double share, std::span<const double> means) {
+  Forget(share);
+  Matrix covariance = precision_;
+  if (!kernels::Invert(covariance.view())) return;
+
+  std::vector<double> pulls;
+  for (std::size_t i = 0; const Prior& prior : priors_) {
+    pulls.push_back(share * (means[i] - weights_[i]) / (prior.deviation * prior.deviation));
+    ++i;
+  }
+  for (std::size_t i = 0; i < weights_.size(); ++i) {
+    weights_[i] += kernels::Dot(covariance[i], pulls);
+    if (!priors_[i].may_be_negative) weights_[i] = std::max(weights_[i], 0.0);
   }
 }
 
@@ -128,11 +145,48 @@ double Stacker::Learn(std::span<const ConstBlock> logits, const Outcomes& outcom
   if (kernels::AbsoluteSum(best.weights) <= kLargestWeight && std::isfinite(best.value)) {
     weights_ = std::move(best.weights);
     precision_ = std::move(best.hessian);
+    loss_ += best.loss;
   }
   return best.loss;
 }
 
+std::vector<double> Stacker::StepWithout(std::size_t first, std::size_t count) const {
+  std::vector<double> step(weights_.size());
+  Indices kept;
+  for (std::size_t i = 0; i < step.size(); ++i) {
+    if (i >= first && i < first + count) {
+      step[i] = -weights_[i];
+    } else {
+      kept.push_back(i);
+    }
+  }
+
+  Matrix inverse = PickSquare(precision_, kept);
+  if (!kernels::Invert(inverse.view())) return step;
+
+  std::vector<double> slopes;
+  for (const std::size_t i : kept) slopes.push_back(kernels::Dot(precision_[i], step));
+  for (std::size_t place = 0; const std::size_t i : kept) {
+    step[i] = -kernels::Dot(inverse[place++], slopes);
+    if (!priors_[i].may_be_negative) step[i] = std::max(step[i], -weights_[i]);
+  }
+  return step;
+}
+
+double Stacker::Worth(std::size_t first, std::size_t count) const {
+  const std::vector<double> step = StepWithout(first, count);
+  double rise = 0;
+  for (std::size_t i = 0; i < step.size(); ++i)
+    rise += step[i] * kernels::Dot(precision_[i], step) / 2;
+  return rise;
+}
+
+void Stacker::Drop(std::size_t first, std::size_t count) {
+  kernels::AddScaled(1, StepWithout(first, count), weights_);
+}
+
 void Stacker::Store(const Archive& archive) {
+  archive.Scalars("loss", loss_);
   archive.Field("weights", weights_);
   archive.Field("precision", precision_);
   archive.Require(weights_.size() == priors_.size() && precision_.rows() == priors_.size() &&

@@ -55,6 +55,20 @@ class Stacker {
   // Forgets this share of what it has learned, so that the weights can move again.
   void Forget(double share);
 
+  // The same, but weights of which little is known then move towards these.
+  void Forget(double share, std::span<const double> means);
+
+  // By how many nats the loss so far would rise without so many inputs from `first` on, once the
+  // other weights had made up for them (Wald). Drop() moves the weights there.
+  [[nodiscard]] double Worth(std::size_t first, std::size_t count) const;
+  void Drop(std::size_t first, std::size_t count);
+
+  // Keeps what it knows of the weights' precision.
+  void SetWeights(std::vector<double> weights) { weights_ = std::move(weights); }
+
+  // The loss of the events so far, less what it has forgotten.
+  [[nodiscard]] double loss() const { return loss_; }
+
   void Store(const Archive& archive);
 
  private:
@@ -71,9 +85,12 @@ class Stacker {
                                    std::vector<double> weights) const;
   [[nodiscard]] std::vector<double> NewtonStep(const Objective& objective) const;
 
+  [[nodiscard]] std::vector<double> StepWithout(std::size_t first, std::size_t count) const;
+
   std::vector<Prior> priors_;
   std::vector<double> weights_;
   Matrix precision_;
+  double loss_ = 0;
 };
 
 // result = the sum of weight x logits. A block without rows counts as 0.

@@ -232,7 +232,7 @@ void MakeEfda(const Setup& setup, Learners& learners) {
 
   std::set<std::string> seen;
   for (const Feature& feature : setup.schema.features()) {
-    if (feature.categorical() || !seen.insert(feature.type).second) continue;
+    if (!feature.numeric() || !seen.insert(feature.type).second) continue;
     const NumberType::Joint joint = ParseType(feature.type).joint;
     if (joint == NumberType::Joint::kAlone) continue;
 

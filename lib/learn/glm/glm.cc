@@ -14,6 +14,7 @@
 #include "learn/gaussian/lda.h"
 #include "learn/gaussian/lda_scorer.h"
 #include "learn/glm/glm_scorer.h"
+#include "learn/glm/token_coefficients.h"
 #include "learn/milestones.h"
 #include "learn/setup.h"
 #include "learn/tuned.h"
@@ -41,7 +42,8 @@ class Glm final : public Tunable {
     const auto d = static_cast<double>(shape.numbers + 1);
     const auto k = static_cast<double>(shape.classes);
     const double cells = k * (d + static_cast<double>(shape.levels));
-    return {.bytes = 16 * d * d + 48 * cells + 8 * static_cast<double>(shape.levels),
+    return {.bytes = 16 * d * d + 48 * cells + 8 * static_cast<double>(shape.levels) +
+                     static_cast<double>(tokens_.table().bytes()),
             .event_ns = 150 + 20 * k + 0.2 * d * (d + 3 * k),
             .quick_fit_ns = 2 * cells,
             .exact_fit_ns = 2 * cells};
@@ -56,6 +58,7 @@ class Glm final : public Tunable {
     units_.Grow(2, numbers);
     precision_.Grow(numbers, numbers);
     response_.Grow(classes);
+    tokens_.Grow(schema, classes);
 
     for (Matrix* weights : {&start_, &current_, &served_.of_numbers}) {
       weights->Grow(classes, numbers + 1);
@@ -100,6 +103,7 @@ class Glm final : public Tunable {
     moments_.Scale(factor);
     with_label_.Scale(factor);
     response_.Scale(factor);
+    tokens_.Scale(factor);
     ScaleWeights(factor, totals_[0].first(kSquares + 1));
     for (Matrix& squares : level_squares_) ScaleSums(factor, squares.values());
   }
@@ -120,12 +124,14 @@ class Glm final : public Tunable {
     for (Matrix& effects : served_.of_levels) effects = Product(effects, shares);
     moments_.Regroup(classes);
     response_.Regroup(classes);
+    tokens_.Regroup(classes);
     ChangeUnits();
   }
 
   std::unique_ptr<Scorer> Fit(Effort /*effort*/) override {
     if (!shape_) shape_ = MakeLdaScorer(Lda::Recipe().Fit(moments_));
-    return MakeGlmScorer(units_, served_, response_, totals_[0][kSquaredError], shape_);
+    return MakeGlmScorer(units_, served_, response_, totals_[0][kSquaredError], shape_,
+                         tokens_.Fit());
   }
 
   void Describe(const Schema& schema, std::span<const double> log_priors,
@@ -145,6 +151,7 @@ class Glm final : public Tunable {
     tables.push_back({"coefficients", {}, classes, schema.NumberNames(), std::move(coefficients)});
     tables.push_back({"intercepts", {}, classes, {"intercept"}, std::move(intercepts)});
 
+    if (tokens_.table().size() > 0) tables.push_back(tokens_.table().Describe());
     for (const Feature& feature : schema.features()) {
       if (!feature.categorical()) continue;
       Matrix effects = Transposed(served_.of_levels[feature.column]);
@@ -161,6 +168,7 @@ class Glm final : public Tunable {
     moments_.Save("glm/", arrays);
     with_label_.Save("glm/with_label/", arrays);
     response_.Save(arrays);
+    tokens_.Save(arrays);
   }
 
   void Load(const Schema& schema, std::size_t classes, Arrays& arrays) override {
@@ -172,6 +180,7 @@ class Glm final : public Tunable {
     moments_.Load("glm/", arrays);
     with_label_.Load("glm/with_label/", arrays);
     response_.Load(arrays);
+    tokens_.Load(arrays);
   }
 
  private:
@@ -219,11 +228,11 @@ class Glm final : public Tunable {
     standard.Grow(rows.size(), numbers + 1);
     directions.Grow(rows.size(), numbers + 1);
 
-    Matrix scratch(2, current_.rows());
+    Matrix scratch(3, current_.rows());
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (labels.classes[row] < 0) continue;
       standard[row].back() = directions[row].back() = 1;
-      (this->*visit)({standard[row], directions[row], rows.levels[row]}, labels.Rows(row, 1),
+      (this->*visit)({standard[row], directions[row], rows.Slice(row, 1)}, labels.Rows(row, 1),
                      scratch);
     }
   }
@@ -231,13 +240,13 @@ class Glm final : public Tunable {
   struct Event {
     std::span<const double> standard;
     std::span<const double> direction;  // precision * standard.
-    std::span<const std::int32_t> levels;
+    Rows row;
   };
 
   void Score(const Matrix& weights, const Event& event, std::span<double> scores) const {
     for (std::size_t k = 0; k < scores.size(); ++k)
       scores[k] = kernels::Dot(weights[k], event.standard);
-    served_.AddLevels(event.levels, scores);
+    served_.AddLevels(event.row.levels[0], scores);
     MakeFinite({scores.data(), 1, scores.size()});
   }
 
@@ -249,8 +258,13 @@ class Glm final : public Tunable {
     totals[kWeight] += weight;
     const double recency = std::min(1.0, kRecency * weight / (totals[kWeight] + kRecency - 1));
 
+    const std::span<double> of_tokens = scratch[2];
+    std::ranges::fill(of_tokens, 0);
+    tokens_.Score(event.row, weight, of_tokens);
+
     if (response_.is_numeric() && totals[kWeight] > weight) {
       Score(served_.of_numbers, event, scores);
+      scores[0] += of_tokens[0];
       const double error = label.targets[0] - response_.Mean(scores[0]);
       totals[kSquaredError] += recency * (error * error - totals[kSquaredError]);
     }
@@ -260,11 +274,13 @@ class Glm final : public Tunable {
     // Steps through a sorted file would undo all classes but the last.
     const bool is_sorted =
         IsInALongRun(totals.subspan(kRunClass, 2), response_.class_weights(), label.classes[0]);
-    if (is_sorted && response_.starts_from_lda()) return;
+    if (is_sorted && response_.starts_from_lda()) return tokens_.Step({}, 0);
 
     Score(current_, event, scores);
+    kernels::AddScaled(1, of_tokens, scores);
     const double curvature = response_.Residuals(label, scores, residuals);
     for (double& residual : residuals) residual = std::clamp(residual, -1e20, 1e20);
+    tokens_.Step(residuals, curvature);
 
     // A row that lies far out moves its scores no more than one a few deviations out would.
     const double squares = kernels::Dot(residuals, residuals) / static_cast<double>(scores.size());
@@ -287,7 +303,9 @@ class Glm final : public Tunable {
   // The step that the event would take now, backwards: the one that it took is not known.
   void StepBack(const Event& event, Labels label, Matrix& scratch) {
     Score(current_, event, scratch[0]);
+    tokens_.Score(event.row, -label.weight(0), scratch[0]);
     const double curvature = response_.Residuals(label, scratch[0], scratch[1]);
+    tokens_.Step(scratch[1], curvature);
     const double step = Say() * StepFor(label.weight(0), totals_[0][kSquares]);
     const double damping =
         1 / (1 + step * kernels::Dot(event.standard, event.direction) * curvature);
@@ -330,7 +348,8 @@ class Glm final : public Tunable {
   template <typename Visit>
   void ForEachLevel(const Event& event, Visit visit) const {
     for (std::size_t j = 0; j < level_squares_.size(); ++j) {
-      if (event.levels[j] >= 0) visit(j, static_cast<std::size_t>(event.levels[j]));
+      if (const std::int32_t level = event.row.levels[0][j]; level >= 0)
+        visit(j, static_cast<std::size_t>(level));
     }
   }
 
@@ -407,6 +426,7 @@ class Glm final : public Tunable {
   Matrix start_;    // The part of the coefficients that comes from the moments.
   Matrix current_;  // As `served_.of_numbers`, before averaging.
   Coefficients served_;
+  TokenCoefficients tokens_;
   std::vector<Matrix> level_squares_;
   Matrix totals_{1, kTotals};
   std::size_t rows_ = 0;

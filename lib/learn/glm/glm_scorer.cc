@@ -8,12 +8,13 @@ namespace {
 class GlmScorer final : public Scorer {
  public:
   GlmScorer(Matrix units, Coefficients coefficients, Response response, double squared_error,
-            std::shared_ptr<const Scorer> shape)
+            std::shared_ptr<const Scorer> shape, std::unique_ptr<Scorer> of_tokens)
       : units_(std::move(units)),
         coefficients_(std::move(coefficients)),
         response_(std::move(response)),
         squared_error_(squared_error),
-        shape_(std::move(shape)) {}
+        shape_(std::move(shape)),
+        of_tokens_(std::move(of_tokens)) {}
 
   void AddLogDensities(const Rows& rows, View<double> scores) const override {
     const ConstView weights = coefficients_.of_numbers;
@@ -23,6 +24,13 @@ class GlmScorer final : public Scorer {
       for (std::size_t k = 0; k < weights.rows; ++k) scores[row][k] += weights[k].back();
       coefficients_.AddLevels(rows.levels[row], scores[row]);
     }
+    if (of_tokens_) of_tokens_->AddLogDensities(rows, scores);
+  }
+
+  // Paths have no tokens.
+  bool Explain(const Rows& row, Contest contest, Evidence& evidence) const override {
+    if (of_tokens_) of_tokens_->Explain(row, contest, evidence);
+    return false;
   }
 
   [[nodiscard]] std::optional<Matrix> Compute(Output output, const Rows& rows) const override {
@@ -52,14 +60,16 @@ class GlmScorer final : public Scorer {
   Response response_;
   double squared_error_;
   std::shared_ptr<const Scorer> shape_;
+  std::unique_ptr<Scorer> of_tokens_;
 };
 
 }  // namespace
 
 std::unique_ptr<Scorer> MakeGlmScorer(Matrix units, Coefficients coefficients, Response response,
-                                      double squared_error, std::shared_ptr<const Scorer> shape) {
+                                      double squared_error, std::shared_ptr<const Scorer> shape,
+                                      std::unique_ptr<Scorer> of_tokens) {
   return std::make_unique<GlmScorer>(std::move(units), std::move(coefficients), std::move(response),
-                                     squared_error, std::move(shape));
+                                     squared_error, std::move(shape), std::move(of_tokens));
 }
 
 }  // namespace efda

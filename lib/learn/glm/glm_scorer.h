@@ -24,8 +24,9 @@ struct Coefficients {
 };
 
 // `units` has each number's centre, and its scale. `squared_error` is that of recent predictions.
-// `shape` knows where the classes' rows lie, or is null.
+// `shape` knows where the classes' rows lie. It may be null, and so may `of_tokens`.
 std::unique_ptr<Scorer> MakeGlmScorer(Matrix units, Coefficients coefficients, Response response,
-                                      double squared_error, std::shared_ptr<const Scorer> shape);
+                                      double squared_error, std::shared_ptr<const Scorer> shape,
+                                      std::unique_ptr<Scorer> of_tokens);
 
 }  // namespace efda

@@ -58,7 +58,7 @@ void AddDoubt(std::size_t classes, Block sums) {
 RecentRows::Fit::Fit(const Tile& rows) : ranges(rows.rows.numbers, rows.stamps) {
   Matrix storage;
   const Rows masked = ranges.Masked(rows.rows, storage);
-  columns = Columns(masked, ranges);
+  columns = StandardColumns(masked, ranges);
 
   const Grid<float> block = columns.Apply(masked);
   const Labelled all{masked, block, {rows.labels.classes}};

@@ -38,7 +38,7 @@ class RecentRows {
     [[nodiscard]] Grid<float> Whitened(const Rows& rows) const;
 
     Ranges ranges;
-    Columns columns;
+    StandardColumns columns;
     Indices strongest;
     Whitener whitener;
     KernelDensity points;

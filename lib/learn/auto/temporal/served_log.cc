@@ -12,10 +12,10 @@ constexpr double kDelayFade = 0.9999;
 
 }  // namespace
 
-bool ServedLog::Wants(double position) const {
+bool ServedLog::Wants(double position, double share) const {
   return entries_.size() < kMostEntries &&
          (entries_.empty() || entries_.back().position < position) &&
-         UniformFor(position, Draw::kRecord) * delay_ < 0.75 * kMostEntries;
+         UniformFor(position, Draw::kRecord) < std::min(share, 0.75 * kMostEntries / (delay_ + 1));
 }
 
 void ServedLog::Label(double position, std::int32_t k, double delay) {

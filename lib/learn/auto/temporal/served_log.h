@@ -24,8 +24,8 @@ class ServedLog {
     std::vector<float> changes;  // What Trends went by.
   };
 
-  // The longer labels take, the fewer events it wants.
-  [[nodiscard]] bool Wants(double position) const;
+  // The longer labels take, the fewer events it wants; and at most this share.
+  [[nodiscard]] bool Wants(double position, double share) const;
   void Add(Entry entry) { entries_.push_back(std::move(entry)); }
 
   // For a label that has come so many events after its own, or that replaces another. kNone takes

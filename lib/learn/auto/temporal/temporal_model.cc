@@ -3,22 +3,23 @@
 #include <cmath>
 
 #include "learn/auto/random.h"
+#include "learn/auto/tokens/recent_levels.h"
 
 namespace efda {
 namespace {
 
 // Where each expert's outputs start. The first is the steady answer, which is not squashed.
-constexpr std::size_t kOfLabels = 1;
+constexpr std::size_t kOfLevels = 1;
+constexpr std::size_t kOfLabels = kOfLevels + RecentLevels::kOutputs;
 constexpr std::size_t kOfRows = kOfLabels + LabelChain::kOutputs;
 constexpr std::size_t kOfTrends = kOfRows + RecentRows::kOutputs;
 constexpr std::size_t kOutputs = kOfTrends + Trends::kOutputs;
 
-constexpr std::array<const char*, kOutputs> kNames{"steady answer",      "transitions",
-                                                   "durations",          "recent shares",
-                                                   "recent rows broad",  "recent rows medium",
-                                                   "recent rows narrow", "recent means",
-                                                   "last step",          "trends",
-                                                   "trends sharp"};
+constexpr std::array<const char*, kOutputs> kNames{
+    "steady answer",      "recent levels fast", "recent levels slow", "transitions",
+    "durations",          "recent shares",      "recent rows broad",  "recent rows medium",
+    "recent rows narrow", "recent means",       "last step",          "trends",
+    "trends sharp"};
 
 // The longest gap of each context. After the last, the steady answer stands.
 constexpr std::array kGaps{1.0, 8.0, 64.0, ServedLog::kLongestDelay / 2};
@@ -31,6 +32,14 @@ constexpr double kMemory = 2500;  // In events, of the weights.
 constexpr double kToStart = 3;
 constexpr double kToStop = 1.5;
 
+// After so many events, the experts on rows must have earned this share of the loss, beyond chance.
+
+constexpr double kPeriod = 4096;
+constexpr double kWorthwhile = 0.01;
+
+// While they sleep, this share of the events is enough for the other weights.
+constexpr double kShareAsleep = 0.25;
+
 std::size_t ContextOf(double gap) {
   return static_cast<std::size_t>(std::ranges::lower_bound(kGaps, gap) - kGaps.begin());
 }
@@ -40,6 +49,7 @@ Stacker StackerFor(std::size_t context) {
   const double deviation = std::array{0.35, 0.2, 0.1, 0.1}[context];
   std::vector<Stacker::Prior> priors(kOutputs, {.deviation = deviation, .may_be_negative = true});
   if (context == 0) priors[kOfLabels + LabelChain::kDurations] = {0.4, 2 * deviation, true};
+  for (std::size_t i = kOfLevels; i < kOfLabels; ++i) priors[i] = {0.2, 0.35, true};
   priors[0] = {.mean = 1, .deviation = 0.25};
   return Stacker(std::move(priors));
 }
@@ -141,7 +151,8 @@ void TemporalModel::Record(const Tile& run, Moments moments, ConstBlock logits, 
   for (std::size_t event = 0; event < run.rows.size(); ++event) {
     const double own = run.stamps[event].position;
     const std::size_t context = ContextOf(moments.gaps[event]);
-    if (std::exchange(position, own) == own || context == kGaps.size() || !log_.Wants(own))
+    if (std::exchange(position, own) == own || context == kGaps.size() ||
+        !log_.Wants(own, rows_.is_asleep() ? kShareAsleep : 1))
       continue;
 
     ServedLog::Entry entry{own, context, kNone, std::vector<float>(logits.rows)};
@@ -152,7 +163,8 @@ void TemporalModel::Record(const Tile& run, Moments moments, ConstBlock logits, 
 }
 
 void TemporalModel::Serve(const Schema& schema, const Tile& run, const Rows& masked,
-                          double position, std::span<const double> priors, View<double> densities) {
+                          double position, std::span<const double> priors, ConstBlock of_levels,
+                          View<double> densities) {
   const bool has_labels = std::ranges::max(run.labels.classes) != kNone;
   if (!has_labels && position - newest_ + anonymous_ > kGaps.back()) return Pass(run, position);
 
@@ -170,6 +182,7 @@ void TemporalModel::Serve(const Schema& schema, const Tile& run, const Rows& mas
   for (float& log : logits.values().first(steady.rows * steady.columns))
     log = std::max(log, kLowestSteadyLog);
 
+  kernels::AddScaled(1, of_levels, logits.view().Rows(kOfLevels * classes_, of_levels.rows));
   Moments moments = Walk(run, masked, position, priors,
                          logits.view().Rows(kOfLabels * classes_, LabelChain::kOutputs * classes_));
   Score(schema, run, moments, log_priors, logits.view());
@@ -233,24 +246,44 @@ void TemporalModel::Weigh(std::span<const ServedLog::Entry> entries) {
   }
 }
 
+void TemporalModel::JudgeRows() {
+  constexpr std::size_t kCount = kOutputs - kOfRows;
+  double worth = -static_cast<double>(kCount) / 2;
+  for (const Stacker& stacker : stackers_)
+    worth += stacker.Worth(kOfRows, kCount) - kWorthwhile * stacker.loss();
+
+  const bool was_asleep = rows_.is_asleep();
+  rows_.EndPeriod(worth > 0);
+  for (Stacker& stacker : stackers_) {
+    if (rows_.is_asleep() && !was_asleep) stacker.Drop(kOfRows, kCount);
+  }
+}
+
 void TemporalModel::Refresh(const Shape& shape, std::span<const double> priors, double position,
-                            double delay, bool is_drifting) {
+                            double delay, bool is_drifting, double agreement) {
   classes_ = shape.classes;
   labels_.Grow(classes_);
   labels_.Fade();
 
   const std::vector<ServedLog::Entry> released = log_.Release(position);
   Weigh(released);
+  if (uses_rows() || rows_.is_asleep())
+    weighed_ += static_cast<double>(released.size()) / (rows_.is_asleep() ? kShareAsleep : 1);
+  if (weighed_ >= kPeriod) {
+    JudgeRows();
+    weighed_ = 0;
+  }
   for (const ServedLog::Entry& entry : released) {
     if (!entry.changes.empty()) trends_.Learn(entry.changes, entry.k, entry.position);
   }
 
   const bool is_possible = classes_ > 1 && classes_ <= kMostClasses && delay <= kGaps.back();
-  const bool persists = labels_.Persistence() > (mode_ >= kRows ? kToStop : kToStart);
+  const bool persists = labels_.Persistence() > (uses_rows() ? kToStop : kToStart);
   const bool departs = labels_.Departure(priors) > (is_active() ? kToStop : 3 * kToStart);
-  mode_ = departs ? kLabelsAlone : kIdle;
+  mode_ = departs || agreement > (is_active() ? kToStop : kToStart) ? kLabelsAlone : kIdle;
   if (persists || is_drifting) mode_ = kRows;
   if (persists && Trends::IsAffordable(shape)) mode_ = kTrends;
+  if (rows_.is_asleep()) mode_ = std::min(mode_, kLabelsAlone);
   if (!is_possible) mode_ = kIdle;
 
   if (mode_ < kRows && recent_rows_.size() > 0) recent_rows_ = {};
@@ -276,7 +309,8 @@ Table TemporalModel::Describe() const {
 }
 
 void TemporalModel::Store(const Archive& archive, const Schema& schema) {
-  archive.Scalars("progress", mode_, classes_, newest_, anonymous_);
+  archive.Scalars("progress", mode_, classes_, newest_, anonymous_, weighed_);
+  rows_.Store(archive);
   archive.Require(classes_ == schema.shape().classes && mode_ <= kTrends &&
                   (!is_active() || classes_ > 1));
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "learn/auto/baseline.h"
+#include "learn/auto/sleep.h"
 #include "learn/auto/stacker.h"
 #include "learn/auto/temporal/label_chain.h"
 #include "learn/auto/temporal/recent_rows.h"
@@ -18,13 +19,18 @@ class TemporalModel {
 
   [[nodiscard]] bool is_active() const { return mode_ != kIdle; }
 
+  [[nodiscard]] bool uses_rows() const { return mode_ >= kRows; }
+
   // About how many independent events each one is worth.
-  [[nodiscard]] double Independence() const { return mode_ >= kRows ? labels_.Independence() : 1; }
+  [[nodiscard]] double Independence() const {
+    return uses_rows() || rows_.is_asleep() ? labels_.Independence() : 1;
+  }
 
   // For a run of new events, with the stream at `position` before it. Adjusts their log densities,
-  // which are at these priors. `masked` are the run's rows without their wild values.
+  // which are at these priors. `masked` are the run's rows without their wild values, and
+  // `of_levels` the logits of RecentLevels, if there are any.
   void Serve(const Schema& schema, const Tile& run, const Rows& masked, double position,
-             std::span<const double> priors, View<double> densities);
+             std::span<const double> priors, ConstBlock of_levels, View<double> densities);
 
   // For a run that is not adjusted.
   void Pass(const Tile& run, double position);
@@ -33,9 +39,9 @@ class TemporalModel {
   void Learn(const Tile& run, double position);
   void Unlearn(const Tile& tile);
 
-  // `delay` is the longest mean delay of any class's labels.
+  // `delay` is the longest mean delay of any class's labels, and `agreement` that of RecentLevels.
   void Refresh(const Shape& shape, std::span<const double> priors, double position, double delay,
-               bool is_drifting);
+               bool is_drifting, double agreement);
 
   [[nodiscard]] Table Describe() const;
   void Store(const Archive& archive, const Schema& schema);
@@ -44,7 +50,7 @@ class TemporalModel {
   // Each has the experts of the one before, and more.
   enum Mode : std::uint8_t {
     kIdle,
-    kLabelsAlone,  // The classes' shares have moved.
+    kLabelsAlone,  // The classes' shares have moved, among all events or those of some levels.
     kRows,         // The concept is drifting.
     kTrends,       // Labels repeat more often than by chance.
   };
@@ -65,11 +71,15 @@ class TemporalModel {
              std::span<const float> log_priors, Block logits);
   void Record(const Tile& run, Moments moments, ConstBlock logits, double position);
   void Weigh(std::span<const ServedLog::Entry> entries);
+  void JudgeRows();
 
   Mode mode_ = kIdle;
   std::size_t classes_ = 0;
   double newest_ = 0;     // The highest position that has had a label.
   double anonymous_ = 0;  // The events since that one that had neither a label nor an id.
+
+  Sleep rows_;          // Of the experts that look at rows.
+  double weighed_ = 0;  // The events in its present period.
 
   LabelChain labels_;
   RecentRows recent_rows_;

@@ -35,7 +35,7 @@ class Trends {
 
  private:
   Matrix averages_;  // Numbers x horizons. NaN before a number's first value.
-  Sample sample_;
+  StratifiedSample sample_;
   std::optional<Forest> forest_;
   std::size_t followed_ = 0;  // Of the sample's rows, by the forest.
 };

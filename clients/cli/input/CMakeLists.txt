@@ -1,5 +1,0 @@
-efda_library(input
-  batch_builder.cc byte_stream.cc cell.cc columns.cc csv_format.cc csv_header.cc csv_splitter.cc
-  event_reader.cc json_format.cc line_buffer.cc number.cc record_stream.cc sample.cc timestamp.cc
-  USES absl::time efda_base efda_feature absl::flat_hash_map absl::strings
-       FastFloat::fast_float simdjson::simdjson Threads::Threads ZLIB::ZLIB)

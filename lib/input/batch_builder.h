@@ -1,0 +1,75 @@
+// Gathers records into a batch, each whole or not at all.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "input/columns.h"
+#include "input/event_reader.h"
+#include "input/format.h"
+#include "value/number.h"
+
+namespace efda {
+
+class BatchBuilder {
+ public:
+  // Empties `chunk` and gives it the present `columns`. Both must last until Finish().
+  void Start(const Columns& columns, DecimalMark mark, Chunk& chunk);
+
+  // Adds a row or an error. `record` may use only the first columns() columns.
+  void Add(const Record& record, std::uint64_t line);
+
+  void Finish();
+
+  [[nodiscard]] std::size_t columns() const { return slots_.size(); }
+
+  // What a row takes in the batch, apart from its texts.
+  [[nodiscard]] std::size_t row_bytes() const {
+    return width_ * sizeof(double) + texts_.size() * sizeof(std::uint32_t);
+  }
+
+ private:
+  struct Slot {
+    Role role = Role::kIgnored;
+    std::size_t index = 0;  // Among the numbers, or in texts_.
+  };
+
+  struct Text {
+    void Commit();
+
+    TextColumn* column = nullptr;
+    bool repeats = true;  // Ids do not, so a dictionary would only slow them.
+    std::string_view pending;
+    absl::flat_hash_map<std::string, std::uint32_t> codes;
+  };
+
+  Slot Place(const Column& column);
+  Slot PlaceText(Role role, TextColumn& column);
+
+  // Each returns what is wrong with the cell, if anything.
+  std::optional<std::string> Stage(const Cell& cell, double* row);
+  std::optional<std::string> StageNumber(const Cell& cell, double& target) const;
+
+  std::optional<std::string> StageTime(const Cell& cell);
+  void Commit(std::uint64_t line);
+
+  const Columns* columns_ = nullptr;
+  Chunk* chunk_ = nullptr;
+  DecimalMark mark_ = DecimalMark::kPoint;
+
+  std::vector<Slot> slots_;  // One for each column of the file.
+  std::vector<Text> texts_;
+  std::size_t width_ = 0;
+  bool weighted_ = false;
+  bool timed_ = false;
+  double pending_weight_ = 1;
+  double pending_time_ = 0;
+};
+
+}  // namespace efda

@@ -1,0 +1,70 @@
+#include "value/spelling.h"
+
+#include <algorithm>
+#include <array>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+
+namespace efda {
+namespace {
+
+constexpr auto kMissing = std::to_array<std::string_view>(
+    {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?"});
+
+// These could be real categories.
+constexpr auto kMissingNumber = std::to_array<std::string_view>(
+    {"na", "NAN", "-nan", "Null", "None", "none", "--", ".", "\\N"});
+
+bool IsWhole(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  return !text.empty() && std::ranges::all_of(text, absl::ascii_isdigit);
+}
+
+}  // namespace
+
+bool IsMissing(std::string_view text) {
+  return std::ranges::find(kMissing, text) != kMissing.end();
+}
+
+bool IsMissingNumber(std::string_view text) {
+  return IsMissing(text) || std::ranges::find(kMissingNumber, text) != kMissingNumber.end();
+}
+
+std::string_view Trim(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
+
+  while (!text.empty()) {
+    if (absl::ascii_isspace(text.front())) {
+      text.remove_prefix(1);
+    } else if (absl::ascii_isspace(text.back())) {
+      text.remove_suffix(1);
+    } else if (text.starts_with(kNoBreakSpace)) {
+      text.remove_prefix(kNoBreakSpace.size());
+    } else if (text.ends_with(kNoBreakSpace)) {
+      text.remove_suffix(kNoBreakSpace.size());
+    } else {
+      break;
+    }
+  }
+  return text;
+}
+
+std::string_view UsualSpelling(std::string_view text) {
+  if (absl::EqualsIgnoreCase({text.data(), text.size()}, "true")) return "1";
+  if (absl::EqualsIgnoreCase({text.data(), text.size()}, "false")) return "0";
+  if (!text.ends_with(".0")) return text;
+
+  const std::string_view whole = text.substr(0, text.size() - 2);
+  return IsWhole(whole) ? whole : text;
+}
+
+std::vector<std::string> Spellings(std::string_view text) {
+  const std::string_view usual = UsualSpelling(text);
+  if (usual == "1") return {"1", "1.0", "true", "True", "TRUE"};
+  if (usual == "0") return {"0", "0.0", "false", "False", "FALSE"};
+  if (!IsWhole(usual)) return {};
+  return {std::string(usual), std::string(usual) + ".0"};
+}
+
+}  // namespace efda

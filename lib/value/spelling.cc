@@ -10,11 +10,11 @@ namespace efda {
 namespace {
 
 constexpr auto kMissing = std::to_array<std::string_view>(
-    {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?"});
+    {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?", "\\N"});
 
 // These could be real categories.
 constexpr auto kMissingNumber = std::to_array<std::string_view>(
-    {"na", "NAN", "-nan", "Null", "None", "none", "--", ".", "\\N"});
+    {"na", "NAN", "-nan", "Null", "None", "none", "-", "--", "\u2013", "\u2014", "."});
 
 bool IsWhole(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);

@@ -14,6 +14,7 @@ endfunction()
 
 add_subdirectory(testing)
 add_subdirectory(base)
+add_subdirectory(value)
 add_subdirectory(numeric)
 add_subdirectory(stats)
 add_subdirectory(family)

@@ -87,7 +87,9 @@ class CommandLine {
   CommandLine& Events() {
     return Labels()
         .Option("--time-column", "NAME", given_.reader.time_column,
-                "When it happened: Unix seconds, or ISO 8601")
+                "When it happened: a date, or Unix seconds or milliseconds")
+        .Option("--date-order", "ORDER", given_.date_order,
+                "dmy or mdy, for dates like 01/03/2024 [as the first rows show]")
         .Option("--soft-label-prefix", "PREFIX", given_.soft_label_prefix,
                 "Columns named PREFIX + a class hold each row's share of that class")
         .Option("--ignore-column", "NAME", given_.reader.ignored_columns,
@@ -96,7 +98,8 @@ class CommandLine {
 
   CommandLine& Spec() {
     return Option("--feature", "NAME=TYPE", given_.features,
-                  "Such as 'wear=weibull(shape=3)' or 'country=categorical'; repeatable")
+                  "TYPE is categorical, text, time, sparse or a family, as in "
+                  "'wear=weibull(shape=3)'; repeatable")
         .Option("--set", "KEY=VALUE", given_.settings,
                 "Such as estimate=mle or refresh=always; repeatable");
   }

@@ -52,7 +52,7 @@ void AddEventCommands(CommandLine& line, Arguments& given) {
       .Events()
       .Topic("The topic of events, or of queries");
   line.Add("learn", Learn, "Send rows, and wait until they are on disk",
-           "train.csv --model wear\nexport.csv.gz --label-column outcome --ignore-column notes")
+           "train.csv --model wear\nexport.csv.gz --label-column outcome --ignore-column row")
       .Model()
       .Events()
       .Resume();
@@ -71,7 +71,7 @@ void AddEventCommands(CommandLine& line, Arguments& given) {
       .Option("--set", "KEY=VALUE", given.settings,
               "As efda set, but for these rows alone, such as top=3 or outputs=scores; repeatable")
       .Flag("--explain", given.explain,
-            "Add each feature's contribution, an interval and a novelty score");
+            "Add what each feature, word and id contributed, an interval and a novelty score");
   line.Add("project", Project, "Print each row's Fisher coordinates (lda, pda, fda or mda)",
            "new.csv --model cards")
       .Model()

@@ -11,11 +11,47 @@
 #include "value/time.h"
 
 namespace efda {
+namespace {
 
-void BatchBuilder::Start(const Columns& columns, DecimalMark mark, Chunk& chunk) {
+TextColumn::Type ToColumnType(ValueType type) {
+  switch (type) {
+    case ValueType::kText:
+      return TextColumn::Type::kText;
+    case ValueType::kTime:
+      return TextColumn::Type::kTime;
+    case ValueType::kSparse:
+      return TextColumn::Type::kSparse;
+    default:
+      return TextColumn::Type::kCategory;
+  }
+}
+
+// A bag can also be read as a text, or as one category.
+std::optional<std::string> ShapeFault(const Cell& cell, const Column& column) {
+  if (column.role == Role::kIgnored) return std::nullopt;
+  if (cell.form == Cell::Form::kNested) {
+    return fmt::format(
+        "the value is {}; give a single value, or have the option name a key inside it, as in {}",
+        cell.text, Quoted(column.name + ".key"));
+  }
+  if (column.role == Role::kText && column.type != ValueType::kTime) return std::nullopt;
+  return "the value is a list or an object, and the feature takes a single value";
+}
+
+std::string TimeFault(std::string_view text) {
+  if (OrderShownBy(text) == DateOrder::kUnknown) {
+    return fmt::format("{} is ambiguous; give --date-order dmy or mdy, or write the year first",
+                       Quoted(text));
+  }
+  return fmt::format("{} is no time; write seconds since 1970, or a date like 2024-03-01T14:30:00Z",
+                     Quoted(text));
+}
+
+}  // namespace
+
+void BatchBuilder::Start(const Columns& columns, Chunk& chunk) {
   columns_ = &columns;
   chunk_ = &chunk;
-  mark_ = mark;
 
   Batch& batch = chunk.batch;
   batch.rows = 0;
@@ -28,6 +64,7 @@ void BatchBuilder::Start(const Columns& columns, DecimalMark mark, Chunk& chunk)
   batch.times.clear();
   chunk.lines.clear();
   chunk.errors.clear();
+  chunk.doubtful_labels.clear();
 
   slots_.clear();
   texts_.clear();
@@ -43,13 +80,14 @@ BatchBuilder::Slot BatchBuilder::Place(const Column& column) {
   switch (column.role) {
     case Role::kNumber:
       batch.names.push_back(column.name);
-      return {.role = column.role, .index = batch.names.size() - 1};
-    case Role::kCategory:
-      return PlaceText(column.role, batch.categories.emplace_back(TextColumn{.name = column.name}));
+      return {column.role, batch.names.size() - 1, IsPoint(column.notation.mark)};
+    case Role::kText:
+      batch.categories.push_back({.name = column.name, .type = ToColumnType(*column.type)});
+      return PlaceText(column.role, batch.categories.back(), column.type == ValueType::kCategory);
     case Role::kLabel:
-      return PlaceText(column.role, batch.labels);
+      return PlaceText(column.role, batch.labels, /*repeats=*/true);
     case Role::kId:
-      return PlaceText(column.role, batch.ids);
+      return PlaceText(column.role, batch.ids, /*repeats=*/false);
     default:
       weighted_ = weighted_ || column.role == Role::kWeight;
       timed_ = timed_ || column.role == Role::kTime;
@@ -57,8 +95,8 @@ BatchBuilder::Slot BatchBuilder::Place(const Column& column) {
   }
 }
 
-BatchBuilder::Slot BatchBuilder::PlaceText(Role role, TextColumn& column) {
-  texts_.push_back({.column = &column, .repeats = role != Role::kId});
+BatchBuilder::Slot BatchBuilder::PlaceText(Role role, TextColumn& column, bool repeats) {
+  texts_.push_back({.column = &column, .repeats = repeats});
   return {.role = role, .index = texts_.size() - 1};
 }
 
@@ -71,11 +109,12 @@ void BatchBuilder::Add(const Record& record, std::uint64_t line) {
   for (Text& text : texts_) text.pending = "";
   pending_weight_ = 1;
   pending_time_ = std::numeric_limits<double>::quiet_NaN();
+  pending_doubt_ = "";
 
-  const bool trusts_points = mark_ == DecimalMark::kPoint;
   for (const Cell& cell : record.cells) {
     const Slot& slot = slots_[cell.column];
-    if (slot.role == Role::kNumber && cell.form == Cell::Form::kNumber && trusts_points) {
+    if (slot.trusts_points &&
+        (cell.form == Cell::Form::kNumber || cell.form == Cell::Form::kExact)) {
       row[slot.index] = cell.number;
     } else if (std::optional<std::string> fault = Stage(cell, row)) {
       return chunk_->errors.push_back({line, (*columns_)[cell.column].name, *std::move(fault)});
@@ -86,8 +125,9 @@ void BatchBuilder::Add(const Record& record, std::uint64_t line) {
 
 std::optional<std::string> BatchBuilder::Stage(const Cell& cell, double* row) {
   const Slot& slot = slots_[cell.column];
-  if (cell.form == Cell::Form::kNested && slot.role != Role::kIgnored) {
-    return fmt::format("the value is {}; flatten it, or ignore the column", cell.text);
+  const Column& column = (*columns_)[cell.column];
+  if (cell.form == Cell::Form::kNested || cell.form == Cell::Form::kBag) {
+    if (std::optional<std::string> fault = ShapeFault(cell, column)) return fault;
   }
 
   switch (slot.role) {
@@ -97,11 +137,18 @@ std::optional<std::string> BatchBuilder::Stage(const Cell& cell, double* row) {
       return StageNumber(cell, pending_weight_);
     case Role::kTime:
       return StageTime(cell);
-    case Role::kCategory:
+    case Role::kText:
     case Role::kLabel:
-    case Role::kId:
-      texts_[slot.index].pending = cell.AsText();
+    case Role::kId: {
+      Text& text = texts_[slot.index];
+      if (column.type == ValueType::kTime) return StageFeatureTime(cell, text);
+
+      text.pending = cell.AsText();
+      if (slot.role == Role::kLabel && text.pending.empty() && cell.text != "\\N") {
+        pending_doubt_ = cell.text;
+      }
       return std::nullopt;
+    }
     case Role::kUnnamed:
       if (cell.AsText().empty()) return std::nullopt;
       return fmt::format("{} is in column {}, which has no name; name it in the header",
@@ -112,25 +159,52 @@ std::optional<std::string> BatchBuilder::Stage(const Cell& cell, double* row) {
 }
 
 std::optional<std::string> BatchBuilder::StageNumber(const Cell& cell, double& target) const {
-  const std::optional<double> value = ReadNumber(cell.text, mark_);
+  const std::optional<double> value = cell.AsNumber((*columns_)[cell.column].notation.mark);
   if (!value) return NumberFault(cell.text);
 
   if (!std::isnan(*value)) target = *value;
   return std::nullopt;
 }
 
+// The model reads it, but knows nothing of the column's order.
+std::optional<std::string> BatchBuilder::StageFeatureTime(const Cell& cell, Text& text) const {
+  text.pending = cell.AsText();
+  if (!OrderShownBy(cell.text)) return std::nullopt;
+
+  std::optional<std::string> date =
+      WithYearFirst(cell.text, (*columns_)[cell.column].notation.order);
+  if (!ReadDate(date ? *date : cell.text)) return TimeFault(cell.text);
+  if (date) text.pending = text.rewritten = *std::move(date);
+  return std::nullopt;
+}
+
+// In a column of seconds every number is taken as it is, and the model refuses one that leaps.
 std::optional<std::string> BatchBuilder::StageTime(const Cell& cell) {
-  const std::optional<Moment> time = ReadTime(cell.text, mark_);
-  pending_time_ = time.value_or(Moment()).seconds;
-  if (time) return std::nullopt;
-  return fmt::format("{} is no time; write seconds since 1970, or a date like 2024-03-01T14:30:00Z",
-                     Quoted(cell.text));
+  const Notation& notation = (*columns_)[cell.column].notation;
+  const std::optional<double> number = cell.AsNumber(notation.mark);
+  if (number && (std::isnan(*number) || notation.unit == TimeUnit::kSeconds)) {
+    pending_time_ = *number;
+    return std::nullopt;
+  }
+  if (number && notation.unit && notation.unit != UnitOf(*number)) {
+    return fmt::format("{} is not a time in the unit of the column's first rows",
+                       Quoted(cell.text));
+  }
+
+  const std::optional<std::string> date = WithYearFirst(cell.text, notation.order);
+  const std::optional<Moment> time =
+      number ? ReadTime(*number) : ReadTime(date ? *date : cell.text, notation.mark);
+  if (!time) return TimeFault(cell.text);
+
+  pending_time_ = time->seconds;
+  return std::nullopt;
 }
 
 void BatchBuilder::Commit(std::uint64_t line) {
   for (Text& text : texts_) text.Commit();
   if (weighted_) chunk_->batch.weights.push_back(pending_weight_);
   if (timed_) chunk_->batch.times.push_back(pending_time_);
+  if (!pending_doubt_.empty()) ++chunk_->doubtful_labels[std::string(pending_doubt_)];
   chunk_->lines.push_back(line);
   ++chunk_->batch.rows;
 }

@@ -20,7 +20,7 @@ namespace efda {
 class BatchBuilder {
  public:
   // Empties `chunk` and gives it the present `columns`. Both must last until Finish().
-  void Start(const Columns& columns, DecimalMark mark, Chunk& chunk);
+  void Start(const Columns& columns, Chunk& chunk);
 
   // Adds a row or an error. `record` may use only the first columns() columns.
   void Add(const Record& record, std::uint64_t line);
@@ -37,31 +37,33 @@ class BatchBuilder {
  private:
   struct Slot {
     Role role = Role::kIgnored;
-    std::size_t index = 0;  // Among the numbers, or in texts_.
+    std::size_t index = 0;       // Among the numbers, or in texts_.
+    bool trusts_points = false;  // It is numeric, and 1.234 is a fraction.
   };
 
   struct Text {
     void Commit();
 
     TextColumn* column = nullptr;
-    bool repeats = true;  // Ids do not, so a dictionary would only slow them.
+    bool repeats = true;  // Ids, texts and times do not, so a dictionary would only slow them.
     std::string_view pending;
+    std::string rewritten;  // May hold `pending`.
     absl::flat_hash_map<std::string, std::uint32_t> codes;
   };
 
   Slot Place(const Column& column);
-  Slot PlaceText(Role role, TextColumn& column);
+  Slot PlaceText(Role role, TextColumn& column, bool repeats);
 
   // Each returns what is wrong with the cell, if anything.
   std::optional<std::string> Stage(const Cell& cell, double* row);
   std::optional<std::string> StageNumber(const Cell& cell, double& target) const;
-
+  std::optional<std::string> StageFeatureTime(const Cell& cell, Text& text) const;
   std::optional<std::string> StageTime(const Cell& cell);
+
   void Commit(std::uint64_t line);
 
   const Columns* columns_ = nullptr;
   Chunk* chunk_ = nullptr;
-  DecimalMark mark_ = DecimalMark::kPoint;
 
   std::vector<Slot> slots_;  // One for each column of the file.
   std::vector<Text> texts_;
@@ -70,6 +72,7 @@ class BatchBuilder {
   bool timed_ = false;
   double pending_weight_ = 1;
   double pending_time_ = 0;
+  std::string_view pending_doubt_;  // A word that means no label.
 };
 
 }  // namespace efda

@@ -33,7 +33,10 @@ int Open(const std::string& path) {
 
 }  // namespace
 
-ByteStream::ByteStream(const std::string& path) : descriptor_(Open(path)) {
+ByteStream::ByteStream(const Input& input) : unread_(input.bytes) {
+  if (unread_) return;
+  descriptor_ = Open(input.path);
+
   // Lets a fast writer stay ahead. Has no effect on anything but a pipe.
   fcntl(descriptor_, F_SETPIPE_SZ, static_cast<int>(limits::kMebibyte));
 
@@ -44,7 +47,7 @@ ByteStream::ByteStream(const std::string& path) : descriptor_(Open(path)) {
 
 ByteStream::~ByteStream() {
   inflateEnd(&inflater_);
-  close(descriptor_);
+  if (!unread_) close(descriptor_);
 }
 
 std::size_t ByteStream::Read(std::span<char> target, Patience& patience) {
@@ -79,6 +82,13 @@ bool ByteStream::Await(Patience& patience) const {
 }
 
 std::size_t ByteStream::ReadRaw(std::span<char> target, Patience& patience) {
+  if (unread_) {
+    const std::size_t count = unread_->copy(target.data(), target.size());
+    unread_->remove_prefix(count);
+    ended_ = count == 0;
+    return count;
+  }
+
   while (!ended_ && Await(patience)) {
     const ssize_t count = read(descriptor_, target.data(), target.size());
     if (count > 0) {

@@ -1,4 +1,4 @@
-// The bytes of a file or a pipe, inflated if they are gzip.
+// The bytes of a file, a pipe or memory, inflated if they are gzip.
 #pragma once
 
 #include <chrono>
@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <zlib.h>
@@ -16,10 +17,14 @@ namespace efda {
 // How much longer to wait for a pipe's writer. Only time spent waiting uses it up.
 using Patience = std::chrono::steady_clock::duration;
 
+struct Input {
+  std::string path;                       // "-" is standard input. With `bytes`, only a name.
+  std::optional<std::string_view> bytes;  // They must outlive their reader.
+};
+
 class ByteStream {
  public:
-  // The path "-" is standard input.
-  explicit ByteStream(const std::string& path);
+  explicit ByteStream(const Input& input);
   ByteStream(const ByteStream&) = delete;
   ByteStream& operator=(const ByteStream&) = delete;
   ~ByteStream();
@@ -29,7 +34,7 @@ class ByteStream {
 
   [[nodiscard]] bool ended() const { return ended_; }
 
-  // How much of the file lies behind the bytes given so far, from 0 to 1. Nothing for a pipe.
+  // How much of the file lies behind the bytes given so far, from 0 to 1. Only for a file.
   [[nodiscard]] std::optional<double> Share() const;
 
  private:
@@ -38,7 +43,8 @@ class ByteStream {
   bool ReadMagic(Patience& patience);
   std::size_t Inflate(std::span<char> target, Patience& patience);
 
-  int descriptor_;
+  std::optional<std::string_view> unread_;  // In place of a descriptor.
+  int descriptor_ = -1;
   bool ended_ = false;
   std::uint64_t file_bytes_ = 0;  // From where reading began; 0 for a pipe.
   std::uint64_t read_bytes_ = 0;

@@ -60,7 +60,7 @@ Columns::Columns(const ReaderOptions& options) : only_labels_(options.only_label
   if (!options.id_column) Want("id", Role::kId, /*required=*/only_labels_);
 
   for (const auto& [name, type] : options.known_features) {
-    if (!only_labels_) wanted_.push_back({.column = {.name = name, .known_type = type}});
+    if (!only_labels_) wanted_.push_back({.column = {.name = name, .type = type}});
   }
 }
 
@@ -143,8 +143,9 @@ void Columns::CheckRequired(std::string_view place) const {
   }
 }
 
-void Columns::Admit(std::size_t column, ColumnType type) {
-  columns_[column].role = type == ColumnType::kNumber ? Role::kNumber : Role::kCategory;
+void Columns::Admit(std::size_t column, ValueType type) {
+  columns_[column].role = type == ValueType::kNumber ? Role::kNumber : Role::kText;
+  columns_[column].type = type;
   ++admitted_;
 }
 

@@ -16,7 +16,7 @@ namespace efda {
 enum class Role : std::uint8_t {
   kWaiting,  // A feature that has had no value yet.
   kNumber,
-  kCategory,
+  kText,  // A feature of any other type.
   kLabel,
   kId,
   kWeight,
@@ -25,10 +25,18 @@ enum class Role : std::uint8_t {
   kUnnamed,  // Must stay empty.
 };
 
+// How a column writes its values.
+struct Notation {
+  DecimalMark mark = DecimalMark::kPoint;
+  DateOrder order = DateOrder::kUnknown;
+  std::optional<TimeUnit> unit;  // Of the time column's numbers.
+};
+
 struct Column {
   std::string name;  // As the options spell it, if they name it.
   Role role = Role::kWaiting;
-  std::optional<ColumnType> known_type;
+  std::optional<ValueType> type;  // A feature's: from the model or, once it has one, its values.
+  Notation notation;
 };
 
 // Throws unless `name` can name a file's column with this number, counted from 1.
@@ -48,7 +56,9 @@ class Columns {
   void CheckRequired(std::string_view place) const;
 
   // Gives a waiting feature its type.
-  void Admit(std::size_t column, ColumnType type);
+  void Admit(std::size_t column, ValueType type);
+
+  void SetNotation(std::size_t column, Notation notation) { columns_[column].notation = notation; }
 
   [[nodiscard]] std::size_t size() const { return columns_.size(); }
   [[nodiscard]] const Column& operator[](std::size_t column) const { return columns_[column]; }

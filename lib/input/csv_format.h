@@ -3,7 +3,6 @@
 
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "input/csv_header.h"
@@ -14,7 +13,7 @@ namespace efda {
 
 class CsvFormat final : public Format {
  public:
-  explicit CsvFormat(CsvHeader header) : header_(std::move(header)), splitter_(header_.separator) {}
+  explicit CsvFormat(CsvHeader header);
 
   bool Parse(std::string_view text, bool complete, Record& record) override;
 
@@ -23,8 +22,11 @@ class CsvFormat final : public Format {
   [[nodiscard]] DecimalMark usual_mark() const override;
 
  private:
+  [[nodiscard]] bool RepeatsHeader(const std::vector<Cell>& cells) const;
+
   CsvHeader header_;
   CsvSplitter splitter_;
+  std::size_t name_bytes_ = 0;
 };
 
 }  // namespace efda

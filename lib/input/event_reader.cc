@@ -29,12 +29,20 @@ Error AboutFile(const std::string& path, const Error& error) {
 
 class EventReader::State {
  public:
-  State(const std::string& path, ReaderOptions options)
-      : path_(path), options_(std::move(options)), columns_(options_), stream_(path) {
+  State(const Input& input, ReaderOptions options)
+      : path_(input.path), options_(std::move(options)), columns_(options_), stream_(input) {
     options_.chunk_rows = std::clamp<std::size_t>(options_.chunk_rows, 1, limits::kMessageRows);
 
     Patience none{};
     Start(none);
+  }
+
+  static std::unique_ptr<State> Open(const Input& input, ReaderOptions options) {
+    try {
+      return std::make_unique<State>(input, std::move(options));
+    } catch (const Error& error) {
+      throw AboutFile(input.path, error);
+    }
   }
 
   bool Read(Chunk& chunk) {
@@ -43,7 +51,7 @@ class EventReader::State {
     if (more && (!sampled_ || WakesColumn(record_, columns_))) Guarded([this] { TypeColumns(); });
     if (failure_) throw AboutFile(path_, *failure_);
 
-    builder_.Start(columns_, mark_, chunk);
+    builder_.Start(columns_, chunk);
     if (more) Fill(chunk);
     builder_.Finish();
     return more;
@@ -73,7 +81,6 @@ class EventReader::State {
     if (!stream_.Start(options_, patience)) return false;
 
     const Format& format = stream_.format();
-    mark_ = format.usual_mark();
     columns_.Extend(format.names());
     if (format.has_header()) {
       columns_.CheckRequired("the header");
@@ -110,21 +117,19 @@ class EventReader::State {
   // Types the columns that the next chunk has values for, from at least as many rows again.
   void TypeColumns() {
     const std::size_t due_rows = std::min(options_.chunk_rows, kSampleRows / 2);
-    Sample sample(columns_);
     Patience patience = kSamplePatience;
     Position ahead = stream_.position();
 
     for (std::size_t rows = 0, bytes = 0; rows < kSampleRows && bytes < kSampleBytes;) {
       if (Parse(ahead, patience) != Outcome::kRecord) break;
 
-      sample.Add(record_, /*due=*/rows < due_rows && bytes < kChunkBytes);
+      sample_.Add(record_, /*due=*/rows < due_rows && bytes < kChunkBytes);
       ahead.Pass(record_);
       rows += record_.blank() ? 0 : 1;
       bytes += record_.bytes;
     }
 
-    sample.AdmitColumns();
-    mark_ = sample.Mark(mark_);
+    sample_.Settle(stream_.format().usual_mark(), options_.date_order);
     sampled_ = true;
   }
 
@@ -149,18 +154,16 @@ class EventReader::State {
   RecordStream stream_;
   Record record_;
   BatchBuilder builder_;
-  DecimalMark mark_ = DecimalMark::kPoint;
+  Sample sample_{columns_};
   bool sampled_ = false;
   std::optional<Error> failure_;
 };
 
-EventReader::EventReader(const std::string& path, ReaderOptions options) {
-  try {
-    state_ = std::make_unique<State>(path, std::move(options));
-  } catch (const Error& error) {
-    throw AboutFile(path, error);
-  }
+EventReader::EventReader(const std::string& name, std::string_view bytes, ReaderOptions options)
+    : state_(State::Open({name, bytes}, std::move(options))) {}
 
+EventReader::EventReader(const std::string& path, ReaderOptions options)
+    : state_(State::Open({path}, std::move(options))) {
   if (!state_->Share()) return;
   ahead_ = std::make_unique<ReadAhead>([state = state_.get()](Chunk& chunk) {
     return state->Read(chunk) ? state->Share() : std::nullopt;

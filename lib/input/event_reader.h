@@ -1,4 +1,4 @@
-// Streams a CSV, TSV or JSON Lines file as batches of events.
+// Streams a CSV, TSV or JSON file as batches of events.
 #pragma once
 
 #include <cstddef>
@@ -7,13 +7,14 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "feature/batch.h"
+#include "value/time.h"
+#include "value/type.h"
 
 namespace efda {
-
-enum class ColumnType : std::uint8_t { kNumber, kCategory };
 
 struct ReaderOptions {
   // A column named here must exist. Unset, they are "label" and "id" if the file has those.
@@ -24,12 +25,15 @@ struct ReaderOptions {
   std::optional<std::string> time_column;
   std::vector<std::string> ignored_columns;
 
+  // Of dates such as 01/03/2024. If it is unknown, each column's first rows may show it.
+  DateOrder date_order = DateOrder::kUnknown;
+
   // Skips the label, weight and time columns; or every feature.
   bool unlabelled = false;
   bool only_labels = false;
 
   // The features that the model has already. Other columns get their type from their values.
-  std::map<std::string, ColumnType> known_features;
+  std::map<std::string, ValueType> known_features;
 
   // A chunk also ends at about 1 MiB, and when a pipe has no more to give for now.
   std::size_t chunk_rows = 1024;
@@ -46,6 +50,9 @@ struct Chunk {
   Batch batch;                       // May have no rows, if all were errors.
   std::vector<std::uint64_t> lines;  // The line, counted from 1, on which each row starts.
   std::vector<LineError> errors;     // In order of line.
+
+  // How many rows have each word, such as NA, that means no label but could be a class.
+  std::map<std::string, std::uint64_t> doubtful_labels;
 };
 
 class ReadAhead;
@@ -54,6 +61,10 @@ class EventReader {
  public:
   // The path "-" is standard input. This and Read() throw Error for a fault of the whole file.
   EventReader(const std::string& path, ReaderOptions options);
+
+  // From `bytes`, which must outlive it, and without a thread. Messages call them `name`.
+  EventReader(const std::string& name, std::string_view bytes, ReaderOptions options);
+
   ~EventReader();
 
   // Refills `chunk`. False at the end of the input.
@@ -68,7 +79,7 @@ class EventReader {
  private:
   class State;
   std::unique_ptr<State> state_;
-  std::unique_ptr<ReadAhead> ahead_;  // Null for a pipe. Otherwise only it uses the state.
+  std::unique_ptr<ReadAhead> ahead_;  // Only for a file. Then only it uses the state.
 };
 
 }  // namespace efda

@@ -16,6 +16,12 @@ namespace efda {
 inline constexpr std::size_t kRecordBytes = 16 * limits::kMebibyte;
 inline constexpr std::size_t kRecordCells = 4 * limits::kFeatures;  // Ignored columns count too.
 
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+inline std::string_view WithoutByteOrderMark(std::string_view text) {
+  return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
+}
+
 struct Record {
   void Clear() {
     cells.clear();

@@ -7,15 +7,24 @@ namespace efda {
 
 bool LineBuffer::Fill(Patience& patience) {
   const std::span<char> room = MakeRoom();
-  std::size_t count = stream_.Read(room, patience);
+  const std::size_t count = stream_.Read(room, patience);
   if (count == 0 && !ended()) return false;
 
-  count = UnifyLineEnds(room.first(count));
-  if (ended() && unfinished() > 0) room[count++] = '\n';
+  std::size_t fresh = size_;
+  size_ += UnifyLineEnds(room.first(count));
 
-  const std::size_t last = std::string_view(room.data(), count).rfind('\n');
-  if (last != std::string_view::npos) whole_ = size_ + last + 1;
-  size_ += count;
+  if (!is_json_) {
+    is_json_ = JsonLayout::IsNeeded({bytes_.data(), size_});
+    fresh = whole_ = 0;
+  }
+  if (is_json()) layout_.Rewrite(std::span(bytes_).subspan(fresh, size_ - fresh));
+
+  const std::size_t last = std::string_view(bytes_.data() + fresh, size_ - fresh).rfind('\n');
+  if (last != std::string_view::npos) whole_ = fresh + last + 1;
+  if (ended() && unfinished() > 0) {
+    bytes_[size_++] = '\n';
+    whole_ = size_;
+  }
   return true;
 }
 

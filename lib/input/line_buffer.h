@@ -10,13 +10,14 @@
 #include <vector>
 
 #include "input/byte_stream.h"
+#include "input/json_layout.h"
 
 namespace efda {
 
 // Offsets count from the start of the stream, so they stay valid as the window slides.
 class LineBuffer {
  public:
-  explicit LineBuffer(const std::string& path) : stream_(path) {}
+  explicit LineBuffer(const Input& input) : stream_(input) {}
 
   // The lines held from `offset` on. Valid until the next Fill().
   [[nodiscard]] std::string_view From(std::uint64_t offset) const {
@@ -28,6 +29,9 @@ class LineBuffer {
 
   // Whether the last line has been read.
   [[nodiscard]] bool ended() const { return stream_.ended(); }
+
+  // Whether the stream is JSON that has been made into one object a line.
+  [[nodiscard]] bool is_json() const { return is_json_.value_or(false); }
 
   // Reads on, or finds the end. False if patience ran out first.
   bool Fill(Patience& patience);
@@ -52,6 +56,9 @@ class LineBuffer {
   std::size_t size_ = 0;
 
   bool after_return_ = false;  // The last byte read was "\r".
+
+  std::optional<bool> is_json_;
+  JsonLayout layout_;
 };
 
 }  // namespace efda

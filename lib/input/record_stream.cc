@@ -10,12 +10,6 @@
 namespace efda {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
-std::string_view WithoutMark(std::string_view text) {
-  return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
-}
-
 std::string_view FirstLine(std::string_view text) {
   text = Trim(text);
   return Trim(text.substr(0, text.find('\n')));
@@ -50,9 +44,31 @@ void CheckPacking(std::string_view head) {
   }
 }
 
+void CheckColumnar(std::string_view head) {
+  const auto refuse = [](std::string_view format, std::string_view reader) {
+    throw Error(Cause::kMalformed,
+                "it is {}, which is not read; convert it, as in `python3 -c \"import pandas; "
+                "pandas.{}('FILE').to_csv('rows.csv', index=False)\"`",
+                format, reader);
+  };
+  if (head.starts_with("PAR1\x15")) refuse("Parquet", "read_parquet");
+  if (head.starts_with(std::string_view("ARROW1\0", 7))) refuse("Arrow (Feather)", "read_feather");
+}
+
+// What pandas writes unless it is told otherwise: {"x":{"0":1,"1":2},"y":{"0":3,"1":4}}.
+bool IsJsonByColumn(std::string_view head) {
+  constexpr std::string_view kFirstRow = R"(":{"0":)";
+
+  const std::size_t first = head.find(kFirstRow);
+  return head.starts_with("{\"") && first == head.find('"', 2) &&
+         head.find(kFirstRow, first + 1) != std::string_view::npos &&
+         head.find('\n') + 1 == head.size();
+}
+
 // Names the kinds of file that are often taken for CSV or JSON Lines.
 void CheckKind(std::string_view head) {
   CheckPacking(head);
+  CheckColumnar(head);
   if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) {
     throw Error(Cause::kMalformed,
                 "it is UTF-16; save it as \"CSV UTF-8\", or convert it with "
@@ -60,14 +76,13 @@ void CheckKind(std::string_view head) {
   }
 
   const std::string_view line = FirstLine(head);
-  if (line.find('\0') != std::string_view::npos || line.starts_with("PAR1\x15")) {
+  if (line.find('\0') != std::string_view::npos) {
     throw Error(Cause::kMalformed, "it is not UTF-8 text; save it as CSV or JSON Lines");
   }
-  if (line == "{" || line == "[" ||
-      (line.starts_with('[') && Trim(line.substr(1)).starts_with('{'))) {
+  if (IsJsonByColumn(head)) {
     throw Error(Cause::kMalformed,
-                "it is JSON, but not one object a line; convert it with `jq -c '{}'`",
-                line == "{" ? "." : ".[]");
+                "it is JSON with one object for each column; write one for each row, as in "
+                "`to_json(orient=\"records\")`");
   }
 }
 
@@ -88,8 +103,8 @@ bool RecordStream::Start(const ReaderOptions& options, Patience& patience) {
 
   const std::string_view head = Head();
   CheckKind(head);
-  if (IsJson(head)) {
-    format_ = MakeJsonFormat(head);
+  if (buffer_.is_json() || IsJson(head)) {
+    format_ = MakeJsonFormat(head, options);
   } else {
     CsvHeader header = FindHeader(head, options);
     position_ = header.body;
@@ -130,7 +145,7 @@ bool RecordStream::HoldsSample() const {
 std::string_view RecordStream::Head() const {
   const std::string_view text = buffer_.From(0);
   const std::size_t end = text.find('\n', kSampleBytes);
-  return WithoutMark(end == std::string_view::npos ? text : text.substr(0, end + 1));
+  return WithoutByteOrderMark(end == std::string_view::npos ? text : text.substr(0, end + 1));
 }
 
 }  // namespace efda

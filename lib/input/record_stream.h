@@ -21,7 +21,7 @@ class RecordStream {
  public:
   enum class Outcome : std::uint8_t { kRecord, kPaused, kEnded };
 
-  explicit RecordStream(const std::string& path) : buffer_(path) {}
+  explicit RecordStream(const Input& input) : buffer_(input) {}
 
   // Finds the format and passes the header. False if patience ran out before the first row.
   // Nothing below may be used until this has returned true.

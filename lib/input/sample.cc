@@ -1,20 +1,19 @@
 #include "input/sample.h"
 
 #include <algorithm>
+#include <cmath>
+#include <deque>
+#include <utility>
 
 namespace efda {
 namespace {
 
 bool IsFirstValue(const Cell& cell, const Column& column) {
   if (column.role != Role::kWaiting || cell.form == Cell::Form::kNested) return false;
-  if (column.known_type == ColumnType::kCategory) return !cell.AsText().empty();
-  return !IsMissingNumber(cell.text);
-}
+  if (cell.form == Cell::Form::kBag) return true;
 
-// 1 for a number and -1 for text. A dash may be zero, nothing or a category.
-int Vote(const Cell& cell) {
-  if (cell.text == "-") return 0;
-  return cell.form == Cell::Form::kNumber || LooksNumeric(cell.text) ? 1 : -1;
+  const bool takes_any_text = column.type && column.type != ValueType::kNumber;
+  return takes_any_text ? !cell.AsText().empty() : !IsMissingNumber(cell.text);
 }
 
 }  // namespace
@@ -29,40 +28,103 @@ void Sample::Add(const Record& record, bool due) {
   tallies_.resize(columns_.size());
 
   for (const Cell& cell : record.cells) {
+    const Column& column = columns_[cell.column];
     Tally& tally = tallies_[cell.column];
-    if (IsFirstValue(cell, columns_[cell.column])) {
-      tally.due = tally.due || due;
-      tally.numbers_over_texts += Vote(cell);
+    tally.CountNotation(cell, column);
+    if (!IsFirstValue(cell, column)) continue;
+
+    tally.due = tally.due || due;
+    tally.has_bags = tally.has_bags || cell.form == Cell::Form::kBag;
+    tally.values += cell.text;
+    tally.sizes.push_back(cell.text.size());
+  }
+}
+
+void Sample::Settle(DecimalMark usual, DateOrder order) {
+  const auto order_of = [order](const Tally& tally) {
+    return order == DateOrder::kUnknown ? tally.Order() : order;
+  };
+
+  for (std::size_t index = 0; Tally & tally : tallies_) {
+    const Column& column = columns_[index];
+    if (std::exchange(tally.due, false)) {
+      columns_.Admit(index, column.type ? *column.type : tally.Type(column.name, order_of(tally)));
     }
+    tally.values.clear();
+    tally.sizes.clear();
+    ++index;
+  }
 
-    const DecimalMark mark = MarkShownBy(cell.text);
-    if (mark == DecimalMark::kPoint) ++tally.points_over_commas;
-    if (mark == DecimalMark::kComma) --tally.points_over_commas;
+  const DecimalMark of_file = MarkOfFile(usual);
+  for (std::size_t index = 0; const Tally& tally : tallies_) {
+    columns_.SetNotation(index++, {tally.Mark(of_file), order_of(tally), tally.Unit()});
   }
 }
 
-void Sample::AdmitColumns() {
-  for (std::size_t column = 0; column < tallies_.size(); ++column) {
-    if (!tallies_[column].due) continue;
-
-    // A tie is numeric, so that even in two rows a typo is reported.
-    const bool numeric = tallies_[column].numbers_over_texts >= 0;
-    const ColumnType seen = numeric ? ColumnType::kNumber : ColumnType::kCategory;
-    columns_.Admit(column, columns_[column].known_type.value_or(seen));
-  }
-}
-
-DecimalMark Sample::Mark(DecimalMark usual) const {
-  std::ptrdiff_t points_over_commas = 0;
+// For a column that shows no mark. It has no fractions, so the other mark can only part groups.
+DecimalMark Sample::MarkOfFile(DecimalMark usual) const {
+  std::ptrdiff_t points = 0;
+  std::ptrdiff_t commas = 0;
   for (std::size_t column = 0; column < tallies_.size(); ++column) {
     const Role role = columns_[column].role;
-    if (role == Role::kNumber || role == Role::kWeight) {
-      points_over_commas += tallies_[column].points_over_commas;
-    }
+    if (role != Role::kNumber && role != Role::kWeight) continue;
+    points += tallies_[column].points;
+    commas += tallies_[column].commas;
   }
 
-  if (points_over_commas == 0) return usual;
-  return points_over_commas > 0 ? DecimalMark::kPoint : DecimalMark::kComma;
+  if (points == commas) return usual;
+  if (points > commas) return commas == 0 ? DecimalMark::kPointWithGroups : DecimalMark::kPoint;
+  return points == 0 ? DecimalMark::kCommaWithGroups : DecimalMark::kComma;
+}
+
+void Sample::Tally::CountNotation(const Cell& cell, const Column& column) {
+  if (column.role == Role::kIgnored) return;
+
+  const DecimalMark mark = MarkShownBy(cell.text);
+  points += IsPoint(mark) ? 1 : 0;
+  commas += IsComma(mark) ? 1 : 0;
+  groups += HasGroups(mark) ? 1 : 0;
+
+  const std::optional<DateOrder> order = OrderShownBy(cell.text);
+  days_first += order == DateOrder::kDayFirst ? 1 : 0;
+  months_first += order == DateOrder::kMonthFirst ? 1 : 0;
+
+  if (column.role != Role::kTime) return;
+  const std::optional<double> number = cell.AsNumber(DecimalMark::kPoint);
+  if (number && !std::isnan(*number)) ++units.at(static_cast<std::size_t>(UnitOf(*number)));
+}
+
+DecimalMark Sample::Tally::Mark(DecimalMark of_file) const {
+  if (points == 0 && commas == 0) return of_file;
+
+  const bool has_groups = groups > 0 && (points == 0 || commas == 0);
+  if (points >= commas) return has_groups ? DecimalMark::kPointWithGroups : DecimalMark::kPoint;
+  return has_groups ? DecimalMark::kCommaWithGroups : DecimalMark::kComma;
+}
+
+DateOrder Sample::Tally::Order() const {
+  if ((days_first > 0) == (months_first > 0)) return DateOrder::kUnknown;
+  return days_first > 0 ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+}
+
+// The commonest, and of two the coarser.
+std::optional<TimeUnit> Sample::Tally::Unit() const {
+  const auto* const most = std::ranges::max_element(units);
+  if (*most == 0) return std::nullopt;
+  return static_cast<TimeUnit>(most - units.begin());
+}
+
+ValueType Sample::Tally::Type(std::string_view name, DateOrder order) const {
+  if (has_bags) return ValueType::kSparse;
+
+  std::deque<std::string> dates;
+  std::vector<std::string_view> texts;
+  for (std::string_view rest = values; const std::size_t size : sizes) {
+    std::string_view& text = texts.emplace_back(rest.substr(0, size));
+    rest.remove_prefix(size);
+    if (auto date = WithYearFirst(text, order)) text = dates.emplace_back(*std::move(date));
+  }
+  return InferType(name, texts, /*may_be_number=*/true);
 }
 
 }  // namespace efda

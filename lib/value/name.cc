@@ -74,9 +74,10 @@ bool HasCodes(std::string_view word) { return kIsThing(word) || kIsNumbered(word
 
 // As "userid" is.
 bool IsJoinedCode(std::string_view word) {
-  return std::ranges::any_of(std::initializer_list<std::string_view>{"id", "code"}, [word](auto end) {
-    return word.ends_with(end) && HasCodes(word.substr(0, word.size() - end.size()));
-  });
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"id", "code"}, [word](auto end) {
+        return word.ends_with(end) && HasCodes(word.substr(0, word.size() - end.size()));
+      });
 }
 
 bool EndsInNumberOfThing(const Words& words) {
@@ -99,7 +100,9 @@ NameHint HintOf(std::string_view name) {
   if (kIsText(last)) return NameHint::kText;
 
   const Words own = WordsOf(name.substr(name.rfind('.') + 1));
-  const auto any = [&own](const WordList& list) { return std::ranges::any_of(own, std::cref(list)); };
+  const auto any = [&own](const WordList& list) {
+    return std::ranges::any_of(own, std::cref(list));
+  };
   if (any(kIsQuantity)) return NameHint::kNone;
   if (kIsCode(last) || kIsThing(last) || (words.front() == "id" && HasCodes(last))) {
     return NameHint::kCode;

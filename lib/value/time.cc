@@ -20,19 +20,31 @@ constexpr int kMinute = 60;
 constexpr int kHour = 60 * kMinute;
 constexpr int kDay = 24 * kHour;
 
-constexpr auto kMonths = std::to_array<std::string_view>(
-    {"january", "february", "march", "april", "may", "june", "july", "august", "september",
-     "october", "november", "december"});
+constexpr auto kMonths =
+    std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july",
+                                     "august", "september", "october", "november", "december"});
 constexpr auto kWeekdays = std::to_array<std::string_view>(
     {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
 
 // In hours ahead of UTC. The American ones are those of RFC 2822.
-constexpr auto kZones = std::to_array<std::pair<std::string_view, int>>(
-    {{"UTC", 0}, {"GMT", 0}, {"UT", 0}, {"CET", 1}, {"CEST", 2}, {"JST", 9}, {"EST", -5},
-     {"EDT", -4}, {"CST", -6}, {"CDT", -5}, {"MST", -7}, {"MDT", -6}, {"PST", -8}, {"PDT", -7}});
+constexpr auto kZones = std::to_array<std::pair<std::string_view, int>>({{"UTC", 0},
+                                                                         {"GMT", 0},
+                                                                         {"UT", 0},
+                                                                         {"CET", 1},
+                                                                         {"CEST", 2},
+                                                                         {"JST", 9},
+                                                                         {"EST", -5},
+                                                                         {"EDT", -4},
+                                                                         {"CST", -6},
+                                                                         {"CDT", -5},
+                                                                         {"MST", -7},
+                                                                         {"MDT", -6},
+                                                                         {"PST", -8},
+                                                                         {"PDT", -7}});
 
 // What pandas and MySQL write for no time.
-constexpr auto kNoTime = std::to_array<std::string_view>({"NaT", "0000-00-00", "0000-00-00 00:00:00"});
+constexpr auto kNoTime =
+    std::to_array<std::string_view>({"NaT", "0000-00-00", "0000-00-00 00:00:00"});
 
 // Each method takes something from the start of the text, or else takes nothing and gives false.
 class Scanner {
@@ -228,13 +240,15 @@ std::optional<Moment> ReadNamedMonth(Scanner text) {
 
   Civil time;
   if (int weekday = 0; text.Name(kWeekdays, weekday)) text.Skip(kGap);
-  const bool has_day = text.Name(kMonths, time.month)
-                           ? text.Skip(kGap) && TakeDay(text, time)
-                           : TakeDay(text, time) && text.Skip(kGap) && text.Name(kMonths, time.month);
-  if (!has_day || (absl::ascii_isdigit(text.next()) && text.rest().size() <= 2)) return std::nullopt;
+  const bool has_day = text.Name(kMonths, time.month) ? text.Skip(kGap) && TakeDay(text, time)
+                                                      : TakeDay(text, time) && text.Skip(kGap) &&
+                                                            text.Name(kMonths, time.month);
+  if (!has_day || (absl::ascii_isdigit(text.next()) && text.rest().size() <= 2))
+    return std::nullopt;
 
   text.Skip(kGap);
-  if (text.rest().find(':') > 2) return TakeYear(text, time.year) ? Finish(text, time) : std::nullopt;
+  if (text.rest().find(':') > 2)
+    return TakeYear(text, time.year) ? Finish(text, time) : std::nullopt;
 
   const bool is_whole = TakeClock(text, time) && text.Skip(" ") && text.Digits(4, 4, time.year);
   return is_whole && text.rest().empty() ? time.ToMoment() : std::nullopt;

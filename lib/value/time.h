@@ -26,7 +26,13 @@ std::optional<Moment> ReadDate(std::string_view text);
 std::optional<Moment> ReadTime(double number);
 
 // The first four count from 1970. The last is a date's digits: 20240301, or 20240301143000.
-enum class TimeUnit : std::uint8_t { kSeconds, kMilliseconds, kMicroseconds, kNanoseconds, kDigits };
+enum class TimeUnit : std::uint8_t {
+  kSeconds,
+  kMilliseconds,
+  kMicroseconds,
+  kNanoseconds,
+  kDigits
+};
 TimeUnit UnitOf(double number);
 
 // Of a date in digits with its year last, such as 01/03/2024.

@@ -80,7 +80,9 @@ bool IsLong(std::string_view text) {
 
 // As A17, 85123A and 12345-6789 are; and 1O, 12x and "oops" are not.
 bool IsMixedCode(std::string_view text) {
-  const auto is_part = [](char byte) { return absl::ascii_isalnum(byte) || byte == '-' || byte == '_'; };
+  const auto is_part = [](char byte) {
+    return absl::ascii_isalnum(byte) || byte == '-' || byte == '_';
+  };
   const auto is_no_slip = [](char byte) { return byte != 'O' && byte != 'o' && byte != 'l'; };
   const auto is_sign = [&](char byte) {
     return byte == '-' || (absl::ascii_isupper(byte) && is_no_slip(byte));
@@ -100,8 +102,8 @@ bool AreWrittenAsCodes(Texts values) {
 
 // An address such as 192.168.100.200 only happens to have groups of three.
 bool IsNumber(std::string_view text) {
-  return LooksNumeric(text) && (std::ranges::count(text, '.') != 3 ||
-                                text.find(',') != std::string_view::npos);
+  return LooksNumeric(text) &&
+         (std::ranges::count(text, '.') != 3 || text.find(',') != std::string_view::npos);
 }
 
 ValueType TypeOfNumbers(NameHint hint, Texts values) {
@@ -127,7 +129,8 @@ bool IsDate(std::string_view text) {
 // How many `token:number` entries the text consists of; 0 if it has anything else.
 std::size_t CountEntries(std::string_view text) {
   std::size_t count = 0;
-  for (const absl::string_view part : absl::StrSplit(absl::string_view(text.data(), text.size()), ' ', absl::SkipEmpty())) {
+  for (const absl::string_view part :
+       absl::StrSplit(absl::string_view(text.data(), text.size()), ' ', absl::SkipEmpty())) {
     const std::string_view entry(part.data(), part.size());
     const std::size_t colon = entry.find(':');
     if (colon == 0 || colon == std::string_view::npos) return 0;

@@ -29,7 +29,7 @@ TEST(Columns, AnExactMatchBeatsOneThatIgnoresCase) {
 TEST(Columns, AKnownFeatureKeepsItsTypeAndSpelling) {
   const Reading reading =
       ReadText("ZIP,Age\n02134,30\n1,old\n2,young\n",
-               {.known_features = {{"zip", ColumnType::kCategory}, {"age", ColumnType::kNumber}}});
+               {.known_features = {{"zip", ValueType::kCategory}, {"age", ValueType::kNumber}}});
   EXPECT_THAT(reading.rows, ElementsAre("age=30 zip='02134'"));
   EXPECT_THAT(reading.errors, SizeIs(2));
 }

@@ -13,6 +13,8 @@ TEST(Csv, GivesTheSameRowsHoweverTheFileWasSaved) {
            "x,city,label\n\"1,5\",Oslo,a\n-2,Rome,b\n",
            "sep=;\nx;city;label\n1.5;Oslo;a\n-2;Rome;b\n",
            "\xef\xbb\xbfx,city,label\r\n1.5,Oslo,a\r\n-2,Rome,b\r\n",
+           "x,city,label\n1.5,Oslo,a\nx,city,label\n-2,Rome,b\n",
+           "x,city,label\n1.5,Oslo,a\n\xef\xbb\xbf\"x\",\"city\",\"label\"\n-2,Rome,b\n",
            "x,city,label\r1.5,Oslo,a\r-2,Rome,b\r",
            "\"x\",\"city\",\"label\"\n\"1.5\",\"Oslo\",\"a\"\n\"-2\",\"Rome\",\"b\"\n",
            "\n\nx,city,label\n\n1.5,Oslo,a\n,,\n  \n-2,Rome,b\n,,\n",
@@ -69,9 +71,13 @@ TEST(Csv, NeedsAHeader) {
   EXPECT_THAT(RowsOf("x,label\n"), IsEmpty());
 }
 
+TEST(Csv, ASecondHeaderMustKeepTheOrder) {
+  EXPECT_THAT(ReadText("x,y,label\n1,2,a\ny,x,label\n2,1,a\n").failure, HasSubstr("another order"));
+}
+
 TEST(Csv, NumbersMayNameColumns) {
   EXPECT_THAT(RowsOf("0,1,label\n5,6,a\n"), ElementsAre("0=5 1=6 label:a"));
-  EXPECT_THAT(RowsOf("0\n5\n", {.known_features = {{"0", ColumnType::kNumber}}}),
+  EXPECT_THAT(RowsOf("0\n5\n", {.known_features = {{"0", ValueType::kNumber}}}),
               ElementsAre("0=5"));
 }
 
@@ -88,6 +94,7 @@ TEST(Csv, NamesOtherKindsOfFile) {
   EXPECT_THAT(ReadText("BZh91AY&SY\0"sv).failure, HasSubstr("bzip2 -dc"));
   EXPECT_THAT(ReadText("\3757zXZ\0"sv).failure, HasSubstr("xz -dc"));
   EXPECT_THAT(ReadText("\x28\xb5\x2f\xfd\0"sv).failure, HasSubstr("zstd -dc"));
+  EXPECT_THAT(ReadText("PAR1\x15\4\x15"sv).failure, HasSubstr("read_parquet"));
   EXPECT_THAT(ReadText("a\0b"sv).failure, HasSubstr("save it as CSV"));
   EXPECT_THAT(ReadText("ann\xe9\x65,label\n1,a\n").failure, HasSubstr("is not UTF-8"));
 }

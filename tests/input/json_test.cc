@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "input/reading.h"
 
 namespace efda {
@@ -22,7 +24,7 @@ TEST(Json, KeysMayAppearLate) {
 TEST(Json, ABadLineCostsOneRow) {
   for (const std::string line :
        {R"({"x": 1)", R"({"x": 1,})", R"({"x": 1} {"x": 2})", R"({"x": 1, "x": 2})", R"({"x": 1x})",
-        R"({"x": })", R"({"x": {"y": 1}})", R"({"x": ["u"]})", R"({"x": "one"})", "[1]", "7"}) {
+        R"({"x": })", R"({"x": {"y": }})", R"({"label": ["u"]})", R"({"x": "one"})", "[1]", "7"}) {
     SCOPED_TRACE(line);
     const Reading reading = ReadText("{\"x\": 5}\n\n" + line + "\n{\"x\": 6}\n");
     EXPECT_THAT(reading.rows, ElementsAre("x=5", "x=6"));
@@ -42,9 +44,84 @@ TEST(Json, IgnoredKeysMayHoldAnything) {
               ElementsAre("x=1"));
 }
 
-TEST(Json, ADocumentIsToldApartFromLines) {
-  EXPECT_THAT(ReadText(R"([{"x": 1}])").failure, HasSubstr("jq -c '.[]'"));
-  EXPECT_THAT(ReadText("{\n  \"x\": 1\n}\n").failure, HasSubstr("jq -c '.'"));
+TEST(Json, NestedKeysJoinWithADot) {
+  EXPECT_THAT(RowsOf(R"({"a": {"b": {"c": 1}, "g": [[1], [2]], "y": "u"}, "none": {}}
+                        {"a.b.c": 2, "a": null})",
+                     {.label_column = "a.y"}),
+              ElementsAre("a.b.c=1 a.g[0][0]=1 a.g[1][0]=2 label:u",
+                          "a.b.c=2 a.g[0][0]=nan a.g[1][0]=nan label:"));
+}
+
+TEST(Json, NestingIsLimited) {
+  for (const std::string& deep : {Repeated(R"({"a":)", 50'000) + "1" + Repeated("}", 50'000),
+                                  Repeated("[", 50'000) + Repeated("]", 50'000)}) {
+    const Reading reading = ReadText("{\"x\":1}\n{\"a\":" + deep + "}\n");
+    EXPECT_THAT(reading.rows, ElementsAre("x=1"));
+    EXPECT_THAT(reading.errors, ElementsAre(HasSubstr("nested more than 32 deep")));
+  }
+}
+
+TEST(Json, AListOfMoreThanNumbersIsABag) {
+  EXPECT_THAT(
+      RowsOf(R"({"t": ["a", "b c", null, 7]}
+                        {"t": []}
+                        {"t": [8]}
+                        {"t": [{"say": "hi you", "price": 2.5, "shop_id": 7}]})"),
+      ElementsAre(R"(t='a b\ c 7')", "t=''", "t='8'", "t='say=hi say=you price:2.5 shop_id=7'"));
+  EXPECT_THAT(ReadText(R"({"x": ["u"]})", {.known_features = {{"x", ValueType::kNumber}}}).errors,
+              ElementsAre(HasSubstr("takes a single value")));
+}
+
+TEST(Json, ASparseFeatureTakesAnObjectOrIndices) {
+  EXPECT_THAT(RowsOf("{\"s\": {\"cat\": 2, \"dog\": 1}}\n{\"s\": [3, 17]}\n",
+                     {.known_features = {{"s", ValueType::kSparse}}}),
+              ElementsAre("s='cat:2 dog'", "s='3 17'"));
+}
+
+TEST(Json, KeysThatAreValuesArePooled) {
+  std::string text;
+  for (int row = 0; row < 20'000; ++row) {
+    text += fmt::format(R"({{"x": 1, "n": {{"w{0}": 2}}, "k{0}": 3, "label": "a"}})", row) + '\n';
+  }
+  const std::vector<std::string> rows = RowsOf(text);
+  ASSERT_THAT(rows, SizeIs(20'000));
+  EXPECT_EQ(rows.back(), "x=1 n='w19999:2' *='k19999:3' label:a");
+}
+
+TEST(Json, KeysThatComeLateArePooledToo) {
+  std::string text = Repeated("{\"n\": {\"a\": 1}}\n", 200'000);
+  for (int row = 0; row < 20'000; ++row) text += fmt::format("{{\"n\": {{\"w{}\": 2}}}}\n", row);
+
+  const std::vector<std::string> rows = RowsOf(text);
+  ASSERT_THAT(rows, SizeIs(220'000));
+  EXPECT_THAT(rows.back(), testing::EndsWith("n='w19999:2'"));
+}
+
+TEST(Json, ObjectsMayBeInAnArrayOrSpreadOverLines) {
+  using Lines = std::vector<std::uint64_t>;
+  for (const auto& [text, lines] : std::vector<std::pair<std::string, Lines>>{
+           {R"([{"x":1,"c":"],\"{"},{"x":2}])", {1, 2}},
+           {"\xef\xbb\xbf[\r\n {\r\n  \"x\": 1, \"c\": \"],\\\"{\"\r\n },\r\n {\"x\": 2}\r\n]\r\n",
+            {2, 5}},
+           {"[{\"x\":1,\"c\":\"],\\\"{\"}\n,{\"x\":2}]\n[]", {1, 2}},
+           {"{\n \"x\": 1, \"c\": \"],\\\"{\"\n}\n{\n \"x\": 2\n}", {1, 4}}}) {
+    SCOPED_TRACE(text);
+    EXPECT_THAT(RowsOf(text), ElementsAre("x=1 c='],\"{'", "x=2 c=''"));
+    EXPECT_EQ(ReadText(text).chunks.at(0).lines, lines);
+  }
+  EXPECT_THAT(RowsOf("[]"), IsEmpty());
+  EXPECT_THAT(RowsOf("[a],[b]\n1,2\n"), ElementsAre("[a]=1 [b]=2"));
+  EXPECT_THAT(ReadText(R"([{"x":1},{"x":)").errors, SizeIs(1));
+}
+
+TEST(Json, AnArrayMayBeLongerThanALine) {
+  const std::string object = R"({"c":")" + std::string(1000, 'u') + "\"}";
+  EXPECT_THAT(RowsOf("[" + Repeated(object + ",", 20'000) + object + "]"), SizeIs(20'001));
+}
+
+TEST(Json, AnObjectForEachColumnIsNamed) {
+  EXPECT_THAT(ReadText(R"({"x":{"0":1,"1":2},"label":{"0":"a","1":"b"}})").failure,
+              HasSubstr("records"));
 }
 
 }  // namespace

@@ -124,6 +124,17 @@ TEST(Stream, GzipReadsLikeItsContent) {
   EXPECT_EQ(ReadText(Gzip(text.substr(0, 999)) + Gzip(text.substr(999))).rows, ReadText(text).rows);
 }
 
+TEST(Stream, MemoryReadsLikeAFile) {
+  const std::string text = LongFile();
+  EventReader reader("the body", text, {});
+  Reading reading;
+  for (Chunk chunk; reader.Read(chunk);) reading.Add(chunk);
+  EXPECT_EQ(reading.rows, ReadText(text).rows);
+
+  EXPECT_THAT([] { EventReader("the body", "", {}); },
+              testing::ThrowsMessage<Error>(HasSubstr("the body: it is empty")));
+}
+
 TEST(Stream, BrokenGzipIsReported) {
   std::string packed = Gzip("x\n1\n");
   EXPECT_THAT(ReadText(packed.substr(0, packed.size() - 4)).failure, HasSubstr("cut short"));

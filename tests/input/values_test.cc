@@ -39,18 +39,53 @@ TEST(Values, OtherNumbersSettleTheDecimalMark) {
 
 TEST(Values, AmbiguousNumbersAreNotGuessed) {
   for (const std::string_view text :
-       {"x,y\n\"1,234\",5\n", "x;y\n1,234;0.5\n", "x;y\n1.234;0,5\n", "x;y\n1.234;5\n"}) {
+       {"x,y\n\"1,234\",5\n", "x;y\n1,234;5\n0.5;5\n", "x;y\n1.234;5\n0,5;5\n", "x;y\n1.234;5\n"}) {
     EXPECT_THAT(ReadText(text).errors, ElementsAre(HasSubstr("is ambiguous; write 1234"))) << text;
   }
 }
 
-TEST(Values, FormattedNumbersDoNotBecomeCategories) {
-  for (const std::string number : {"$5", "15%", "1,234.5", "1.234,5", "1,234,567", "1 234 €"}) {
-    EXPECT_THAT(ReadText("x\tlabel\n" + number + "\ta\n").errors,
-                ElementsAre(HasSubstr("is not a plain number")));
-  }
+TEST(Values, OtherNumbersShowThousands) {
+  EXPECT_THAT(RowsOf("x;y\n1,234;0.5\n"), ElementsAre("x=1234 y=0.5"));
+  EXPECT_THAT(RowsOf("x;y\n1.234;0,5\n"), ElementsAre("x=1234 y=0.5"));
+  EXPECT_THAT(RowsOf("x\tl\n1,234\t1\n2,000.5\t1\n"), ElementsAre("x=1234 l=1", "x=2000.5 l=1"));
+  EXPECT_THAT(RowsOf(R"({"x": 1.234, "y": "0,5"})"), ElementsAre("x=1.234 y=0.5"));
+}
+
+TEST(Values, FormattedNumbersAreNumbers) {
+  EXPECT_THAT(RowsOf("a\tb\tc\td\te\n$5\t15%\t1,234.5\t(7)\t1\n1\t1\t1\t1\t-\n"),
+              ElementsAre("a=5 b=0.15 c=1234.5 d=-7 e=1", "a=1 b=1 c=1 d=1 e=nan"));
   EXPECT_THAT(RowsOf("host,day\n10.0.0.1,2024-05-01\n"),
               ElementsAre("host='10.0.0.1' day='2024-05-01'"));
+}
+
+TEST(Values, ColumnsAreSentWithTheirTypes) {
+  using enum TextColumn::Type;
+  const Reading reading = ReadText("a,b,c,d,e\nwhere is my card,2024-03-01,1:2 5:3,007,7\n",
+                                   {.known_features = {{"e", ValueType::kText}}});
+  std::vector<TextColumn::Type> types;
+  for (const TextColumn& column : reading.chunks.at(0).batch.categories)
+    types.push_back(column.type);
+  EXPECT_THAT(types, ElementsAre(kText, kTime, kSparse, kCategory, kText));
+}
+
+std::vector<double> TimesOf(const std::string& cells, DateOrder order = DateOrder::kUnknown) {
+  const Reading reading = ReadText("t\n" + cells, {.time_column = "t", .date_order = order});
+  return reading.chunks.at(0).batch.times;
+}
+
+TEST(Values, TheTimeColumnHasOneUnit) {
+  EXPECT_THAT(TimesOf("1700000000500\n1700000060000\n"), ElementsAre(1.7e9 + 0.5, 1.7e9 + 60));
+  EXPECT_THAT(TimesOf("19700102\n19700103\n"), ElementsAre(86'400, 172'800));
+  EXPECT_THAT(TimesOf("5\n20240301\n1700000000000\n"), ElementsAre(5, 20'240'301, 1.7e12));
+  EXPECT_THAT(TimesOf("1700000000000\n1700000001\n1700000002000\n"), ElementsAre(1.7e9, 1.7e9 + 2));
+}
+
+TEST(Values, OtherDatesOrAnOptionSettleTheOrder) {
+  EXPECT_THAT(TimesOf("02/01/1970\n13/01/1970\n"), ElementsAre(86'400, 12 * 86'400));
+  EXPECT_THAT(TimesOf("01/02/1970\n", DateOrder::kMonthFirst), ElementsAre(86'400));
+  EXPECT_THAT(ReadText("t\n01/02/1970\n", {.time_column = "t"}).errors,
+              ElementsAre(HasSubstr("is ambiguous; give --date-order")));
+  EXPECT_THAT(RowsOf("d\n1/2/2024\n1/13/2024\n"), ElementsAre("d='2024-01-02'", "d='2024-01-13'"));
 }
 
 TEST(Values, AMissingWeightIsOne) {

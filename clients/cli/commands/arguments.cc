@@ -27,6 +27,13 @@ client::Target Arguments::Target() const {
   return target;
 }
 
+DateOrder Arguments::DateOrder() const {
+  if (!date_order) return efda::DateOrder::kUnknown;
+  if (date_order == "dmy") return efda::DateOrder::kDayFirst;
+  if (date_order == "mdy") return efda::DateOrder::kMonthFirst;
+  throw Error(Cause::kInvalid, "--date-order is dmy or mdy, got {}", Quoted(*date_order));
+}
+
 Spec Arguments::Spec() const {
   efda::Spec spec{.kind = kind};
   for (const std::string& text : features) {

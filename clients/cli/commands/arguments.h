@@ -32,6 +32,7 @@ struct Arguments {
   std::vector<std::string> words;  // Ids, classes or files.
   std::string new_name;
   ReaderOptions reader;
+  std::optional<std::string> date_order;
   std::optional<std::string> soft_label_prefix;
   std::optional<std::string> test_file;
   std::optional<std::string> predictions_file;
@@ -56,6 +57,7 @@ struct Arguments {
 
   [[nodiscard]] client::Target Target() const;
   [[nodiscard]] efda::Spec Spec() const;
+  [[nodiscard]] efda::DateOrder DateOrder() const;
 };
 
 // Returns its exit status, or throws Error.

@@ -11,7 +11,7 @@ Candidate::Candidate(const Spec& spec, std::size_t label_delay, std::FILE* predi
         printer_->Print(posteriors, posteriors.rows(), lines_);
         lines_.erase(lines_.begin(), lines_.begin() + posteriors.rows());
       }) {
-  if (label_delay > 0) delay_.emplace(model_, label_delay, now_);
+  if (label_delay > 0) delay_.emplace(model_, repeats_, label_delay, now_);
   if (predictions != nullptr) printer_.emplace(predictions, PosteriorPrinter::Format::kJson);
 }
 
@@ -36,6 +36,7 @@ std::vector<LineError> Candidate::Take(const Chunk& chunk, Pass pass) {
     applied = model_.Apply(chunk.batch, now_, scores ? sink : Sink());
   }
   writer_.Flush();
+  repeats_.Add(applied);
 
   for (const Refusal& refusal : applied.refusals) {
     refused.push_back({chunk.lines[refusal.row], refusal.column, refusal.message});
@@ -69,7 +70,7 @@ void Candidate::Judge(const Batch& batch, const Scored& scored) {
     std::vector<double> weights;
     std::vector<double> targets;
     for (const auto& [name, share] : SharesOf(label)) {
-      const std::int32_t k = schema.classes().Find(name);
+      const std::int32_t k = schema.classes().FindSpelling(name);
       classes.push_back(k != kNone ? k : static_cast<std::int32_t>(schema.classes().size()));
       weights.push_back(share * batch.weight(scored.rows[i]));
       if (schema.numeric_label) targets.push_back(ParseNumber(name).value_or(0));

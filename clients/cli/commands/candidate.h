@@ -21,6 +21,7 @@ class Candidate {
   Candidate(const Candidate&) = delete;
 
   [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] const Repeats& repeats() const { return repeats_; }
 
   // Both return the rows that the model refused. Finish() gives it the labels that are still late.
   std::vector<LineError> Take(const Chunk& chunk, Pass pass);
@@ -40,6 +41,7 @@ class Candidate {
 
   Model model_;
   Time now_;
+  Repeats repeats_;
   std::optional<LabelDelay> delay_;
   std::optional<Scorecard> test_;
   std::uint64_t refused_ = 0;

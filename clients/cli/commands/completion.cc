@@ -133,7 +133,11 @@ Words Keys(const Context& context) {
 }
 
 Words Types() {
-  Words words{{std::string(kCategorical), ""}};
+  Words words;
+  for (const ValueType type :
+       {ValueType::kCategory, ValueType::kText, ValueType::kTime, ValueType::kSparse}) {
+    words[std::string(TypeName(type))];
+  }
   for (const std::string_view name : TypeNames()) words[std::string(name)];
   return words;
 }
@@ -145,6 +149,7 @@ Words Values(const Context& context, const usage::Option& option, const std::str
   if (option.value == "KIND") return KindsAfter(typed);
   if (option.value == "KEY=VALUE" && !is_assigned) return Keys(context);
   if (option.value == "NAME=TYPE" && is_assigned) return Types();
+  if (option.value == "ORDER") return {{"dmy", "Day first"}, {"mdy", "Month first"}};
   if (option.value == "SHELL") return {{"bash", ""}, {"zsh", ""}};
   return {};
 }

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "feature/counter.h"
 #include "numeric/matrix.h"
+#include "value/spelling.h"
 
 namespace efda::cli {
 namespace {
@@ -74,11 +75,17 @@ bool LooksContinuous(const TextColumn& labels) {
   return has_fractions || 10 * texts.distinct.size() >= 9 * texts.count;
 }
 
-bool NeverRepeats(const TextColumn& column) {
-  if (column.values.size() < kManyTexts) return false;
+bool RepeatsIds(const Batch& batch) {
+  if (!batch.has_features()) return false;
 
-  const Texts texts(column);
-  return texts.count >= kManyTexts && texts.distinct.size() == texts.count;
+  absl::flat_hash_set<std::string_view> ids;
+  std::size_t count = 0;
+  for (std::size_t row = 0; row < batch.ids.codes.size(); ++row) {
+    if (batch.ids[row].empty() || batch.labels[row].empty()) continue;
+    ids.insert(batch.ids[row]);
+    ++count;
+  }
+  return count >= kManyTexts && 4 * ids.size() <= 3 * count;
 }
 
 std::vector<std::string> RowCounters(const Batch& batch) {
@@ -97,7 +104,7 @@ std::vector<std::string> RowCounters(const Batch& batch) {
 void LabelOrder::Add(const TextColumn& labels) {
   std::vector<double> counts(labels.values.size());
   for (std::size_t row = 0; row < labels.codes.size(); ++row) {
-    const std::string_view label = labels[row];
+    const std::string_view label = UsualSpelling(labels[row]);
     if (label.empty()) continue;
 
     ++counts[labels.codes[row]];
@@ -108,7 +115,7 @@ void LabelOrder::Add(const TextColumn& labels) {
 
   for (std::size_t code = 0; code < counts.size(); ++code) {
     if (counts[code] == 0 || rows_by_class_.size() > limits::kClasses) continue;
-    rows_by_class_[labels.values[code]] += counts[code];
+    rows_by_class_[std::string(UsualSpelling(labels.values[code]))] += counts[code];
   }
 }
 

@@ -18,8 +18,8 @@ std::optional<std::string> LikelyLabel(std::span<const std::string> names);
 // Many numbers that are fractions, or that hardly repeat: a quantity and not classes.
 bool LooksContinuous(const TextColumn& labels);
 
-// Many texts, of which none repeats: names or free text and not categories.
-bool NeverRepeats(const TextColumn& column);
+// Many labelled events that share their ids: the ids of customers, say, and not of events.
+bool RepeatsIds(const Batch& batch);
 
 // The numeric columns of many whole numbers that rise with every row: row numbers, or serial ids.
 std::vector<std::string> RowCounters(const Batch& batch);

@@ -30,7 +30,8 @@ Spec SpecFor(const Kind& kind, Spec spec) {
                 [&](const auto& entry) { return std::ranges::count(keys, entry.first) == 0; });
 
   for (Spec::Declaration& feature : spec.features) {
-    if (!kind.takes_families && feature.type != kCategorical) feature.type = kPlainNumber;
+    const bool is_family = ValueTypeOf(feature.type) == ValueType::kNumber;
+    if (is_family && !kind.takes_families) feature.type = kPlainNumber;
   }
   return spec;
 }
@@ -91,6 +92,16 @@ void Review(const Arguments& arguments, Pass pass, const Source& source, const L
   }
 }
 
+// A file whose ids name customers, say, has far fewer events than rows.
+void NoteRepeats(const Source& source, const Repeats& repeats) {
+  if (repeats.duplicates + repeats.corrections == 0) return;
+
+  Say("{}: {} of {} repeat an earlier id, so they were taken as {} and {}, and not as events. If "
+      "the ids name something else, such as customers, give --id-column none",
+      source.name(), repeats.duplicates + repeats.corrections, Counted(source.rows(), "row"),
+      Counted(repeats.duplicates, "duplicate"), Counted(repeats.corrections, "correction"));
+}
+
 // Returns how many rows the file's reader refused. A row that several kinds refuse is reported
 // once.
 std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass,
@@ -125,6 +136,7 @@ std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass
   }
   report([](Candidate& candidate) { return candidate.Finish(); });
   Review(arguments, pass, source, order);
+  if (pass != Pass::kTest) NoteRepeats(source, candidates.front().repeats());
   return source.refused() - by_models;
 }
 

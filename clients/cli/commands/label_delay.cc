@@ -7,6 +7,7 @@ namespace efda::cli {
 bool LabelDelay::Apply(const Batch& batch, std::uint64_t line, const Sink& sink,
                        std::vector<LineError>& refused) {
   const Applied applied = model_.Apply(batch, now_, sink);
+  repeats_.Add(applied);
   for (const Refusal& refusal : applied.refusals)
     refused.push_back({line, refusal.column, refusal.message});
   if (!applied.waiting.empty() && model_.memory().state().evicted[0] > 0) {

@@ -9,11 +9,22 @@
 
 namespace efda::cli {
 
+// The rows that had the id of an earlier event, and changed nothing or its label.
+struct Repeats {
+  void Add(const Applied& applied) {
+    duplicates += applied.duplicates;
+    corrections += applied.corrected;
+  }
+
+  std::uint64_t duplicates = 0;
+  std::uint64_t corrections = 0;
+};
+
 class LabelDelay {
  public:
-  // The model must outlive this.
-  LabelDelay(Model& model, std::size_t events, Time now)
-      : model_(model), events_(events), now_(now) {}
+  // The model and `repeats` must outlive this.
+  LabelDelay(Model& model, Repeats& repeats, std::size_t events, Time now)
+      : model_(model), repeats_(repeats), events_(events), now_(now) {}
 
   // Both add what the model refuses to `refused`.
   void Take(const Chunk& chunk, const Sink& sink, std::vector<LineError>& refused);
@@ -31,6 +42,7 @@ class LabelDelay {
   void Release(std::uint64_t events, std::vector<LineError>& refused);
 
   Model& model_;
+  Repeats& repeats_;
   std::size_t events_;
   Time now_;
   std::uint64_t seen_ = 0;

@@ -7,6 +7,7 @@
 #include <utf8proc.h>
 
 #include "base/text.h"
+#include "value/spelling.h"
 
 namespace efda::cli {
 namespace {
@@ -29,7 +30,8 @@ std::string LookOf(const std::string& text) {
 }  // namespace
 
 std::optional<std::string> Lookalikes::Add(const std::string& text) {
-  if (done() || text.empty() || TextFault(text) || !texts_.insert(text).second) return std::nullopt;
+  if (done() || text.empty() || TextFault(text)) return std::nullopt;
+  if (!texts_.emplace(UsualSpelling(text)).second) return std::nullopt;
 
   const auto [entry, is_new] = by_look_.try_emplace(LookOf(text), text);
   return is_new ? std::nullopt : std::optional(entry->second);

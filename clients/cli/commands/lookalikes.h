@@ -1,5 +1,5 @@
-// Finds texts that a person takes for the same and a model does not: "ok", "OK" and "ok."; "1" and
-// "1.0"; or two encodings of one accent or space.
+// Finds texts that a person takes for the same and a model does not: "ok", "OK" and "ok."; "1.5"
+// and "1.50"; or two encodings of one accent or space.
 #pragma once
 
 #include <optional>

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "cli/commands/arguments.h"
-#include "cli/commands/doubts.h"
 #include "cli/commands/interrupt.h"
 #include "cli/commands/resume.h"
 #include "cli/commands/source.h"
@@ -15,8 +14,6 @@
 #include "client/labels.h"
 #include "client/publisher.h"
 #include "client/trainer.h"
-#include "engine/engine.h"
-#include "input/columns.h"
 
 namespace efda::cli {
 namespace {
@@ -30,7 +27,12 @@ class Upload {
       : Upload(arguments, client::Control(arguments.Target())) {}
 
   [[nodiscard]] Source& source() { return source_; }
-  [[nodiscard]] bool model_was_empty() const { return summary_.learned() == 0; }
+  [[nodiscard]] const Source& source() const { return source_; }
+
+  // After the whole file: how its columns differ from the model's features.
+  void NoteColumns() const {
+    summary_.learned() == 0 ? source_.NoteAbsent() : source_.NoteRenamed();
+  }
 
   // A row was refused because an event with other features has its id.
   [[nodiscard]] bool met_taken_id() const { return met_taken_id_; }
@@ -100,28 +102,6 @@ class Upload {
   bool met_taken_id_ = false;
 };
 
-std::string HowToUndo(const Arguments& arguments) {
-  return fmt::format(
-      "To undo that, take the events back with `efda retract {}ID...`, or make the model forget "
-      "everything with `efda reset {}`",
-      arguments.model.empty() ? "" : fmt::format("--model {} ", arguments.model),
-      ModelName(arguments.model));
-}
-
-// The user may have forgotten --label-column, and a late label would then learn its own copy.
-void SayUnlabelled(const Arguments& arguments, const Source& source) {
-  Say("{} has no labels, so its events wait for theirs: see efda label", source.name());
-
-  const std::vector<std::string> names = source.NewFeatures();
-  if (names.empty() || arguments.reader.label_column) return;
-
-  const std::optional<std::string> likely = LikelyLabel(names);
-  Say("if the labels are in {}, that column has been taken for a feature. {}. Then send the file "
-      "again with --label-column {}",
-      likely ? Quoted(*likely) : (names.size() > 1 ? "one of " : "") + ListNames(names),
-      HowToUndo(arguments), likely ? Quoted(*likely) : "NAME");
-}
-
 void Summarise(const Arguments& arguments, const char* verb, const Upload& upload,
                const client::Delivery& delivery, Json json) {
   const std::uint64_t accepted = delivery.confirmed - delivery.refused - delivery.missed;
@@ -134,7 +114,7 @@ void Summarise(const Arguments& arguments, const char* verb, const Upload& uploa
   if (upload.met_taken_id() && label != "none") {
     Say("if these events were first sent without --label-column, {} was taken for a feature. {}. "
         "Then send the file again",
-        Quoted(label), HowToUndo(arguments));
+        Quoted(label), upload.source().HowToUndo());
   }
 
   json[verb] = accepted;
@@ -175,11 +155,12 @@ std::function<void()> StopSoonAfterInterrupt() {
 int Publish(const Arguments& arguments) {
   if (!arguments.topic.brokers.empty()) return PublishToTopic(arguments);
   Upload upload(arguments);
+  upload.source().WatchLabels();
   client::Publisher publisher(arguments.Target(), arguments.model, upload.OnRefusal());
   const bool is_whole = upload.Run(publisher, [&](const Batch& batch) { publisher.Send(batch); });
 
   const client::Delivery& delivery = publisher.delivery();
-  if (!is_whole) Say("interrupted");
+  is_whole ? upload.NoteColumns() : Say("interrupted");
   if (delivery.missed > 0) {
     Say("{} {} lost while the daemon was down; efda learn would have sent them again",
         delivery.missed, delivery.missed == 1 ? "row was" : "rows were");
@@ -216,8 +197,8 @@ int Learn(const Arguments& arguments) {
 
   if (is_whole) {
     resume.End();
-    if (upload.source().has_only_ids()) SayUnlabelled(arguments, upload.source());
-    if (upload.model_was_empty()) upload.source().NoteAbsent();
+    if (upload.source().has_only_ids()) upload.source().SayUnlabelled();
+    upload.NoteColumns();
   } else {
     json["resume"] = resume.Token(delivery.confirmed);
     const std::uint64_t rows = delivery.confirmed - delivery.refused;

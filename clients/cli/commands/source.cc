@@ -7,15 +7,18 @@
 #include "base/text.h"
 #include "cli/commands/doubts.h"
 #include "cli/output/console.h"
+#include "cli/output/quantities.h"
+#include "engine/engine.h"
 #include "input/columns.h"
 
 namespace efda::cli {
 namespace {
 
-ReaderOptions WithFeatures(ReaderOptions options, const v1::Spec& spec) {
+ReaderOptions OptionsOf(const Arguments& arguments, const v1::Spec& spec) {
+  ReaderOptions options = arguments.reader;
+  options.date_order = arguments.DateOrder();
   for (const v1::Spec::Feature& feature : spec.features()) {
-    options.known_features[feature.name()] =
-        feature.type() == kCategorical ? ColumnType::kCategory : ColumnType::kNumber;
+    options.known_features[feature.name()] = ValueTypeOf(feature.type());
   }
   return options;
 }
@@ -37,8 +40,9 @@ bool HasText(const TextColumn& column) {
 
 Source::Source(const std::string& path, const Arguments& arguments, const v1::Spec& spec)
     : name_(path == "-" ? "standard input" : Printable(path)),
+      model_(arguments.model),
       soft_label_prefix_(arguments.soft_label_prefix),
-      options_(WithFeatures(arguments.reader, spec)),
+      options_(OptionsOf(arguments, spec)),
       reader_(path, options_),
       progress_(name_),
       refusals_(name_),
@@ -99,6 +103,35 @@ std::string Source::ExplainNoLabels() const {
       ListNames(features_), may_be_spaced ? "; spaces do not separate columns" : "");
 }
 
+std::string Source::HowToUndo() const {
+  return fmt::format(
+      "To undo that, take the events back with `efda retract {}ID...`, or make the model forget "
+      "everything with `efda reset {}`",
+      model_.empty() ? "" : fmt::format("--model {} ", model_), ModelName(model_));
+}
+
+// The user may have forgotten --label-column, and a late label would then learn its own copy.
+void Source::SayUnlabelled() const {
+  Say("{} has no labels, so its events wait for theirs: see efda label", name_);
+
+  const std::vector<std::string> names = NewFeatures();
+  if (names.empty() || options_.label_column) return;
+
+  const std::optional<std::string> likely = LikelyLabel(names);
+  Say("if the labels are in {}, that column has been taken for a feature. {}. Then send the file "
+      "again with --label-column {}",
+      likely ? Quoted(*likely) : (names.size() > 1 ? "one of " : "") + ListNames(names),
+      HowToUndo(), likely ? Quoted(*likely) : "NAME");
+}
+
+void Source::NoteForgottenLabels(const Batch& batch) const {
+  if (!batch.labels.absent() || !batch.soft_classes.empty() || options_.label_column) return;
+
+  const std::vector<std::string> names = NewFeatures();
+  if (knows_model_ ? names.empty() : !LikelyLabel(names)) return;
+  HasText(batch.ids) ? SayUnlabelled() : Say("{}", ExplainNoLabels());
+}
+
 // `batch` is null at the end of the file.
 void Source::CheckLabels(const Batch* batch) {
   if (!requires_labels_) return;
@@ -146,14 +179,34 @@ void Source::NoteUnlearnable(const Batch& batch) const {
         "predict a number, use a model with --kind glm --set response=gaussian",
         name_);
   }
-  for (const TextColumn& column : batch.categories) {
-    if (options_.known_features.contains(column.name) || !NeverRepeats(column)) continue;
-    Say("{}: the column {} repeats no text in the first {} rows, and each text counts as a "
-        "category; leave it "
-        "out with --ignore-column",
-        name_, Quoted(column.name), batch.rows);
-  }
   NoteRowCounters(batch);
+}
+
+void Source::NoteDates(const Batch& batch) const {
+  if (!batch.times.empty() && std::ranges::all_of(batch.times, IsDayNumber)) {
+    Say("{}: times such as {} are read as seconds since 1970; if they are a spreadsheet's dates, "
+        "save them as in 2024-03-01 14:30",
+        name_, batch.times.front());
+  }
+
+  const auto is_date = [](const std::string& text) { return text.empty() || OrderShownBy(text); };
+  for (const TextColumn& column : batch.categories) {
+    if (column.type != TextColumn::Type::kCategory || !HasText(column) ||
+        options_.known_features.contains(column.name) ||
+        !std::ranges::all_of(column.values, is_date)) {
+      continue;
+    }
+    Say("{}: the dates in {}, such as {}, do not show whether the day or the month comes first, so "
+        "they count as categories; give --date-order dmy or mdy",
+        name_, Quoted(column.name), Quoted(std::ranges::max(column.values)));
+  }
+}
+
+void Source::NoteDoubtfulLabels() {
+  for (const auto& [word, rows] : std::exchange(doubtful_labels_, {})) {
+    Say("{}: {} means no label, which leaves {} unlabelled; if it is a class, put it in quotes",
+        name_, Quoted(word), Counted(rows, "row"));
+  }
 }
 
 void Source::NoteRowCounters(const Batch& batch) const {
@@ -173,16 +226,22 @@ void Source::NoteRowCounters(const Batch& batch) const {
 // What is read as it is written, but may not be meant so.
 void Source::NoteDoubts(const Batch& batch) {
   if (has_classes_) NoteLookalikes(batch.labels, classes_);
-  for (const TextColumn& column : batch.categories)
-    NoteLookalikes(column, categories_[column.name]);
-
+  for (const TextColumn& column : batch.categories) {
+    if (column.type == TextColumn::Type::kCategory)
+      NoteLookalikes(column, categories_[column.name]);
+  }
   if (rows_ > 0) return;
 
   if (knows_model_ && !options_.unlabelled) NoteUnlearnable(batch);
-  if (!batch.times.empty() && std::ranges::all_of(batch.times, IsDayNumber)) {
-    Say("{}: times such as {} are read as seconds since 1970; if they are a spreadsheet's dates, "
-        "save them as in 2024-03-01 14:30",
-        name_, batch.times.front());
+  NoteDates(batch);
+  if (!watches_labels_) return;
+
+  NoteForgottenLabels(batch);
+  if (RepeatsIds(batch)) {
+    Say("{}: many rows repeat an earlier id, so they are taken as duplicates or corrections. If "
+        "the "
+        "ids name something else, such as customers, give --id-column none",
+        name_);
   }
 }
 
@@ -208,6 +267,7 @@ bool Source::Read(Chunk& chunk) {
   while (reader_.Read(chunk)) {
     progress_.Advance(chunk.lines.size() + chunk.errors.size(), reader_.Share());
     for (const LineError& error : chunk.errors) Refuse(error.line, error.column, error.message);
+    for (const auto& [word, rows] : chunk.doubtful_labels) doubtful_labels_[word] += rows;
     if (options_.only_labels) KeepWholeLabels(chunk);
     if (chunk.batch.rows == 0) continue;
 
@@ -218,6 +278,7 @@ bool Source::Read(Chunk& chunk) {
     rows_ += chunk.batch.rows;
     return true;
   }
+  NoteDoubtfulLabels();
   CheckLabels(nullptr);
   return false;
 }
@@ -268,6 +329,18 @@ void Source::NoteLacking() const {
     Say("{} lacks {} of the model's {} features, which count as missing: {}", name_, absent.size(),
         options_.known_features.size(), ListNames(absent));
   }
+}
+
+void Source::NoteRenamed() const {
+  std::vector<std::string> absent = AbsentFeatures();
+  for (const std::string& name : options_.ignored_columns) std::erase(absent, name);
+  const std::vector<std::string> added = NewFeatures();
+  if (absent.empty() || added.empty()) return;
+
+  Say("{} lacks the model's {}, and has {} that the model did not; a column that was renamed "
+      "counts "
+      "as a new feature",
+      name_, ListNames(absent), ListNames(added));
 }
 
 void Source::Refuse(std::uint64_t line, const std::string& column, const std::string& message) {

@@ -32,11 +32,19 @@ class Source {
   // labels nor ids.
   void RequireLabels() { requires_labels_ = true; }
 
+  // For publishing, whose replies say nothing of labels: says, at the first chunk, if an unknown
+  // column may be the label's, or if the ids repeat.
+  void WatchLabels() { watches_labels_ = true; }
+
   // After the end, if labels were required: the rows had ids, and none had a label.
   [[nodiscard]] bool has_only_ids() const { return has_only_ids_; }
 
   // For a file without labels: where they were looked for, and which columns were found.
   [[nodiscard]] std::string ExplainNoLabels() const;
+
+  // For events that wait for their labels: that they do, and what to do if that was not meant.
+  void SayUnlabelled() const;
+  [[nodiscard]] std::string HowToUndo() const;
 
   // The columns so far that were read as features, and that the model does not know.
   [[nodiscard]] std::vector<std::string> NewFeatures() const;
@@ -52,6 +60,9 @@ class Source {
   // a new model learned, and the second for one that was only scored.
   void NoteAbsent() const;
   void NoteLacking() const;
+
+  // After the end: says if the file both lacks some of the model's features and has others.
+  void NoteRenamed() const;
 
   // The rows also go to a model of this kind.
   void ExpectKind(std::string_view kind);
@@ -74,10 +85,14 @@ class Source {
   void NoteLookalikes(const TextColumn& column, Lookalikes& seen) const;
   void NoteUnlearnable(const Batch& batch) const;
   void NoteRowCounters(const Batch& batch) const;
+  void NoteForgottenLabels(const Batch& batch) const;
+  void NoteDates(const Batch& batch) const;
+  void NoteDoubtfulLabels();
   void NoteDoubts(const Batch& batch);
   void KeepWholeLabels(Chunk& chunk);
 
   std::string name_;
+  std::string model_;
   std::optional<std::string> soft_label_prefix_;
   ReaderOptions options_;
   EventReader reader_;
@@ -88,9 +103,11 @@ class Source {
   std::vector<std::string> features_;  // The file's, so far.
 
   bool requires_labels_ = false;
+  bool watches_labels_ = false;
   bool has_ids_ = false;
   bool has_only_ids_ = false;
   std::set<std::string> noted_;
+  std::map<std::string, std::uint64_t> doubtful_labels_;
 
   bool knows_model_;  // A publisher to Kafka may not.
   bool has_classes_;  // The label is not a number.

@@ -90,6 +90,7 @@ v1::Spec KnownFeatures(const Arguments& arguments) {
 
 int PublishToTopic(const Arguments& arguments) {
   Source source(arguments.file, arguments, KnownFeatures(arguments));
+  source.WatchLabels();
   TopicSender sender(arguments);
   CatchInterrupts();
 

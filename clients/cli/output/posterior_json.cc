@@ -73,7 +73,13 @@ void AddReasons(const PosteriorRow& row, Buffer& buffer) {
   for (std::size_t j = 0; j < parts.size(); ++j) {
     Add(buffer, j > 0 ? "," : "", row.features.at(j), ":", parts[j]);
   }
-  Add(buffer, "}}");
+
+  Add(buffer, R"(},"terms":[)");
+  for (const char* gap = ""; const v1::Posteriors::Term& term : row.terms()) {
+    Add(buffer, std::exchange(gap, ","), R"({"feature":)", JsonString(term.feature()),
+        R"(,"text":)", JsonString(term.text()), R"(,"contribution":)", term.contribution(), "}");
+  }
+  Add(buffer, "]}");
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
@@ -67,6 +68,15 @@ struct PosteriorRow {
   [[nodiscard]] std::span<const double> Of(const v1::Table& extra) const {
     const std::size_t width = static_cast<std::size_t>(extra.values_size()) / message.rows();
     return {extra.values().data() + index * width, width};
+  }
+
+  // Largest first.
+  [[nodiscard]] auto terms() const {
+    const auto before = [this](const v1::Posteriors::Term& term) { return term.row() < index; };
+    const auto within = [this](const v1::Posteriors::Term& term) { return term.row() == index; };
+
+    const auto first = std::partition_point(message.terms().begin(), message.terms().end(), before);
+    return std::ranges::subrange(first, std::find_if_not(first, message.terms().end(), within));
   }
 
   // Empty if it has no such extra, or no value in it.

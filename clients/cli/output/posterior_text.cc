@@ -50,6 +50,15 @@ void AddExtras(const PosteriorRow& row, const char* gap, fmt::appender out) {
   }
 }
 
+// On a line of their own.
+void AddTerms(const PosteriorRow& row, fmt::appender out) {
+  const char* gap = "\n  of which ";
+  for (const v1::Posteriors::Term& term : row.terms() | std::views::take(kShownFeatures)) {
+    fmt::format_to(out, "{}{} {} {:+.3g}", std::exchange(gap, ", "), Printable(term.feature()),
+                   Quoted(term.text()), term.contribution());
+  }
+}
+
 // The explanation has a line of its own, with the largest contributions first.
 void AddReasons(const PosteriorRow& row, fmt::appender out) {
   if (row.Abstains()) fmt::format_to(out, "  abstained");
@@ -78,6 +87,7 @@ void AddReasons(const PosteriorRow& row, fmt::appender out) {
   for (const std::size_t j : std::span(order).subspan(shown)) others += parts[j];
   if (shown < parts.size())
     fmt::format_to(out, ", {} {:+.3g}", Counted(parts.size() - shown, "other"), others);
+  AddTerms(row, out);
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ std::string TimeFault(std::string_view text) {
 
 }  // namespace
 
-void BatchBuilder::Start(const Columns& columns, Chunk& chunk) {
+void BatchBuilder::Start(const FileColumns& columns, Chunk& chunk) {
   columns_ = &columns;
   chunk_ = &chunk;
 

@@ -10,8 +10,8 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include "input/columns.h"
 #include "input/event_reader.h"
+#include "input/file_columns.h"
 #include "input/format.h"
 #include "value/number.h"
 
@@ -20,7 +20,7 @@ namespace efda {
 class BatchBuilder {
  public:
   // Empties `chunk` and gives it the present `columns`. Both must last until Finish().
-  void Start(const Columns& columns, Chunk& chunk);
+  void Start(const FileColumns& columns, Chunk& chunk);
 
   // Adds a row or an error. `record` may use only the first columns() columns.
   void Add(const Record& record, std::uint64_t line);
@@ -62,7 +62,7 @@ class BatchBuilder {
 
   void Commit(std::uint64_t line);
 
-  const Columns* columns_ = nullptr;
+  const FileColumns* columns_ = nullptr;
   Chunk* chunk_ = nullptr;
 
   std::vector<Slot> slots_;  // One for each column of the file.

@@ -7,10 +7,10 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "input/batch_builder.h"
-#include "input/columns.h"
+#include "input/file_columns.h"
 #include "input/read_ahead.h"
 #include "input/record_stream.h"
-#include "input/sample.h"
+#include "input/survey.h"
 
 namespace efda {
 namespace {
@@ -123,13 +123,13 @@ class EventReader::State {
     for (std::size_t rows = 0, bytes = 0; rows < kSampleRows && bytes < kSampleBytes;) {
       if (Parse(ahead, patience) != Outcome::kRecord) break;
 
-      sample_.Add(record_, /*due=*/rows < due_rows && bytes < kChunkBytes);
+      survey_.Add(record_, /*due=*/rows < due_rows && bytes < kChunkBytes);
       ahead.Pass(record_);
       rows += record_.blank() ? 0 : 1;
       bytes += record_.bytes;
     }
 
-    sample_.Settle(stream_.format().usual_mark(), options_.date_order);
+    survey_.Settle(stream_.format().usual_mark(), options_.date_order);
     sampled_ = true;
   }
 
@@ -150,11 +150,11 @@ class EventReader::State {
 
   std::string path_;
   ReaderOptions options_;
-  Columns columns_;
+  FileColumns columns_;
   RecordStream stream_;
   Record record_;
   BatchBuilder builder_;
-  Sample sample_{columns_};
+  Survey survey_{columns_};
   bool sampled_ = false;
   std::optional<Error> failure_;
 };

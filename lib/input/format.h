@@ -27,14 +27,16 @@ struct Record {
     cells.clear();
     fault.clear();
     lines = 1;
+    is_object = false;
   }
 
-  [[nodiscard]] bool blank() const { return cells.empty() && fault.empty(); }
+  [[nodiscard]] bool blank() const { return cells.empty() && fault.empty() && !is_object; }
 
   std::vector<Cell> cells;  // Valid until the next record is parsed.
   std::string fault;        // If not empty, there are no cells.
   std::size_t bytes = 0;
   std::size_t lines = 1;
+  bool is_object = false;  // In JSON, so it is a row even if it has no cells.
 };
 
 // The place where a record starts.

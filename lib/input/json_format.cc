@@ -13,7 +13,7 @@
 #include <simdjson.h>
 
 #include "base/text.h"
-#include "input/columns.h"
+#include "input/file_columns.h"
 #include "input/json_keys.h"
 #include "value/name.h"
 #include "value/sparse.h"
@@ -142,6 +142,7 @@ class JsonFormat final : public Format {
   }
 
   void ReadLine(std::string_view line, Record& record) {
+    record.is_object = true;
     ++lines_;
     bags_.clear();
     padded_.reserve(line.size() + simdjson::SIMDJSON_PADDING);

@@ -84,13 +84,13 @@ def test_columns_that_cannot_be_learned_as_they_are_read_are_noted():
     assert said(lambda i: f"{i % 7},{i % 100}") == ""
     assert said(lambda i: f"{i % 7},{i}.5", "--kind=glm", "--set=response=gaussian") == ""
 
-    assert "--ignore-column" in said(lambda i: f"name{i},{i % 2}")
+    assert said(lambda i: f"name{i},{i % 2}") == ""
     assert said(lambda i: f"name{i % 200},{i % 2}") == ""
     assert said(lambda i: f"name{i},{i % 2}", "--feature=x=categorical") == ""
 
 
 def test_only_a_terminal_is_spared_repeated_refusals():
-    data = table("x,y,label", lambda i: f"${i}.14,1,a") + "1,oops,a\n"
+    data = table("x,y,label", lambda i: f'"{i + 1},140",1,a') + "1,oops,a\n"
     assert len(Cli()("evaluate", "-", stdin=data, status=1).err.splitlines()) == 301
 
     with Terminal() as terminal:

@@ -59,7 +59,7 @@ def test_each_gives_the_clean_files_result(efda):
 
 
 def test_texts_that_only_look_the_same_are_noted(efda):
-    for first, second in [("ok", "OK"), ("ok", "ok."), ("1", "1.0"), ("\u00e9", "e\u0301")]:
+    for first, second in [("ok", "OK"), ("ok", "ok."), ("1.5", "1.50"), ("\u00e9", "e\u0301")]:
         err = efda("evaluate", "-", stdin=f"x,label\n1,{first}\n2,{second}\n3,{second}\n").err
         assert err.count(f'"{first}" and "{second}" look alike, but count as two classes') == 1
 
@@ -80,8 +80,8 @@ def test_a_test_files_texts_are_compared_with_those_learned(folder):
 
 def test_what_spreadsheets_do_to_cells_is_named():
     efda = Cli()
-    err = efda("evaluate", "-", stdin="x,label\n1.5-,a\n2.5-,b\n3,a\n", status=1).err
-    assert 'line 2, x: "1.5-" is not a plain number' in err
+    err = efda("evaluate", "-", stdin="x,label\n#DIV/0!,a\n2.5-,b\n3,a\n", status=1).err
+    assert 'line 2, x: "#DIV/0!" is not a number' in err
 
     err = efda("evaluate", "-", "--time-column", "t", stdin="t,x,label\n45352.5,1,a\n").err
     assert "45352.5 are read as seconds" in err

@@ -8,11 +8,11 @@ TEST(Columns, OptionsChooseTheirUses) {
   const std::string_view text = "id,key,y,w,note\n1,k,a,2,hi\n";
   ReaderOptions options{
       .label_column = "Y", .id_column = "key", .weight_column = "w", .ignored_columns = {"note"}};
-  EXPECT_THAT(RowsOf(text, options), ElementsAre("id=1 label:a id:k weight:2"));
+  EXPECT_THAT(RowsOf(text, options), ElementsAre("id='1' label:a id:k weight:2"));
 
   options.unlabelled = true;
   options.id_column = "none";
-  EXPECT_THAT(RowsOf(text, options), ElementsAre("id=1 key='k'"));
+  EXPECT_THAT(RowsOf(text, options), ElementsAre("id='1' key='k'"));
 }
 
 TEST(Columns, ANamedColumnMustExist) {

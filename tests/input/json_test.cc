@@ -24,7 +24,7 @@ TEST(Json, KeysMayAppearLate) {
 TEST(Json, ABadLineCostsOneRow) {
   for (const std::string line :
        {R"({"x": 1)", R"({"x": 1,})", R"({"x": 1} {"x": 2})", R"({"x": 1, "x": 2})", R"({"x": 1x})",
-        R"({"x": })", R"({"x": {"y": }})", R"({"label": ["u"]})", R"({"x": "one"})", "[1]", "7"}) {
+        R"({"x": })", R"({"x": {"y": }})", R"({"x": "one"})", "[1]", "7"}) {
     SCOPED_TRACE(line);
     const Reading reading = ReadText("{\"x\": 5}\n\n" + line + "\n{\"x\": 6}\n");
     EXPECT_THAT(reading.rows, ElementsAre("x=5", "x=6"));
@@ -50,6 +50,10 @@ TEST(Json, NestedKeysJoinWithADot) {
                      {.label_column = "a.y"}),
               ElementsAre("a.b.c=1 a.g[0][0]=1 a.g[1][0]=2 label:u",
                           "a.b.c=2 a.g[0][0]=nan a.g[1][0]=nan label:"));
+}
+
+TEST(Json, ALabelIsOneValue) {
+  EXPECT_THAT(ReadText(R"({"x": 1, "label": ["u"]})").errors, ElementsAre(HasSubstr("is a list")));
 }
 
 TEST(Json, NestingIsLimited) {

@@ -9,7 +9,7 @@
 #include "cli/output/console.h"
 #include "cli/output/quantities.h"
 #include "engine/engine.h"
-#include "input/columns.h"
+#include "input/file_columns.h"
 
 namespace efda::cli {
 namespace {

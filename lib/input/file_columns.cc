@@ -1,4 +1,4 @@
-#include "input/columns.h"
+#include "input/file_columns.h"
 
 #include <algorithm>
 #include <utility>
@@ -44,7 +44,7 @@ void CheckName(std::string_view name, std::size_t number) {
   }
 }
 
-Columns::Columns(const ReaderOptions& options) : only_labels_(options.only_labels) {
+FileColumns::FileColumns(const ReaderOptions& options) : only_labels_(options.only_labels) {
   const Role label = options.unlabelled ? Role::kIgnored : Role::kLabel;
   const Role weight = options.unlabelled ? Role::kIgnored : Role::kWeight;
 
@@ -64,7 +64,7 @@ Columns::Columns(const ReaderOptions& options) : only_labels_(options.only_label
   }
 }
 
-void Columns::Want(const std::optional<std::string>& name, Role role, bool required) {
+void FileColumns::Want(const std::optional<std::string>& name, Role role, bool required) {
   if (!name || *name == "none") return;
 
   if (required && std::ranges::any_of(
@@ -74,7 +74,7 @@ void Columns::Want(const std::optional<std::string>& name, Role role, bool requi
   wanted_.push_back({.column = {.name = *name, .role = role}, .required = required});
 }
 
-void Columns::Extend(std::span<const std::string> names) {
+void FileColumns::Extend(std::span<const std::string> names) {
   const std::span fresh = names.subspan(size());
   if (fresh.empty()) return;
 
@@ -87,7 +87,7 @@ void Columns::Extend(std::span<const std::string> names) {
   }
 }
 
-Columns::Wanted* Columns::Find(const std::string& name) {
+FileColumns::Wanted* FileColumns::Find(const std::string& name) {
   for (Wanted& wanted : wanted_) {
     if (wanted.column.name == name) return &wanted;
   }
@@ -97,7 +97,7 @@ Columns::Wanted* Columns::Find(const std::string& name) {
   return nullptr;
 }
 
-Column Columns::Identify(const std::string& name) {
+Column FileColumns::Identify(const std::string& name) {
   if (Wanted* wanted = Find(name)) {
     wanted->found = true;
     return wanted->column;
@@ -114,7 +114,7 @@ Column Columns::Identify(const std::string& name) {
   return {.name = name, .role = name.empty() ? Role::kUnnamed : Role::kWaiting};
 }
 
-void Columns::Add(Column column) {
+void FileColumns::Add(Column column) {
   if (column.role != Role::kIgnored && column.role != Role::kUnnamed) {
     const auto twin = std::ranges::find(columns_, column.name, &Column::name);
     if (twin != columns_.end()) {
@@ -130,7 +130,7 @@ void Columns::Add(Column column) {
   columns_.push_back(std::move(column));
 }
 
-void Columns::CheckRequired(std::string_view place) const {
+void FileColumns::CheckRequired(std::string_view place) const {
   for (const Wanted& wanted : wanted_) {
     if (!wanted.required || wanted.found) continue;
 
@@ -143,7 +143,7 @@ void Columns::CheckRequired(std::string_view place) const {
   }
 }
 
-void Columns::Admit(std::size_t column, ValueType type) {
+void FileColumns::Admit(std::size_t column, ValueType type) {
   columns_[column].role = type == ValueType::kNumber ? Role::kNumber : Role::kText;
   columns_[column].type = type;
   ++admitted_;

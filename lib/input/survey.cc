@@ -1,4 +1,4 @@
-#include "input/sample.h"
+#include "input/survey.h"
 
 #include <algorithm>
 #include <cmath>
@@ -18,13 +18,13 @@ bool IsFirstValue(const Cell& cell, const Column& column) {
 
 }  // namespace
 
-bool WakesColumn(const Record& record, const Columns& columns) {
+bool WakesColumn(const Record& record, const FileColumns& columns) {
   return columns.any_waiting() && std::ranges::any_of(record.cells, [&columns](const Cell& cell) {
            return IsFirstValue(cell, columns[cell.column]);
          });
 }
 
-void Sample::Add(const Record& record, bool due) {
+void Survey::Add(const Record& record, bool due) {
   tallies_.resize(columns_.size());
 
   for (const Cell& cell : record.cells) {
@@ -40,7 +40,7 @@ void Sample::Add(const Record& record, bool due) {
   }
 }
 
-void Sample::Settle(DecimalMark usual, DateOrder order) {
+void Survey::Settle(DecimalMark usual, DateOrder order) {
   const auto order_of = [order](const Tally& tally) {
     return order == DateOrder::kUnknown ? tally.Order() : order;
   };
@@ -62,7 +62,7 @@ void Sample::Settle(DecimalMark usual, DateOrder order) {
 }
 
 // For a column that shows no mark. It has no fractions, so the other mark can only part groups.
-DecimalMark Sample::MarkOfFile(DecimalMark usual) const {
+DecimalMark Survey::MarkOfFile(DecimalMark usual) const {
   std::ptrdiff_t points = 0;
   std::ptrdiff_t commas = 0;
   for (std::size_t column = 0; column < tallies_.size(); ++column) {
@@ -77,7 +77,7 @@ DecimalMark Sample::MarkOfFile(DecimalMark usual) const {
   return points == 0 ? DecimalMark::kCommaWithGroups : DecimalMark::kComma;
 }
 
-void Sample::Tally::CountNotation(const Cell& cell, const Column& column) {
+void Survey::Tally::CountNotation(const Cell& cell, const Column& column) {
   if (column.role == Role::kIgnored) return;
 
   const DecimalMark mark = MarkShownBy(cell.text);
@@ -94,7 +94,7 @@ void Sample::Tally::CountNotation(const Cell& cell, const Column& column) {
   if (number && !std::isnan(*number)) ++units.at(static_cast<std::size_t>(UnitOf(*number)));
 }
 
-DecimalMark Sample::Tally::Mark(DecimalMark of_file) const {
+DecimalMark Survey::Tally::Mark(DecimalMark of_file) const {
   if (points == 0 && commas == 0) return of_file;
 
   const bool has_groups = groups > 0 && (points == 0 || commas == 0);
@@ -102,19 +102,19 @@ DecimalMark Sample::Tally::Mark(DecimalMark of_file) const {
   return has_groups ? DecimalMark::kCommaWithGroups : DecimalMark::kComma;
 }
 
-DateOrder Sample::Tally::Order() const {
+DateOrder Survey::Tally::Order() const {
   if ((days_first > 0) == (months_first > 0)) return DateOrder::kUnknown;
   return days_first > 0 ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
 }
 
 // The commonest, and of two the coarser.
-std::optional<TimeUnit> Sample::Tally::Unit() const {
+std::optional<TimeUnit> Survey::Tally::Unit() const {
   const auto* const most = std::ranges::max_element(units);
   if (*most == 0) return std::nullopt;
   return static_cast<TimeUnit>(most - units.begin());
 }
 
-ValueType Sample::Tally::Type(std::string_view name, DateOrder order) const {
+ValueType Survey::Tally::Type(std::string_view name, DateOrder order) const {
   if (has_bags) return ValueType::kSparse;
 
   std::deque<std::string> dates;

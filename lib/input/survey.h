@@ -8,19 +8,19 @@
 #include <string_view>
 #include <vector>
 
-#include "input/columns.h"
+#include "input/file_columns.h"
 #include "input/format.h"
 #include "value/number.h"
 
 namespace efda {
 
 // Whether `record` has a value in a column that is still waiting for one.
-bool WakesColumn(const Record& record, const Columns& columns);
+bool WakesColumn(const Record& record, const FileColumns& columns);
 
-class Sample {
+class Survey {
  public:
   // `columns` must outlive this.
-  explicit Sample(Columns& columns) : columns_(columns) {}
+  explicit Survey(FileColumns& columns) : columns_(columns) {}
 
   // A record is `due` if it is about to be read. The others only give evidence.
   void Add(const Record& record, bool due);
@@ -55,7 +55,7 @@ class Sample {
 
   [[nodiscard]] DecimalMark MarkOfFile(DecimalMark usual) const;
 
-  Columns& columns_;
+  FileColumns& columns_;
   std::vector<Tally> tallies_;
 };
 

@@ -45,9 +45,9 @@ void CheckName(std::string_view name, std::size_t number);
 // In quotes, with commas, and only the first few of many.
 std::string ListNames(std::span<const std::string> names);
 
-class Columns {
+class FileColumns {
  public:
-  explicit Columns(const ReaderOptions& options);
+  explicit FileColumns(const ReaderOptions& options);
 
   // Adds the file's `names` from size() on. Throws for a name that is faulty or is there twice.
   void Extend(std::span<const std::string> names);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <utility>
 
@@ -12,6 +13,8 @@
 
 namespace efda {
 namespace {
+
+constexpr std::size_t kHashes = 1'024;
 
 TextColumn::Type ToColumnType(ValueType type) {
   switch (type) {
@@ -96,7 +99,8 @@ BatchBuilder::Slot BatchBuilder::Place(const Column& column) {
 }
 
 BatchBuilder::Slot BatchBuilder::PlaceText(Role role, TextColumn& column, bool repeats) {
-  texts_.push_back({.column = &column, .repeats = repeats});
+  texts_.push_back(
+      {.column = &column, .latest = std::vector<std::uint32_t>(repeats ? kHashes : 0)});
   return {.role = role, .index = texts_.size() - 1};
 }
 
@@ -210,12 +214,15 @@ void BatchBuilder::Commit(std::uint64_t line) {
 }
 
 void BatchBuilder::Text::Commit() {
-  if (!repeats) return column->Add(pending);
+  if (latest.empty()) return column->Add(pending);
 
-  const auto [entry, is_new] =
-      codes.try_emplace(absl::string_view(pending.data(), pending.size()), codes.size());
-  if (is_new) column->values.emplace_back(pending);
-  column->codes.push_back(entry->second);
+  std::uint32_t& code = latest[std::hash<std::string_view>()(pending) % kHashes];
+  if (code < column->values.size() && column->values[code] == pending) {
+    column->codes.push_back(code);
+  } else {
+    code = column->values.size();
+    column->Add(pending);
+  }
 }
 
 void BatchBuilder::Finish() { chunk_->batch.numbers.Resize(chunk_->batch.rows * width_); }

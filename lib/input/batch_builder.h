@@ -8,8 +8,6 @@
 #include <string_view>
 #include <vector>
 
-#include <absl/container/flat_hash_map.h>
-
 #include "input/event_reader.h"
 #include "input/file_columns.h"
 #include "input/format.h"
@@ -45,10 +43,12 @@ class BatchBuilder {
     void Commit();
 
     TextColumn* column = nullptr;
-    bool repeats = true;  // Ids, texts and times do not, so a dictionary would only slow them.
     std::string_view pending;
     std::string rewritten;  // May hold `pending`.
-    absl::flat_hash_map<std::string, std::uint32_t> codes;
+
+    // For each hash, the code of the latest value that had it. Values need not be distinct, so this
+    // does for a dictionary, at less cost. Empty for ids, texts and times, which seldom repeat.
+    std::vector<std::uint32_t> latest;
   };
 
   Slot Place(const Column& column);

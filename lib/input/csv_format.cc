@@ -1,6 +1,7 @@
 #include "input/csv_format.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include <fmt/core.h>
@@ -33,8 +34,8 @@ bool CsvFormat::RepeatsHeader(const std::vector<Cell>& cells) const {
     return false;
   }
 
-  std::size_t bytes = 0;
-  for (const Cell& cell : cells) bytes += AsName(cell).size();
+  std::size_t bytes = AsName(cells.front()).size();
+  for (const Cell& cell : std::span(cells).subspan(1)) bytes += cell.text.size();
   if (bytes != name_bytes_) return false;
 
   const auto view = [](const std::string& name) { return std::string_view(name); };

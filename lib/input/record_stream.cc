@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "input/csv_format.h"
 #include "input/json_format.h"
 
@@ -78,6 +79,11 @@ void CheckKind(std::string_view head) {
   const std::string_view line = FirstLine(head);
   if (line.find('\0') != std::string_view::npos) {
     throw Error(Cause::kMalformed, "it is not UTF-8 text; save it as CSV or JSON Lines");
+  }
+  const bool is_remark = line.starts_with("//") || line.starts_with('#') || line.starts_with("```");
+  if (is_remark && JsonLayout::IsNeeded(head.substr(head.find('\n') + 1)).value_or(false)) {
+    throw Error(Cause::kMalformed, "it is JSON, but starts with {}; remove that line",
+                Quoted(line));
   }
   if (IsJsonByColumn(head)) {
     throw Error(Cause::kMalformed,

@@ -16,6 +16,14 @@ bool IsFirstValue(const Cell& cell, const Column& column) {
   return takes_any_text ? !cell.AsText().empty() : !IsMissingNumber(cell.text);
 }
 
+// As MarkShownBy(), but without parsing most numbers again.
+DecimalMark MarkOfPlainNumber(std::string_view text) {
+  const std::size_t point = text.find('.');
+  if (point == std::string_view::npos) return DecimalMark::kUnknown;
+  return text.substr(point).size() == std::string_view(".000").size() ? MarkShownBy(text)
+                                                                      : DecimalMark::kPoint;
+}
+
 }  // namespace
 
 bool WakesColumn(const Record& record, const FileColumns& columns) {
@@ -80,12 +88,13 @@ DecimalMark Survey::MarkOfFile(DecimalMark usual) const {
 void Survey::Tally::CountNotation(const Cell& cell, const Column& column) {
   if (column.role == Role::kIgnored) return;
 
-  const DecimalMark mark = MarkShownBy(cell.text);
+  const bool is_plain = cell.form == Cell::Form::kNumber || cell.form == Cell::Form::kExact;
+  const DecimalMark mark = is_plain ? MarkOfPlainNumber(cell.text) : MarkShownBy(cell.text);
   points += IsPoint(mark) ? 1 : 0;
   commas += IsComma(mark) ? 1 : 0;
   groups += HasGroups(mark) ? 1 : 0;
 
-  const std::optional<DateOrder> order = OrderShownBy(cell.text);
+  const std::optional<DateOrder> order = is_plain ? std::nullopt : OrderShownBy(cell.text);
   days_first += order == DateOrder::kDayFirst ? 1 : 0;
   months_first += order == DateOrder::kMonthFirst ? 1 : 0;
 

@@ -173,6 +173,8 @@ std::string NumberFault(std::string_view text) {
 }
 
 bool LooksNumeric(std::string_view text) {
+  if (Parse(text, '.')) return true;
+
   const Figure figure(text);
   return figure.Plain() || figure.Grouped() || ParseBoolean(text);
 }

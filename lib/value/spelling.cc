@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
@@ -9,12 +10,21 @@
 namespace efda {
 namespace {
 
+constexpr std::size_t kLongestMissing = 4;
+
 constexpr auto kMissing = std::to_array<std::string_view>(
-    {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?", "\\N"});
+    {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?", "\\N"});
 
 // These could be real categories.
 constexpr auto kMissingNumber = std::to_array<std::string_view>(
     {"na", "NAN", "-nan", "Null", "None", "none", "-", "--", "\u2013", "\u2014", "."});
+
+// Compares the first byte itself, since this runs for every cell.
+bool IsAmong(std::string_view text, std::span<const std::string_view> words) {
+  return text.empty() || std::ranges::any_of(words, [text](std::string_view word) {
+           return word.size() == text.size() && word.front() == text.front() && word == text;
+         });
+}
 
 bool IsWhole(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);
@@ -24,11 +34,12 @@ bool IsWhole(std::string_view text) {
 }  // namespace
 
 bool IsMissing(std::string_view text) {
-  return std::ranges::find(kMissing, text) != kMissing.end();
+  return text.size() <= kLongestMissing && IsAmong(text, kMissing);
 }
 
 bool IsMissingNumber(std::string_view text) {
-  return IsMissing(text) || std::ranges::find(kMissingNumber, text) != kMissingNumber.end();
+  return text.size() <= kLongestMissing &&
+         (IsAmong(text, kMissing) || IsAmong(text, kMissingNumber));
 }
 
 std::string_view Trim(std::string_view text) {

@@ -80,6 +80,8 @@ bool IsLong(std::string_view text) {
 
 // As A17, 85123A and 12345-6789 are; and 1O, 12x and "oops" are not.
 bool IsMixedCode(std::string_view text) {
+  if (IsDigits(text)) return false;
+
   const auto is_part = [](char byte) {
     return absl::ascii_isalnum(byte) || byte == '-' || byte == '_';
   };
@@ -102,20 +104,22 @@ bool AreWrittenAsCodes(Texts values) {
 
 // An address such as 192.168.100.200 only happens to have groups of three.
 bool IsNumber(std::string_view text) {
-  return LooksNumeric(text) &&
-         (std::ranges::count(text, '.') != 3 || text.find(',') != std::string_view::npos);
+  constexpr std::size_t kAddressBytes = 13;
+  return LooksNumeric(text) && (text.size() < kAddressBytes || std::ranges::count(text, '.') != 3 ||
+                                text.find(',') != std::string_view::npos);
 }
 
 ValueType TypeOfNumbers(NameHint hint, Texts values) {
+  bool are_whole = true;
   std::vector<double> numbers;
-  numbers.reserve(values.size());
   for (const std::string_view text : values) {
-    numbers.push_back(ReadNumber(text, DecimalMark::kPoint).value_or(NAN));
+    const double number = ReadNumber(text, DecimalMark::kPoint).value_or(NAN);
+    are_whole = are_whole && (std::isnan(number) || IsWhole(number));
+    if (!are_whole && hint != NameHint::kTime) return ValueType::kNumber;
+    numbers.push_back(number);
   }
-  if (const ValueType type = TypeByName(hint, numbers); type != ValueType::kNumber) return type;
 
-  const bool are_whole =
-      std::ranges::all_of(numbers, [](double x) { return std::isnan(x) || IsWhole(x); });
+  if (const ValueType type = TypeByName(hint, numbers); type != ValueType::kNumber) return type;
   return are_whole && AreWrittenAsCodes(values) ? ValueType::kCategory : ValueType::kNumber;
 }
 

@@ -123,6 +123,10 @@ TEST(Json, AnArrayMayBeLongerThanALine) {
   EXPECT_THAT(RowsOf("[" + Repeated(object + ",", 20'000) + object + "]"), SizeIs(20'001));
 }
 
+TEST(Json, ARemarkAboveAnArrayIsNamed) {
+  EXPECT_THAT(ReadText("// export\n[\n{\"x\": 1}\n]\n").failure, HasSubstr("remove that line"));
+}
+
 TEST(Json, AnObjectForEachColumnIsNamed) {
   EXPECT_THAT(ReadText(R"({"x":{"0":1,"1":2},"label":{"0":"a","1":"b"}})").failure,
               HasSubstr("records"));

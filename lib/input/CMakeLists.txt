@@ -3,4 +3,4 @@ efda_library(input
   event_reader.cc file_columns.cc json_format.cc json_keys.cc json_layout.cc line_buffer.cc
   record_stream.cc survey.cc
   USES efda_feature efda_value absl::flat_hash_map absl::flat_hash_set absl::strings
-       FastFloat::fast_float simdjson::simdjson Threads::Threads ZLIB::ZLIB)
+       FastFloat::fast_float PkgConfig::xxhash simdjson::simdjson Threads::Threads ZLIB::ZLIB)

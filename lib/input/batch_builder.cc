@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <limits>
 #include <utility>
 
 #include <fmt/core.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "base/text.h"
 #include "value/time.h"
@@ -57,7 +58,7 @@ void BatchBuilder::Start(const FileColumns& columns, Chunk& chunk) {
   chunk_ = &chunk;
 
   Batch& batch = chunk.batch;
-  batch.rows = 0;
+  rows_before_ = std::exchange(batch.rows, 0);
   batch.names.clear();
   batch.categories.clear();
   batch.categories.reserve(columns.size());  // texts_ points into it.
@@ -99,6 +100,8 @@ BatchBuilder::Slot BatchBuilder::Place(const Column& column) {
 }
 
 BatchBuilder::Slot BatchBuilder::PlaceText(Role role, TextColumn& column, bool repeats) {
+  column.codes.reserve(rows_before_);
+  if (!repeats) column.values.reserve(rows_before_);
   texts_.push_back(
       {.column = &column, .latest = std::vector<std::uint32_t>(repeats ? kHashes : 0)});
   return {.role = role, .index = texts_.size() - 1};
@@ -216,7 +219,7 @@ void BatchBuilder::Commit(std::uint64_t line) {
 void BatchBuilder::Text::Commit() {
   if (latest.empty()) return column->Add(pending);
 
-  std::uint32_t& code = latest[std::hash<std::string_view>()(pending) % kHashes];
+  std::uint32_t& code = latest[XXH3_64bits(pending.data(), pending.size()) % kHashes];
   if (code < column->values.size() && column->values[code] == pending) {
     column->codes.push_back(code);
   } else {

@@ -68,6 +68,7 @@ class BatchBuilder {
   std::vector<Slot> slots_;  // One for each column of the file.
   std::vector<Text> texts_;
   std::size_t width_ = 0;
+  std::size_t rows_before_ = 0;  // Those that the chunk had, and will likely have again.
   bool weighted_ = false;
   bool timed_ = false;
   double pending_weight_ = 1;

@@ -45,7 +45,8 @@ bool IsMissingNumber(std::string_view text) {
 std::string_view Trim(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\u00a0";
 
-  while (!text.empty()) {
+  const auto is_plain = [](char byte) { return byte > ' ' && byte <= '~'; };
+  while (!text.empty() && !(is_plain(text.front()) && is_plain(text.back()))) {
     if (absl::ascii_isspace(text.front())) {
       text.remove_prefix(1);
     } else if (absl::ascii_isspace(text.back())) {

@@ -156,7 +156,7 @@ class JsonFormat final : public Format {
   }
 
   void ReadObject(JsonKey& key, json::object object, int depth, Record& record) {
-    ++key.objects;
+    JsonKeys::Enter(key);
     std::string bag;
     for (json::field field : object) {
       const std::string_view name = Trim(field.unescaped_key());

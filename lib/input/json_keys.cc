@@ -1,5 +1,6 @@
 #include "input/json_keys.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <absl/strings/ascii.h>
@@ -60,6 +61,21 @@ std::unique_ptr<JsonKey> JsonKeys::Make(std::string path) const {
 }
 
 JsonKey* JsonKeys::Child(JsonKey& object, std::string_view name) {
+  const std::size_t place = object.next;
+  if (place == object.recent.size() || object.recent[place]->name != name) {
+    JsonKey* const child = FindOrAdd(object, name);
+    if (child == nullptr) return nullptr;
+
+    object.recent.resize(std::max(object.recent.size(), place + 1));
+    object.recent[place] = child;
+  }
+
+  ++object.next;
+  ++object.recent[place]->uses;
+  return object.recent[place];
+}
+
+JsonKey* JsonKeys::FindOrAdd(JsonKey& object, std::string_view name) {
   auto child = object.children.find(absl::string_view(name.data(), name.size()));
   if (child == object.children.end()) {
     std::string path = &object == &root_ ? "" : object.path + '.';
@@ -69,8 +85,8 @@ JsonKey* JsonKeys::Child(JsonKey& object, std::string_view name) {
                           path.size() <= limits::kTextBytes;
     if (!has_room && !IsNamed(path)) return nullptr;
     child = object.children.emplace(name, Make(std::move(path))).first;
+    child->second->name = name;
   }
-  ++child->second->uses;
   return child->second.get();
 }
 
@@ -98,6 +114,7 @@ void JsonKeys::Settle(JsonKey& key) {
 
   if (is_sparse || (!is_root && count > limits::kFeatures)) {
     key.pools = true;
+    key.recent.clear();
     absl::erase_if(key.children, [&](const auto& entry) {
       const JsonKey& child = *entry.second;
       return !IsNamed(child.path) && (!is_root || 2 * child.uses < key.objects);

@@ -19,6 +19,7 @@
 namespace efda {
 
 struct JsonKey {
+  std::string name;  // In its object.
   std::string path;  // That of its column, as in "card.country" or "v[0]".
   std::optional<std::uint32_t> column;
 
@@ -28,6 +29,10 @@ struct JsonKey {
 
   absl::flat_hash_map<std::string, std::unique_ptr<JsonKey>> children;
   std::vector<std::unique_ptr<JsonKey>> elements;
+
+  // The children that were looked up last, in order. Most rows have the same, which saves a search.
+  std::vector<JsonKey*> recent;
+  std::size_t next = 0;
 
   std::size_t objects = 0;  // How often it held an object.
   std::size_t uses = 0;     // How often it occurred.
@@ -40,7 +45,11 @@ class JsonKeys {
 
   [[nodiscard]] JsonKey& root() { return root_; }
 
-  // Null if the key is pooled.
+  // Call Enter() for each object, and then Child() for its keys. That gives null for a pooled one.
+  static void Enter(JsonKey& object) {
+    ++object.objects;
+    object.next = 0;
+  }
   JsonKey* Child(JsonKey& object, std::string_view name);
   JsonKey& Element(JsonKey& array, std::size_t index);
 
@@ -50,6 +59,7 @@ class JsonKeys {
  private:
   using Names = absl::flat_hash_set<std::string>;  // In lower case.
 
+  JsonKey* FindOrAdd(JsonKey& object, std::string_view name);
   void Name(const std::string& path);
   [[nodiscard]] bool IsNamed(const std::string& path) const;
   [[nodiscard]] std::unique_ptr<JsonKey> Make(std::string path) const;

@@ -116,7 +116,7 @@ def test_long_codes_stay_apart():
 
 
 def test_categories_are_learned_after_very_many_others(efda):
-    rows = table("u,label", lambda i: f"u{i},{i % 2}", 17_000) + "bad,1\ngood,0\n" * 200
+    rows = table("u,label", lambda i: f"u{i // 2},{i // 2 % 2}", 34_000) + "bad,1\ngood,0\n" * 200
     assert efda("learn", "-", stdin=rows).err == ""
     bad, good = efda("predict", "-", "--json", stdin="u\nbad\ngood\n").json_lines
     assert bad["posterior"]["1"] > 0.9 and good["posterior"]["0"] > 0.9

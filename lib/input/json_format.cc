@@ -43,7 +43,7 @@ Cell ScalarCell(json::value value) {
   return cell;
 }
 
-char FirstByte(json::value value) { return *value.raw_json_token().data(); }
+char FirstByte(json::value value) { return *value.raw_json_token().begin(); }
 
 // Whether the array at the start of `text` has no string or object, at any depth.
 bool HasOnlyNumbers(std::string_view text) {
@@ -180,8 +180,8 @@ class JsonFormat final : public Format {
     CheckDepth(depth);
     if (first == '{') return ReadObject(key, value.get_object(), depth, record);
 
-    const char* const end = padded_.data() + padded_.size();
-    if (key.pools || key.had_bag || !HasOnlyNumbers({value.raw_json_token().data(), end})) {
+    const std::string_view rest(value.raw_json_token().begin(), padded_.data() + padded_.size());
+    if (key.pools || key.had_bag || !HasOnlyNumbers(rest)) {
       std::string bag;
       Pool("", value, depth, bag);
       key.had_bag = true;

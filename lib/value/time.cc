@@ -313,7 +313,7 @@ std::optional<Moment> ReadYearLast(std::string_view text) {
 std::optional<Moment> FromDigits(double number) {
   for (const double scale : {1e6, 1e2, 1.0}) {
     const double padded = number * scale;
-    if (!(padded >= 1900e10 && padded < 2100e10) || number != std::floor(number)) continue;
+    if (padded < 1900e10 || padded >= 2100e10 || number != std::floor(number)) continue;
 
     auto digits = static_cast<std::int64_t>(padded);
     Civil time;

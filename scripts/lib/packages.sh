@@ -56,7 +56,7 @@ python_environment() {
 # package runs from its source, and its messages are generated anew each time.
 python_tools() {
   python_environment build/venv 'mypy==2.5.*' 'ruff==0.17.*' editables grpcio-tools hatchling \
-    pandas pytest pyzmq river scikit-learn types-protobuf
+    pandas polars pyarrow pytest pyzmq river scikit-learn scipy types-protobuf
   build/venv/bin/pip install --quiet --no-index --no-deps --no-build-isolation --editable clients/python
 }
 

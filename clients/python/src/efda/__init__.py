@@ -20,7 +20,7 @@ from efda._errors import (
     Unavailable,
 )
 from efda._model import Model
-from efda._posteriors import Posterior, Posteriors
+from efda._posteriors import Posterior, Posteriors, Term
 from efda._private import PrivateDaemon, start
 from efda._publisher import Publisher
 from efda._reports import Table
@@ -49,6 +49,7 @@ __all__ = [
     "RefusedRows",
     "Subscription",
     "Table",
+    "Term",
     "Trainer",
     "Unavailable",
     "start",

@@ -1,6 +1,6 @@
 """The scikit-learn estimator."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,19 @@ from sklearn.utils import Tags, assert_all_finite, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from efda import _arrow
 from efda._errors import Invalid
-from efda._features import Features, features_of
+from efda._features import Features
 from efda._keys import StrPath
+from efda._labels import usual_spelling
 from efda._model import Model
+from efda._reader import Names, is_records, is_texts
+from efda._schema import number_of
 from efda._temporary import TemporaryModel
-from efda._texts import vector_of
+from efda._texts import text_of, vector_of
 
 _LEAST_WEIGHT = 1e-15  # The daemon refuses less, which boosting reaches.
+_GROUPS = ("features", "settings")
 
 
 def _unit_of(weights: NDArray[np.float64]) -> float | None:
@@ -28,6 +33,13 @@ def _unit_of(weights: NDArray[np.float64]) -> float | None:
 
     shares = valid / valid.max()  # So equal weights become exactly 1.
     return min(1.0, float(valid.max() * np.average(shares, weights=shares)))
+
+
+def _check_distinct(classes: Iterable[Any]) -> None:
+    labels: dict[str, str] = {}
+    for text in map(text_of, classes):
+        if (first := labels.setdefault(usual_spelling(text), text)) != text:
+            raise Invalid(f"the labels {first!r} and {text!r} are one class; keep one spelling")
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -92,8 +104,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         is_first = not self.__sklearn_is_fitted__()
         if y is None:
             raise Invalid("Classifier requires y to be passed, but the target y is None")
-        features = self._features_of(X, reset=is_first)
-        y = column_or_1d(y, warn=True)
+        X, names = self._checked(X, reset=is_first)
+        y = column_or_1d(_arrow.unwrapped(y), warn=True)
         assert_all_finite(y, input_name="y")
         check_classification_targets(y)
         if y.dtype.kind in "OU" and (y == "").any():
@@ -104,7 +116,9 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             labels for labels in (classes, getattr(self, "classes_", None)) if labels is not None
         ]
         all_classes = unique_labels(y, *known)
+        _check_distinct(all_classes)
         temporary = self._create() if is_first else self._temporary
+        features = temporary.get()._learning.read(X, names)
         try:
             temporary.get().partial_fit(features, y, all_classes, weights)
         finally:  # Some rows may have been learned, though others were refused.
@@ -134,6 +148,23 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         posteriors = self.model_.posteriors(self._features_of(X))
         decisions = posteriors.decisions
         return self.classes_[np.where(decisions < 0, posteriors.probabilities.argmax(1), decisions)]
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """With `deep`, each setting and feature is a parameter too, such as settings__alpha."""
+        params: dict[str, Any] = super().get_params(deep)
+        for group in _GROUPS if deep else ():
+            if isinstance(params[group], Mapping):
+                params |= {f"{group}__{key}": value for key, value in params[group].items()}
+        return params
+
+    def set_params(self, **params: Any) -> "Classifier":
+        """settings__alpha and features__wear change one entry, so a grid can search over them."""
+        entries = [key for key in params if key.startswith(tuple(f"{one}__" for one in _GROUPS))]
+        super().set_params(**{key: params[key] for key in params if key not in entries})
+        for key in entries:
+            group, _, name = key.partition("__")
+            setattr(self, group, {**(getattr(self, group) or {}), name: params[key]})
+        return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
@@ -170,8 +201,16 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         counts = weights / (self._weight_unit or 1)
         return np.where((counts > 0) & (counts < _LEAST_WEIGHT), 0.0, counts)
 
-    def _features_of(self, X: Any, reset: bool = False) -> Features:
+    def _features_of(self, X: Any) -> Features:
+        return self.model_._scoring.read(*self._checked(X))
+
+    def _checked(self, X: Any, reset: bool = False) -> tuple[Any, Names]:
         """A frame keeps its types. Columns go by position, under the names that `fit` saw."""
+        if isinstance(X, Mapping) and not hasattr(X, "tocsr"):
+            return self._without_columns(X, reset)
+        if (is_records(X) and len(X) > 0) or is_texts(X):
+            return self._without_columns(X, reset)
+
         is_frame = hasattr(X, "columns")
         if not is_frame or 0 in X.shape:
             if isinstance(X, list | tuple):
@@ -179,8 +218,18 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
         validate_data(self, X, reset=reset, skip_check_array=True)
 
+        if hasattr(self, "feature_names_in_"):
+            return X, list(self.feature_names_in_)
+        if not hasattr(self, "n_features_in_"):  # It was fitted on dictionaries.
+            return X, None
+
         # An array's columns are x0, x1, ..., unless `features` declares all under other names.
-        numbered = [f"x{column}" for column in range(X.shape[1])]
-        is_numbered = is_frame or not self.features or not set(self.features).isdisjoint(numbered)
-        names = getattr(self, "feature_names_in_", numbered if is_numbered else ())
-        return features_of(X, list(names))
+        is_numbered = any(number_of(name) is not None for name in self.features or ["x0"])
+        return X, range(X.shape[1]) if is_frame or is_numbered else None
+
+    def _without_columns(self, X: Any, reset: bool) -> tuple[Any, Names]:
+        """Dictionaries and texts have no fixed columns, as for scikit-learn's vectorisers."""
+        for name in ("n_features_in_", "feature_names_in_"):
+            if reset and hasattr(self, name):
+                delattr(self, name)
+        return X, None

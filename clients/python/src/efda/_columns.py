@@ -16,7 +16,7 @@ class ColumnCheck:
         self._met: set[bytes] = set()
 
     def warn_of_unknown(self, features: Features, summary: Callable[[], Report]) -> None:
-        names = [*features.names, *(name for name, _ in features.categories)]
+        names = features.given_names()
         fresh = [name for name in names if name not in self._met]
         known = summary()["features"] if fresh else {}
         if not known:

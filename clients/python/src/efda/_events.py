@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,14 @@ from numpy.typing import NDArray
 
 from efda import _wire
 from efda._errors import Invalid
-from efda._features import Features, features_of
-from efda._texts import Texts, encoded, is_missing, vector_of
+from efda._features import Features
+from efda._texts import Texts, encoded, vector_of
+from efda._times import unix_seconds
 from efda.v1.events_pb2 import Events, Origin
 
 _MESSAGE_BYTES = 512 << 10
 _MESSAGE_ROWS = 16_384
+_VARYING_BYTES = 2 << 20  # Of a message's long texts and sparse vectors, unless it has one row.
 
 # The posteriors of this many rows fit a reply, however many classes there are.
 SCORED_ROWS = 1024
@@ -35,7 +36,7 @@ class Batch:
         cls,
         model: str,
         spell: Callable[[Any], str],
-        X: Any,
+        features: Features | None,
         y: Any = None,
         *,
         ids: Any = None,
@@ -43,11 +44,13 @@ class Batch:
         times: Any = None,
         soft_labels: Any = None,
     ) -> "Batch":
-        """Without X, the rows are about earlier events."""
+        """Without features, the rows are about earlier events."""
         named = None if ids is None else Texts.of(ids, "ids")
-        if X is None and named is None:
-            raise Invalid("rows need features or ids")
-        batch = cls(model, features_of(np.empty((len(named or ()), 0)) if X is None else X))
+        if features is None:
+            if named is None:
+                raise Invalid("rows need features or ids")
+            features = Features(np.empty((len(named), 0)))
+        batch = cls(model, features)
 
         if named is not None:
             batch.texts[Events.IDS_FIELD_NUMBER] = batch._fitted(named, "ids")
@@ -57,7 +60,7 @@ class Batch:
             weights = vector_of(sample_weight, "sample_weight").astype(float)
             batch.doubles[Events.WEIGHTS_FIELD_NUMBER] = batch._fitted(weights, "sample_weight")
         if times is not None:
-            batch.doubles[Events.TIMES_FIELD_NUMBER] = batch._fitted(_unix_seconds(times), "times")
+            batch.doubles[Events.TIMES_FIELD_NUMBER] = batch._fitted(unix_seconds(times), "times")
         if soft_labels is not None:
             batch.soft_classes = [encoded(spell(label)) for label in soft_labels]
             shares = np.array([soft_labels[label] for label in soft_labels], float).T
@@ -69,8 +72,10 @@ class Batch:
 
     def cuts(self, most_rows: int | None = None) -> Iterator[slice]:
         """The rows of each message."""
-        row_bytes = self.features.row_bytes() + 8 * len(self.soft_classes) + 1
+        row_bytes = self.features.fixed_row_bytes() + 8 * len(self.soft_classes) + 1
         step = min(most_rows or _MESSAGE_ROWS, max(_MESSAGE_BYTES // row_bytes, 256))
+        if (sizes := self.features.varying_row_bytes()) is not None:
+            return _cuts_by_size(sizes, step)
         rows = len(self)
         return (slice(first, min(first + step, rows)) for first in range(0, rows, step))
 
@@ -97,19 +102,18 @@ class Batch:
         return column
 
 
-def _unix_seconds(times: Any) -> NDArray[Any]:
-    """A time without a zone is in UTC."""
-    array = vector_of(times, "times")
-    if array.dtype.kind == "M":
-        return np.asarray((array - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
-    if array.dtype.kind == "O":
-        return np.array([_seconds_of(time) for time in array.tolist()], float)
-    return array.astype(float)
+def _cuts_by_size(sizes: NDArray[Any], most_rows: int) -> Iterator[slice]:
+    """A row that no message can hold is found before any is sent."""
+    if sizes.max(initial=0) >= _wire.MESSAGE_BYTES:
+        raise Invalid(
+            f"row {sizes.argmax()} takes {sizes.max()} bytes; "
+            f"the limit of a message is {_wire.MESSAGE_BYTES}"
+        )
 
-
-def _seconds_of(time: Any) -> float:
-    if is_missing(time):
-        return np.nan
-    if isinstance(time, datetime):
-        return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
-    return float(time)
+    ends = sizes.cumsum()
+    first = 0
+    while first < len(sizes):
+        fitting = int(ends.searchsorted(ends[first] - sizes[first] + _VARYING_BYTES, "right"))
+        last = min(max(fitting, first + 1), first + most_rows)
+        yield slice(first, last)
+        first = last

@@ -1,5 +1,6 @@
 """Labels in the caller's own type. The daemon knows a class only by its text."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,8 @@ from numpy.typing import NDArray
 
 from efda._texts import text_of
 
-_BOOLEANS = {"True": True, "False": False, "true": True, "false": False}
+_BOOLEANS = {"true": True, "false": False}
+_WHOLE = re.compile(r"-?[0-9]+\.0")
 
 
 @dataclass(frozen=True)
@@ -21,36 +23,58 @@ class Classes:
     array: NDArray[Any]
 
 
+def usual_spelling(text: str) -> str:
+    """The daemon takes true, TRUE, 1 and 1.0 for one class, and names it as it first came."""
+    if (truth := _BOOLEANS.get(text.lower())) is not None:
+        return str(int(truth))
+    return text[:-2] if _WHOLE.fullmatch(text) else text
+
+
 class Labels:
     def __init__(self, known: Sequence[str], parse: Callable[[str], Any] | None = None) -> None:
         """`known` are the model's classes so far. `parse` reads those that are not given here."""
-        self._parse = parse
-        self._given: dict[str, Any] = {}
+        self.parse = parse
+        self._given: dict[str, Any] = {}  # By the usual spelling, as is the next.
+        self._names: dict[str, str] = {}  # The model's own.
+        self._texts: dict[Any, str] = {}  # By label.
         self._announced: tuple[str, ...] = ()
         self._latest: tuple[tuple[str, ...], Classes] | None = None
+        self.meet(known)
 
-        # So that True joins a class "true" that came from a file, and 1 a class "1.0".
+    def meet(self, known: Sequence[str]) -> None:
+        """Takes note of the model's classes, so that True in a setting names a class "TRUE"."""
+        self._names = {usual_spelling(text): text for text in reversed(known)}
         self._texts = dict(zip(self._read(known), known, strict=True))
 
     def spell(self, label: Any) -> str:
-        """The label's text. From now on that text reads as this label."""
+        """The label's text. From now on that text, in any spelling, reads as this label."""
         text = self._texts.get(label) or text_of(label)
-        if text and type(self._given.get(text)) is not type(label):
-            self._given[text] = label
-            self._texts[label] = text
+        usual = usual_spelling(text)
+        if text and type(self._given.get(usual)) is not type(label):
+            self._given[usual] = label
             self._latest = None
-        return text
+        return text if label in self._texts or isinstance(label, str) else self._name_of(text)
 
     def announce(self, labels: Iterable[Any]) -> None:
         """Lists these among the classes, even before the model has met them."""
         self._announced = tuple(dict.fromkeys([*self._announced, *map(self.spell, labels)]))
 
     def classes(self, texts: Iterable[str]) -> Classes:
-        key = (*texts, *self._announced)
+        known = tuple(texts)
+        key = (*known, *self._announced)
         latest = self._latest
         if latest is None or latest[0] != key:
-            latest = self._latest = (key, self._sort(list(dict.fromkeys(key))))
+            latest = self._latest = (key, self._sort(self._with_announced(known)))
         return latest[1]
+
+    def _name_of(self, text: str) -> str:
+        return self._names.get(usual_spelling(text), text)
+
+    def _with_announced(self, known: Sequence[str]) -> list[str]:
+        awaited = {usual_spelling(text): text for text in self._announced}
+        for text in known:
+            awaited.pop(usual_spelling(text), None)
+        return [*dict.fromkeys(known), *awaited.values()]
 
     def _sort(self, texts: list[str]) -> Classes:
         by_text = dict(zip(texts, self._read(texts), strict=True))
@@ -64,44 +88,70 @@ class Labels:
 
     def _read(self, texts: Sequence[str]) -> list[Any]:
         """Classes from elsewhere take the type of those given here, or else what they look like."""
-        foreign = [text for text in texts if text not in self._given]
-        like = type(next(reversed(self._given.values()), None))
-        if self._parse:
-            labels = list(map(self._parse, foreign))
-        elif issubclass(like, str):
-            labels = foreign
-        else:
-            labels = [_cast(label, like) for label in _guess(foreign)]
+        usuals = list(map(usual_spelling, texts))
+        read = {
+            text: self._given[usual]
+            for text, usual in zip(texts, usuals, strict=True)
+            if usual in self._given
+        }
+        foreign = [text for text in texts if text not in read]
+        read |= zip(foreign, self._read_foreign(foreign), strict=True)
 
-        read = dict(zip(foreign, labels, strict=True)) | self._given
-        return [read[text] for text in texts]
+        # A model of release 0.1.0 can have both "TRUE" and "1". Only their texts tell those apart.
+        labels = [read[text] for text in texts]
+        return list(texts) if _has_repeats(labels) else labels
+
+    def _read_foreign(self, texts: list[str]) -> list[Any]:
+        if self.parse:
+            return list(map(self.parse, texts))
+        like = type(next(reversed(self._given.values()), None))
+        return texts if issubclass(like, str) else [_cast(one, like) for one in _guess(texts)]
+
+
+def _has_repeats(labels: list[Any]) -> bool:
+    try:
+        return len(set(labels)) < len(labels)
+    except TypeError:  # What the caller's `parse` gives need not be hashable.
+        return False
 
 
 def _guess(texts: list[str]) -> list[Any]:
     """Booleans, integers or floats if all are written as Python writes those; else the texts."""
-    readers: list[Callable[[str], Any]] = [_BOOLEANS.__getitem__, int, float]
+    usuals = list(map(usual_spelling, texts))
+    if set(usuals) <= {"0", "1"} and any(text.lower() in _BOOLEANS for text in texts):
+        return [usual == "1" for usual in usuals]
+
+    numbers = [usual_spelling(text) if text.lower() in _BOOLEANS else text for text in texts]
+    readers: list[Callable[[str], Any]] = [int, float]
     for read in readers:
         try:
-            labels = [read(text) for text in texts]
-        except (KeyError, ValueError):
+            labels = [read(text) for text in numbers]
+        except ValueError:
             continue
-        if len(set(labels)) == len(labels) and all(map(_is_spelt, labels, texts)):
+        if all(map(_is_spelt, labels, numbers)):
             return labels
     return texts
 
 
 def _is_spelt(label: Any, text: str) -> bool:
-    return text in _BOOLEANS or (label == label and text in (str(label), text_of(label)))
+    return bool(label == label and text in (str(label), text_of(label)))
 
 
 def _cast(label: Any, like: type) -> Any:
-    if isinstance(label, str) or not issubclass(like, float | np.number | np.bool_):
+    """Unless that would change its value."""
+    if isinstance(label, str) or like not in (bool, int, float, *np.sctypeDict.values()):
         return label
-    cast = np.array(label).astype(like)[()]
-    return like(cast) if text_of(cast) == text_of(label) else label
+    try:
+        with np.errstate(all="ignore"):
+            cast = like(label)
+    except (OverflowError, TypeError, ValueError):
+        return label
+    return cast if usual_spelling(text_of(cast)) == usual_spelling(text_of(label)) else label
 
 
 def _array_of(labels: list[Any]) -> NDArray[Any]:
     if all(isinstance(label, int | float | np.number | np.bool_) for label in labels):
-        return np.array(labels)
+        array = np.array(labels)
+        if array.dtype.kind != "f" or array.tolist() == labels:  # Or it has rounded an integer.
+            return array
     return np.fromiter(labels, object, len(labels))

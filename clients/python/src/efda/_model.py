@@ -11,13 +11,15 @@ from efda._columns import ColumnCheck
 from efda._connection import Connection, ModelFile
 from efda._errors import Invalid, NotFound
 from efda._events import Batch
-from efda._features import features_of
+from efda._features import Features
 from efda._keys import StrPath
 from efda._labels import Labels
 from efda._posteriors import Posteriors
 from efda._publisher import Publisher
+from efda._reader import Reader
 from efda._reports import Report, plain, report_of, summary_of
 from efda._river import OneByOne
+from efda._schema import Schema
 from efda._sender import Receipt
 from efda._settings import declarations_of, settings_of
 from efda._subscription import AlarmSubscription, Subscription
@@ -32,8 +34,8 @@ DEFAULT = "default"  # The one model that is created on first use.
 class Model(OneByOne):
     """From Client.create or Client.model. It has no `fit`, so nothing wipes a model by accident.
 
-    X is an array, a frame, a sparse matrix, a list of rows or of dictionaries, or a dictionary of
-    columns. Where rows are refused, RefusedRows is raised once the others have been taken.
+    X is an array, a frame, a sparse matrix, a list of rows, of dictionaries or of texts, or a
+    dictionary of columns. If rows are refused, RefusedRows is raised once the others are taken.
     """
 
     def __init__(
@@ -41,8 +43,15 @@ class Model(OneByOne):
     ) -> None:
         self.name = name
         self._connection = connection
+        self._attach(parse)
+
+    def _attach(self, parse: Callable[[str], Any] | None) -> None:
+        """Finds the model's classes and features."""
         self._columns = ColumnCheck()
         probe = self._probe()
+        schema = Schema(self._connection, self.name)
+        self._learning = Reader(schema, is_learned=True)
+        self._scoring = Reader(schema, is_learned=False)
         self._labels = Labels(list(probe.classes), parse)
 
         # A regression's labels are endless, and do not come back.
@@ -80,7 +89,7 @@ class Model(OneByOne):
         A row with an id is remembered, for `label` and `retract`. `times` are datetimes or Unix
         seconds. `soft_labels` is a frame or dictionary, with each class's share of each row.
         """
-        trainer = Trainer(self._connection.channel(), self.name, self._spell)
+        trainer = Trainer(self._connection.channel(), self.name, self._learning, self._spell)
         trainer.send(
             X, y, ids=ids, sample_weight=sample_weight, times=times, soft_labels=soft_labels
         )
@@ -88,9 +97,11 @@ class Model(OneByOne):
 
     def serve(self, X: Any, ids: Any, *, times: Any = None) -> Posteriors:
         """Scores events, publishes their posteriors, and remembers them until their labels come."""
-        features = features_of(X)
+        features = self._learning.read(X)
         messages: list[posteriors_pb2.Posteriors] = []
-        trainer = Trainer(self._connection.channel(), self.name, self._spell, messages)
+        trainer = Trainer(
+            self._connection.channel(), self.name, self._learning, self._spell, messages
+        )
         trainer.send(features, ids=ids, times=times)
         trainer.flush()
 
@@ -107,17 +118,18 @@ class Model(OneByOne):
         """Unlearns and forgets events."""
         batch = Batch.of(self.name, self._spell, None, ids=ids)
         batch.retract = True
-        trainer = Trainer(self._connection.channel(), self.name, self._spell)
+        trainer = Trainer(self._connection.channel(), self.name, self._learning, self._spell)
         trainer.send_batch(batch)
         return trainer.flush()
 
     def trainer(self) -> Trainer:
         """For a stream of blocks: as `learn`, without waiting for the disk after each."""
-        return Trainer(self._connection.new_channel(), self.name, self._spell)
+        return Trainer(self._connection.new_channel(), self.name, self._learning, self._spell)
 
     def publisher(self) -> Publisher:
         """For a stream of blocks to the feed."""
-        return Publisher(self._connection.new_channel(), self.name, self._spell)
+        self._learning.schema.prepare_for_feed()
+        return Publisher(self._connection.new_channel(), self.name, self._learning, self._spell)
 
     # Predicting
 
@@ -141,14 +153,14 @@ class Model(OneByOne):
 
     def posteriors(self, X: Any, **settings: Any) -> Posteriors:
         """Scores rows and changes nothing. The settings are as for `set`, for these rows alone."""
-        features = features_of(X)
+        features = self._scoring.read(X)
         posteriors = self._predict(Batch(self.name, features), settings)
         if features is not X:  # Classifier checks names itself, and in River new ones are usual.
             self._columns.warn_of_unknown(features, self.summary)
         return posteriors
 
     def explain(self, X: Any, **settings: Any) -> Posteriors:
-        """With the extras "explanation", "contributions" and "novelty"."""
+        """With the extras "explanation", "contributions" and "novelty", and with `terms`."""
         return self.posteriors(X, **{"outputs": "explanation,novelty"} | settings)
 
     def project(self, X: Any) -> NDArray[np.float64]:
@@ -183,6 +195,7 @@ class Model(OneByOne):
 
     def set(self, **settings: Any) -> None:
         """Changes settings that do not touch what is learned. None takes one back."""
+        self._labels.meet(self._probe().classes)
         done = self._command("set", settings=settings_of(settings, self._spell))
         if done.unknown_classes:
             unknown = ", ".join(map(repr, done.unknown_classes))
@@ -193,6 +206,7 @@ class Model(OneByOne):
 
     def rename_classes(self, names: Mapping[Any, Any], *, join: bool = False) -> bool:
         """With `join`, classes of the same name become one. True if the result is exact."""
+        self._labels.meet(self._probe().classes)
         texts = {self._spell(old): self._spell(new) for old, new in names.items()}
         return not self._command("change_classes", names=texts, join=join).approximate
 
@@ -210,6 +224,20 @@ class Model(OneByOne):
         done = plain(self._connection.command("merge", {"model": self.name}, file))
         return {key: done[key] for key in done if key.endswith("_shards") or key == "approximate"}
 
+    def clone(
+        self, new_params: Mapping[str, Any] | None = None, include_attributes: bool = False
+    ) -> "Model":
+        """As in River: an empty model like this one, which is deleted with the handle.
+
+        `new_params` are as for `set`. With `include_attributes`, it keeps what has been learned.
+        """
+        from efda._clone import Clone
+
+        clone = Clone.of(self, is_empty=not include_attributes)
+        if new_params:
+            clone.set(**new_params)
+        return clone
+
     def _command(self, name: str, **arguments: Any) -> Any:
         return self._connection.command(name, {"model": self.name, **arguments})
 
@@ -222,7 +250,7 @@ class Model(OneByOne):
 
     def _probe(self) -> posteriors_pb2.Posteriors:
         """The posterior of a row without features, which names the classes far sooner than show."""
-        return self._score(Batch(self.name, features_of(np.empty((1, 0)))), {}, 0)[0]
+        return self._score(Batch(self.name, Features(np.empty((1, 0)))), {}, 0)[0]
 
     def _score(
         self, batch: Batch, settings: dict[str, str], first_draw: int | None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,14 @@ if TYPE_CHECKING:
 _Message = posteriors_pb2.Posteriors
 
 
+class Term(NamedTuple):
+    """What a word, category, time of day or sparse entry adds to an explanation's log-odds."""
+
+    feature: str
+    text: str
+    contribution: float  # Part of its feature's.
+
+
 @dataclass(frozen=True)
 class Posterior:
     """What the model said of one event."""
@@ -27,6 +35,7 @@ class Posterior:
     posterior: dict[Any, float]
     learned: int  # The labelled events that the parameters covered.
     extras: dict[str, dict[Any, Any]] = field(default_factory=dict)
+    terms: list[Term] = field(default_factory=list)  # With an explanation; the largest first.
 
 
 class Posteriors:
@@ -99,6 +108,17 @@ class Posteriors:
         names = dict.fromkeys(table.name for one in self._messages for table in one.extras)
         return {name: self._gather(name) for name in names}
 
+    @cached_property
+    def terms(self) -> list[list[Term]]:
+        """For each row, the largest terms of its explanation, if it has one."""
+        terms: list[list[Term]] = [[] for _ in range(len(self))]
+        for rows, message in self._parts:
+            for term in message.terms:
+                terms[rows.start + term.row].append(
+                    Term(term.feature, term.text, term.contribution)
+                )
+        return terms
+
     def __iter__(self) -> Iterator[Posterior]:
         labels = self._classes.labels
         predicted = [labels[k] if k >= 0 else None for k in self.decisions.tolist()]
@@ -109,7 +129,9 @@ class Posteriors:
         for row, (id, label, shares, learned) in enumerate(zip(*columns, strict=True)):
             posterior = dict(zip(labels, shares, strict=True))
             extras = {name: self._extra(name, row) for name in self.extras}
-            yield Posterior(id, label, posterior, learned, extras)
+            yield Posterior(
+                id, label, posterior, learned, extras, self.terms[row] if extras else []
+            )
 
     def to_frame(self) -> "pd.DataFrame":
         """A column for each class, and "predicted". The index is that of X, or else the ids."""

@@ -12,6 +12,7 @@ from efda._channel import Channel
 from efda._errors import Forbidden, Refusal, Unavailable
 from efda._events import Batch
 from efda._link import Link
+from efda._reader import Reader
 from efda._sender import Receipt, Sender
 from efda.v1.control_pb2 import Producer, Request
 from efda.v1.events_pb2 import Events, Origin
@@ -23,8 +24,10 @@ _STALL_SECONDS = 0.25
 class Publisher(Sender):
     """Loses nothing while the daemon is up. A flushed row is applied, and on disk within 200 ms."""
 
-    def __init__(self, channel: Channel, model: str, spell: Callable[[Any], str]) -> None:
-        super().__init__(channel, model, spell)
+    def __init__(
+        self, channel: Channel, model: str, reader: Reader, spell: Callable[[Any], str]
+    ) -> None:
+        super().__init__(channel, model, reader, spell)
         self._confirmed = Producer(name=secrets.token_hex(16))
         self._sent = 0
         self._mark = 0  # The rows sent when half of the credit was last used up.

@@ -8,6 +8,7 @@ from typing import Any, Self
 from efda._channel import Channel
 from efda._errors import Refusal, RefusedRows
 from efda._events import Batch
+from efda._reader import Reader
 
 
 @dataclass
@@ -34,9 +35,12 @@ class Receipt:
 class Sender(ABC):
     """For one thread. Leaving a `with` block flushes, unless an exception is under way."""
 
-    def __init__(self, channel: Channel, model: str, spell: Callable[[Any], str]) -> None:
+    def __init__(
+        self, channel: Channel, model: str, reader: Reader, spell: Callable[[Any], str]
+    ) -> None:
         self._channel = channel
         self._model = model
+        self._reader = reader
         self._spell = spell
         self._receipt = Receipt()
 
@@ -54,7 +58,7 @@ class Sender(ABC):
         batch = Batch.of(
             self._model,
             self._spell,
-            X,
+            None if X is None else self._reader.read(X),
             y,
             ids=ids,
             sample_weight=sample_weight,

@@ -25,12 +25,12 @@ class TemporaryModel:
         self._model: Model | None = None
 
     def create(self, kind: str | None, features: Any, settings: Mapping[str, Any]) -> None:
-        self._adopt(_client_for(self._where).create(_new_name(), kind, features, **settings))
+        self._adopt(_client_for(self._where).create(new_name(), kind, features, **settings))
 
     def get(self) -> Model:
         if self._model is None:
             assert self._file is not None
-            return self._adopt(_client_for(self._where).load(self._file, _new_name()))
+            return self._adopt(_client_for(self._where).load(self._file, new_name()))
         return self._model
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -38,12 +38,17 @@ class TemporaryModel:
 
     def _adopt(self, model: Model) -> Model:
         self._model, self._file = model, None
-        weakref.finalize(self, _delete, model._connection.target, model.name, os.getpid())
+        delete_with(self, model._connection.target, model.name)
         return model
 
 
-def _new_name() -> str:
+def new_name() -> str:
     return f"temporary-{secrets.token_hex(8)}"
+
+
+def delete_with(owner: object, target: Target, name: str) -> None:
+    """Deletes the model when `owner` goes."""
+    weakref.finalize(owner, _delete, target, name, os.getpid())
 
 
 def _client_for(where: Mapping[str, Any]) -> Client:

@@ -1,23 +1,34 @@
-"""Labels, ids and categories as the protocol has them: distinct texts, and a code for each row."""
+"""Labels, ids and texts as the protocol has them: distinct values, and a code for each row."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from efda import _wire
+from efda import _arrow, _wire
 from efda._errors import Invalid
 from efda.v1.events_pb2 import TextColumn
 
+_FLOATS = (float, np.floating)
+_SHORT_BYTES = 32
+
 
 def is_missing(value: object) -> bool:
-    if isinstance(value, float | np.floating):
+    if isinstance(value, _FLOATS):
         return math.isnan(value)
+    if type(value) is int:
+        return False
     if isinstance(value, str):
         return not value
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return bool(np.isnat(value))
+    if isinstance(value, Decimal):
+        return value.is_nan()
     return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
 
 
@@ -37,6 +48,7 @@ def encoded(text: str) -> bytes:
 
 def vector_of(column: Any, what: str) -> NDArray[Any]:
     """A one-dimensional array, whose elements are as they were given."""
+    column = _arrow.unwrapped(column)
     if isinstance(column, list | tuple) and column and isinstance(column[0], tuple):
         array = np.fromiter(column, object)  # Tuples can be labels.
     elif isinstance(column, list | tuple):
@@ -84,6 +96,7 @@ def factorise(column: Any, what: str) -> tuple[Sequence[Any], NDArray[Any]]:
 class Texts:
     values: list[bytes]
     codes: NDArray[Any]
+    type: "TextColumn.Type" = TextColumn.UNTYPED  # Of a new feature.
 
     @classmethod
     def of(cls, column: Any, what: str, spell: Callable[[Any], str] = text_of) -> "Texts":
@@ -93,14 +106,29 @@ class Texts:
     def __len__(self) -> int:
         return len(self.codes)
 
+    @cached_property
+    def is_long(self) -> bool:
+        return max(map(len, self.values), default=0) > _SHORT_BYTES
+
+    def row_bytes(self) -> NDArray[Any]:
+        return self._sizes.take(self.codes)
+
+    def has_value(self, rows: slice) -> bool:
+        return bool(self._sizes.take(self.codes[rows]).any())
+
     def encode(self, rows: slice, name: bytes = b"") -> _wire.Pieces:
         values, codes = self.values, self.codes[rows]
-        if len(values) > max(128, len(codes) // 4):
+        is_part = len(codes) < len(self.codes) or len(codes) < len(values)
+        if is_part and (len(values) > max(128, len(codes) // 4) or self.is_long):
             used, codes = np.unique(codes, return_inverse=True)
             values = [values[place] for place in used.tolist()]
 
-        head = TextColumn(name=name, values=values).SerializeToString()
+        head = TextColumn(name=name, values=values, type=self.type).SerializeToString()
         return [
             head,
             *_wire.field(TextColumn.CODES_FIELD_NUMBER, _wire.varints(codes, len(values))),
         ]
+
+    @cached_property
+    def _sizes(self) -> NDArray[Any]:
+        return np.fromiter(map(len, self.values), np.int64, len(self.values))

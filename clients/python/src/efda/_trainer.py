@@ -8,6 +8,7 @@ from efda import _wire
 from efda._channel import Channel
 from efda._errors import Refusal
 from efda._events import SCORED_ROWS, Batch
+from efda._reader import Reader
 from efda._sender import Sender
 from efda.v1 import posteriors_pb2
 from efda.v1.control_pb2 import Request
@@ -20,11 +21,12 @@ class Trainer(Sender):
         self,
         channel: Channel,
         model: str,
+        reader: Reader,
         spell: Callable[[Any], str],
         posteriors: list[posteriors_pb2.Posteriors] | None = None,
     ) -> None:
         """If `posteriors` is given, it gets those of the rows that are new to the daemon."""
-        super().__init__(channel, model, spell)
+        super().__init__(channel, model, reader, spell)
         self._posteriors = posteriors
         self._options = Request.Learn(with_posteriors=posteriors is not None).SerializeToString()
         self._first_rows: deque[int] = deque()  # Of the latest requests.

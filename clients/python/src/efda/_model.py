@@ -203,6 +203,7 @@ class Model(OneByOne):
 
     def add_features(self, features: Mapping[str, str]) -> None:
         self._command("add_features", features=declarations_of(features))
+        self._learning.schema.refresh()
 
     def rename_classes(self, names: Mapping[Any, Any], *, join: bool = False) -> bool:
         """With `join`, classes of the same name become one. True if the result is exact."""

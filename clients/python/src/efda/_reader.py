@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from efda import _arrow, _typed
 from efda._errors import Invalid
 from efda._features import MOST_FEATURES, Features
-from efda._schema import MATRIX, Schema, number_of
+from efda._schema import MATRIX, OTHER_KEYS, Schema, name_of, number_of
 from efda._sparse import Sparse
-from efda._table import TableBuilder, name_of
+from efda._table import TableBuilder
 from efda._texts import Texts, encoded, is_missing, vector_of
 from efda.v1.events_pb2 import TextColumn
 
@@ -47,14 +47,15 @@ class Reader:
         if isinstance(X, Features):
             return X
         features = self._read(X, names)
-        return self._folded(features) if self.schema.may_be_matrix() else features
+        return self._folded(features) if self.schema.may_be_sparse(MATRIX) else features
 
     def read_one(self, record: Mapping[Any, Any]) -> Features:
         """As read([record]), but quick for plain numbers."""
         if not hasattr(record, "items"):
             raise Invalid(f"x needs to be a dictionary of features, got {type(record).__name__}")
         present = {name: value for name, value in record.items() if not is_missing(value)}
-        if not all(map(_is_double, present.values())) or self.schema.may_be_matrix():
+        may_pool = self.schema.may_be_sparse(MATRIX) or self.schema.may_be_sparse(OTHER_KEYS)
+        if may_pool or not all(map(_is_double, present.values())):
             return self.read([present])
         names = [encoded(name_of(name)) for name in present]
         return Features(np.array([list(present.values())], float), names)
@@ -168,7 +169,7 @@ class Reader:
             if given or not table.is_numeric() or (table.has_gaps() and self.schema.is_empty()):
                 return table.features()
             matrix = table.matrix()
-        elif given and not self.schema.may_be_matrix():
+        elif given and not self.schema.may_be_sparse(MATRIX):
             return self._of_columns(given, matrix.T, rows)
 
         if isinstance(matrix, np.ma.MaskedArray):
@@ -185,13 +186,15 @@ class Reader:
         """A model that learned a sparse matrix takes x0, x1, ... as the columns of that."""
         numbers = [number_of(name.decode(errors="replace")) for name in features.names]
         indices = [number for number in numbers if number is not None]
-        is_numbered = indices and len(indices) == len(numbers) and not features.sparse
+        is_numbered = indices and len(indices) == len(numbers)
+        is_numbered = is_numbered and encoded(MATRIX) not in features.given_names()
         if not (is_numbered and self.schema.is_matrix()):
             return features
 
         vectors = Sparse.of_dense(features.numbers, indices)
         no_numbers = np.empty((len(features), 0))
-        return replace(features, numbers=no_numbers, names=[], sparse=[(encoded(MATRIX), vectors)])
+        sparse = [*features.sparse, (encoded(MATRIX), vectors)]
+        return replace(features, numbers=no_numbers, names=[], sparse=sparse)
 
 
 def _is_double(value: object) -> bool:

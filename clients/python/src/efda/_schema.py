@@ -3,17 +3,28 @@
 import re
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from efda._connection import Connection
 from efda._errors import NotFound
 from efda._features import MOST_FEATURES
 
 MATRIX = "x"  # The feature that a sparse matrix becomes.
+OTHER_KEYS = "*"  # The sparse feature of a row's rare keys, if it has thousands of those.
 
 _NUMBERED = re.compile(r"x(0|[1-9]\d*)")
+_STEP = re.compile(r"[.\[]")
 _NOT_NUMERIC = ("categorical", "text", "time", "sparse")
 
 # These model the covariance of numbers, and would only count the entries of a sparse feature.
 _GAUSSIAN_KINDS = ("lda", "qda", "rda", "pda", "fda", "mda")
+
+
+def name_of(column: object) -> str:
+    """The daemon calls columns without names x0, x1, ..."""
+    if type(column) is str:
+        return column
+    return f"x{column}" if isinstance(column, int | np.integer) else str(column)
 
 
 def number_of(name: str) -> int | None:
@@ -33,6 +44,7 @@ class Schema:
 
         self._sent: set[str] = set()  # Columns that have had a value.
         self._flattened: set[str] = set()
+        self._paths: tuple[object, set[str]] = (None, set())  # With the types that they are of.
         self._width_in_place: int | None = None  # An array of this width needs no names.
         self._is_new = False  # It had no features when a publisher began, and has been sent none.
 
@@ -44,6 +56,13 @@ class Schema:
     def has(self, name: str) -> bool:
         """False also for a feature that another program has added lately."""
         return name in self._types or name in self._sent
+
+    def has_within(self, path: str) -> bool:
+        """Whether it has the feature `path`, or one that is nested in it."""
+        if self._paths[0] is not self._types:
+            parents = (one[: end.start()] for one in self._types for end in _STEP.finditer(one))
+            self._paths = (self._types, {*self._types, *parents})
+        return path in self._paths[1]
 
     def note(self, sent: Iterable[str], order: Sequence[str], is_displaced: bool) -> None:
         """Takes note of columns that go to be learned."""
@@ -61,9 +80,18 @@ class Schema:
     def is_sparse(self, name: str, is_learned: bool) -> bool:
         if name not in self._types and name not in self._flattened:
             self.refresh()
-            if is_learned or any(one.startswith((f"{name}.", f"{name}[")) for one in self._types):
+            if is_learned or self.has_within(name):
                 self._flattened.add(name)
+        return self.may_be_sparse(name)
+
+    def may_be_sparse(self, name: str) -> bool:
+        """Quick, and perhaps out of date."""
         return self._types.get(name) == "sparse"
+
+    def expect_sparse(self, name: str) -> None:
+        """Rows that make it so are on their way."""
+        if name not in self._types:
+            self._types = self._types | {name: "sparse"}
 
     def text_feature(self, name: str | None) -> str | None:
         """The feature that a lone column of texts is, if that is clear."""
@@ -79,14 +107,14 @@ class Schema:
 
     def sparse_feature(self, width: int, names: Sequence[str], is_learned: bool) -> str | None:
         """The feature that a sparse matrix is. None if each of its columns is a feature."""
-        if self._types.get(MATRIX) == "sparse":
+        if self.may_be_sparse(MATRIX):
             return MATRIX
         if (declared := self._lone_sparse()) and len(self._types) == 1:
             return declared
 
         self.refresh()
         self._width_in_place = None
-        if self._types.get(MATRIX) == "sparse":
+        if self.may_be_sparse(MATRIX):
             return MATRIX
         if any(name in self._types for name in names) or self._has_numbered():
             return None
@@ -98,17 +126,13 @@ class Schema:
             return None
 
         if is_learned:
-            self._types = self._types | {MATRIX: "sparse"}
+            self.expect_sparse(MATRIX)
         return MATRIX
-
-    def may_be_matrix(self) -> bool:
-        """Quick, and perhaps out of date."""
-        return self._types.get(MATRIX) == "sparse"
 
     def is_matrix(self) -> bool:
         """Whether the model has a sparse matrix in place of the features x0, x1, ..."""
         self.refresh()
-        return self.may_be_matrix() and not self._has_numbered()
+        return self.may_be_sparse(MATRIX) and not self._has_numbered()
 
     def names_by_position(self, width: int, is_learned: bool, is_numbered: bool) -> list[str]:
         """The features that an array's columns are. Empty if the daemon needs no names for them.
@@ -149,7 +173,7 @@ class Schema:
             return []
         if is_numbered or set(numeric) == set(numbered):
             return numbered
-        if not numeric and self.may_be_matrix():
+        if not numeric and self.may_be_sparse(MATRIX):
             return numbered
 
         if len(numeric) == width:

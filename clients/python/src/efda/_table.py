@@ -1,6 +1,5 @@
 """Gathers named columns of any kind into Features."""
 
-import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -8,17 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from efda import _arrow, _typed
+from efda._bags import NESTED
 from efda._errors import Invalid
 from efda._features import MOST_FEATURES, Features
-from efda._nested import NESTED, flattened
-from efda._schema import Schema
+from efda._nested import Flattener
+from efda._schema import OTHER_KEYS, Schema, name_of
 from efda._sparse import Sparse
 from efda._texts import Texts, encoded, vector_of
-
-
-def name_of(name: object) -> str:
-    """The daemon calls columns without names x0, x1, ..."""
-    return f"x{name}" if isinstance(name, int | np.integer) else str(name)
 
 
 class TableBuilder:
@@ -31,7 +26,10 @@ class TableBuilder:
     def add(self, name: str, column: Any) -> None:
         """A column whose values are nested becomes several."""
         what = f"the column {name!r}"
-        if isinstance(column, Mapping):
+        dtype = getattr(column, "dtype", None)
+        if isinstance(dtype, np.dtype) and not hasattr(column, "tocsr"):
+            self._add_values(name, column.to_numpy() if hasattr(column, "iloc") else column, what)
+        elif isinstance(column, Mapping):
             for key, part in column.items():
                 self.add(f"{name}.{key}", part)
         elif hasattr(column, "tocsr"):
@@ -51,11 +49,15 @@ class TableBuilder:
             if type(record) is not dict and not isinstance(record, Mapping):
                 raise Invalid(f"X needs a dictionary for each row, and has {record!r:.40}")
 
-        columns = _columns_of(records)
+        keys = _keys_of(records)
+        if len(keys) > MOST_FEATURES and not self._schema.may_be_sparse(OTHER_KEYS):
+            self._schema.refresh()
+        if len(keys) > MOST_FEATURES or self._schema.may_be_sparse(OTHER_KEYS):
+            return self._add_rows(records, are_whole=True)
+        columns = _columns_of(records, keys)
         kinds = [set(map(type, cells)) for cells in columns.values()]
         if any(map(_has_nested, kinds)):
-            self._add_rows(zip(map(name_of, one), one.values(), strict=True) for one in records)
-            return self
+            return self._add_rows(records, are_whole=True)
 
         for (key, cells), own in zip(columns.items(), kinds, strict=True):
             self._add_cells(name_of(key), cells, own)
@@ -130,20 +132,23 @@ class TableBuilder:
         elif (vectors := _stacked(cells, kinds)) is not None:
             self._add_vectors(name, vectors)
         else:
-            self._add_rows([(name, cell)] for cell in cells)
+            self._add_rows([{name: cell} for cell in cells])
 
     def _add_vectors(self, name: str, vectors: NDArray[Any]) -> None:
         self._check_rows(name, len(vectors))
         if self._schema.is_sparse(name, self._is_learned):
-            self._add_rows([(name, vector)] for vector in vectors)
+            self._add_rows([{name: vector} for vector in vectors])
             return
         for place, column in enumerate(vectors.T):
             self.add(f"{name}[{place}]", column)
 
-    def _add_rows(self, rows: Iterable[Iterable[tuple[str, Any]]]) -> None:
-        is_sparse = functools.cache(lambda name: self._schema.is_sparse(name, self._is_learned))
-        for name, cells in _columns_of([flattened(row, is_sparse) for row in rows]).items():
+    def _add_rows(
+        self, records: Sequence[Mapping[Any, Any]], are_whole: bool = False
+    ) -> "TableBuilder":
+        rows = Flattener(self._schema, self._is_learned, are_whole).flatten(records)
+        for name, cells in _columns_of(rows, _keys_of(rows)).items():
             self._add_cells(name, cells, set(map(type, cells)))
+        return self
 
     def _check_rows(self, name: str, rows: int) -> None:
         if self._rows not in (None, rows):
@@ -153,12 +158,15 @@ class TableBuilder:
         self._rows = rows
 
 
-def _columns_of(records: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
-    keys = {key: None for record in records for key in record}
+def _keys_of(records: Sequence[Mapping[Any, Any]]) -> list[Any]:
+    return list({key: None for record in records for key in record})
+
+
+def _columns_of(records: Sequence[Mapping[Any, Any]], keys: list[Any]) -> dict[Any, list[Any]]:
     if len(keys) > MOST_FEATURES:
         raise Invalid(
-            f"X has {len(keys)} columns, such as {next(reversed(keys))!r}, and a model can have "
-            f"{MOST_FEATURES} features; a dictionary of numbers can be one, if declared sparse"
+            f"X has {len(keys)} columns, such as {keys[-1]!r}, and a model can have "
+            f"{MOST_FEATURES} features"
         )
     return {key: [record.get(key) for record in records] for key in keys}
 

@@ -10,8 +10,8 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
+from efda._bags import Entries
 from efda._errors import Invalid
-from efda._nested import Entries
 from efda._texts import Texts, encoded, factorise, is_missing, text_of
 from efda._times import iso_of, times_of
 from efda.v1.events_pb2 import TextColumn
@@ -73,6 +73,8 @@ def of_categories(column: Any, what: str) -> Texts:
 
 
 def _values_and_gaps(column: Any) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    if type(column) is np.ndarray:
+        return column, None
     if isinstance(column, np.ma.MaskedArray):
         return column.filled(0), np.ma.getmaskarray(column)
     if hasattr(column.dtype, "numpy_dtype"):

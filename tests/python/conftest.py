@@ -44,3 +44,18 @@ def blobs():
         return random.normal(size=(rows, features)) + y[:, None], y
 
     return make
+
+
+@pytest.fixture
+def messages():
+    """Makes texts whose class one word tells: "refund" for billing, and "password" for login."""
+
+    def make(rows=200, seed=0):
+        random = np.random.default_rng(seed)
+        filler = "i you my the please help with today again need cannot why".split()  # noqa: SIM905
+        y = random.choice(["billing", "login"], rows)
+        words = np.where(y == "billing", "refund", "password")
+        texts = [" ".join(random.permutation([*random.choice(filler, 7), one])) for one in words]
+        return texts, y
+
+    return make

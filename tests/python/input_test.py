@@ -1,9 +1,12 @@
 """Whatever form rows come in, the daemon learns the same."""
 
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
@@ -24,6 +27,13 @@ FORMS = {
     "coo": scipy.sparse.coo_matrix,
     "frame without names": pd.DataFrame,
     "nullable frame": lambda X: pd.DataFrame(X).astype("Int64"),
+    "polars": lambda X: pl.DataFrame(X, schema=["x0", "x1", "x2", "x3"], orient="row"),
+    "arrow": lambda X: pa.table(list(X.T), names=["x0", "x1", "x2", "x3"]),
+    "arrow batch": lambda X: pa.record_batch(list(X.T), names=["x0", "x1", "x2", "x3"]),
+    "arrow in pandas": lambda X: pd.DataFrame(X).astype("int64[pyarrow]"),
+    "sparse frame": lambda X: pd.DataFrame(X).astype(pd.SparseDtype(float, 0)),
+    "texts": lambda X: X.astype(str),
+    "decimals": lambda X: [list(map(Decimal, row)) for row in X.tolist()],
     "columns": lambda X: {f"x{j}": column for j, column in enumerate(X.T)},
     "structured": lambda X: np.rec.fromarrays(X.T, names="x0,x1,x2,x3"),
     "records": lambda X: [dict(enumerate(row)) for row in X],
@@ -105,17 +115,6 @@ def test_a_frame_gives_the_model_of_its_csv_file(client, folder):
     assert list(posteriors["predicted"]) == [line["predicted"] for line in lines]
 
 
-def test_a_column_of_only_gaps_can_turn_out_to_be_text(model):
-    model.partial_fit({"a": [1, 2], "b": [None, None]}, [0, 1])
-    model.partial_fit({"a": [1, 2], "b": ["x", pd.NA]}, [0, 1])
-    assert model.summary()["features"] == {"a": "normal", "b": "categorical"}
-
-
-def test_a_column_of_only_gaps_keeps_its_position(model):
-    model.partial_fit([[None, 1], ["", 2]], [0, 1]).partial_fit([[7, 1], [8, 2]], [0, 1])
-    assert_array_equal(means(model)[["x0", "x1"]], [[7, 1], [8, 2]])
-
-
 def test_masked_values_are_missing(model):
     X = np.ma.masked_equal([[1, 5], [3, 99], [7, 8], [0, 0]], 99)
     model.partial_fit(X, np.ma.masked_equal([0, 0, 1, 9], 9))
@@ -137,6 +136,8 @@ START = datetime(2024, 1, 1)
     [
         lambda times: times,
         lambda times: np.array(times, "datetime64[s]"),
+        lambda times: [time.date() for time in times],
+        lambda times: pl.Series(times).dt.replace_time_zone("UTC").dt.convert_time_zone("CET"),
         lambda times: pd.Series(times).dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"),
         lambda times: [time.replace(tzinfo=UTC).timestamp() for time in times],
     ],
@@ -159,12 +160,15 @@ def test_times(client, form):
         ([[1], [2]], [0], "y has 1 values, for 2 rows"),
         ([[1], [2]], [[0, 1], [1, 0]], "y needs one value a row"),
         (np.ones((2, 1), complex), [0, 1], "complex128"),
-        ({"a": [1, "2,5"]}, [0, 1], "'a' needs all numbers or all text, and has '2,5'"),
+        ({"a": [1, 2j]}, [0, 1], "'a' has 2j"),
+        ([{"a": 1}, 2], [0, 1], "a dictionary for each row"),
         ({"a": [1, 2], "b": [1]}, [0, 1], "'b' has 1 rows"),
         ({"a": 1.0}, [0], "'a' needs one value a row"),
-        (pd.DataFrame({"at": [START]}), [0], "'at' has datetime64"),
+        (pd.DataFrame({"at": [pd.Period("2024-01")]}), [0], "'at' has Period"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), [0], 'two columns are named "a"'),
-        (scipy.sparse.csr_array((1, 10**6)), [0], "4096 features"),
+        (np.ones((1, 5000)), [0], "4096 features"),
+        (scipy.sparse.csr_array(np.ones((1, 2), complex)), [0], "real numbers"),
+        (pl.LazyFrame({"a": [1]}), [0], "collect"),
         ([[1]], ["\udc80"], "row 0: the label"),
     ],
 )

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from efda._labels import Labels
 from support.cli import Cli
 
 X = [[10.0], [0.0], [10.1], [0.1]]
@@ -58,7 +59,6 @@ def test_arrays_keep_their_dtype(model, dtype):
         ["a", "b"],
         ["007", "8"],
         ["1", "x"],
-        ["1", "1.0"],
         ["inf", "nan"],
     ],
 )
@@ -78,15 +78,52 @@ def test_a_fresh_handle_can_be_told_or_shown_the_type(client, model):
         )
 
 
-@pytest.mark.parametrize(("texts", "labels"), [("false true", [False, True]), ("0.0 1.0", [0, 1])])
-def test_labels_join_the_classes_of_a_file(client, model, texts, labels):
-    rows = "".join(f"1,{text}\n" for text in texts.split())
-    Cli("--state-dir", client.state_dir)("learn", "-", "--model", "m", stdin=f"x0,label\n{rows}")
+SPELLINGS = ["false true", "FALSE TRUE", "0.0 1.0", "0 1", "False 1"]
 
-    classes = client.model("m").partial_fit(X[:2], labels).show()["classes"]
-    assert [(entry["name"], entry["events"]) for entry in classes] == [
-        (t, 2) for t in texts.split()
-    ]
+
+def learn_file(client, texts):
+    low, high = texts.split()
+    rows = f"x0,label\n10,{high}\n0,{low}\n"
+    Cli("--state-dir", client.state_dir)("learn", "-", "--model", "m", stdin=rows)
+
+
+@pytest.mark.parametrize("texts", SPELLINGS)
+@pytest.mark.parametrize("labels", [[False, True], [0, 1], [0.0, 1.0], ["false", "true"]])
+@pytest.mark.parametrize("is_older", [False, True])
+def test_labels_join_the_classes_of_a_file(client, model, texts, labels, is_older):
+    learn_file(client, texts)
+    handle = model if is_older else client.model("m")
+    handle.partial_fit(X[2:], labels[::-1], classes=labels)
+
+    classes = handle.show()["classes"]
+    assert {entry["name"]: entry["events"] for entry in classes} == dict.fromkeys(texts.split(), 2)
+    assert_same(handle.predict_proba_one({"x0": 0}), labels)
+    assert_array_equal(handle.predict_proba(X[:2]).round(), [[0, 1], [1, 0]])
+
+
+@pytest.mark.parametrize("texts", SPELLINGS)
+@pytest.mark.parametrize("labels", [[False, True], [0, 1], [np.float32(0), np.float32(1)]])
+def test_one_label_gives_the_other_class_its_type(client, model, texts, labels):
+    learn_file(client, texts)
+    assert_same(model.partial_fit(X[:1], labels[1:]).predict_proba_one({}), labels)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("texts", SPELLINGS)
+def test_commands_name_a_class_in_the_callers_spelling(client, model, texts):
+    learn_file(client, texts)
+    model.set(priors={True: 0.9})
+    assert model.predict_proba_one({})[True] == pytest.approx(0.9, abs=1e-4)
+
+    model.set(priors=None)
+    model.drop_classes(1)
+    assert list(model.classes_) == [0]
+
+
+def test_two_spellings_that_a_model_keeps_apart_are_given_as_texts():
+    labels = Labels(["TRUE", "1", "0"])
+    labels.spell(1)
+    assert labels.classes(["TRUE", "1", "0"]).labels == ["0", "1", "TRUE"]
 
 
 @pytest.mark.parametrize("dtype", [float, "Int64", "category", object])

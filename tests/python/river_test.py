@@ -1,6 +1,9 @@
+import copy
+import gc
+
 import numpy as np
 import pytest
-from river import evaluate, metrics, preprocessing
+from river import ensemble, evaluate, metrics, preprocessing
 
 
 @pytest.fixture
@@ -33,3 +36,34 @@ def test_probabilities_in_a_pipeline_with_a_delay(model, stream):
 def test_weights_and_numpy_values(model):
     model.learn_one({"a": np.float32(2), "b": np.int64(3), "c": np.nan}, "k", w=2.5)
     assert model.show()["tables"]["sums"].to_frame().to_dict("list") == {"a": [5], "b": [7.5]}
+
+
+def test_a_clone_is_empty_and_temporary(client, stream):
+    client.create("other", "lda")
+    model = client.create("m", "efda", {"a": "normal"}, half_life=50, shadow_of="other")
+    for x, y in stream:
+        model.learn_one(x, y)
+
+    clone = model.clone({"top": 1})
+    summary = clone.summary()
+    assert (summary["kind"], summary["learned"]) == ("efda", 0)
+    assert summary["features"] == {"a": "normal"}
+    assert summary["settings"].items() >= {("half_life", "50"), ("top", "1")}
+    assert "shadow_of" not in summary["settings"]
+
+    clone.learn_one(*stream[0])
+    twin = copy.deepcopy(clone)
+    twin.learn_one(*stream[1])
+    assert [one.summary()["learned"] for one in (model, clone, twin)] == [150, 1, 2]
+
+    del clone, twin
+    gc.collect()
+    assert sorted(client.models()) == ["m", "other"]
+
+
+def test_an_ensemble_of_clones(model, stream):
+    bagging = ensemble.BaggingClassifier(model, n_models=3, seed=0)
+    assert evaluate.progressive_val_score(stream, bagging, metrics.Accuracy()).get() > 0.7
+    assert len({one.summary()["learned"] for one in bagging}) > 1
+    assert model.summary()["learned"] == 0
+    assert [one.summary()["learned"] for one in bagging.clone()] == [0, 0, 0]

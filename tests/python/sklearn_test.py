@@ -2,6 +2,8 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -16,7 +18,7 @@ from sklearn.utils import estimator_checks
 import efda
 from support.kinds import KINDS
 
-DIFFERENT = {"check_dtype_object": "a dictionary in a cell raises Invalid, and not TypeError"}
+DIFFERENT = {"check_dtype_object": "a dictionary in a cell is flattened, and raises no TypeError"}
 
 
 @estimator_checks.parametrize_with_checks(
@@ -55,6 +57,38 @@ def test_a_search_over_kinds_on_a_frame_with_text():
         "x": "normal",
         "c": "categorical",
     }
+
+
+def test_a_search_over_single_settings():
+    random = np.random.default_rng(0)
+    y = random.choice(["calm", "wild"], 400)
+    X = random.normal(0, np.where(y == "calm", 1, 9))[:, None]
+
+    given = {"estimate": "mle"}
+    classifier = efda.Classifier("rda", settings=given)
+    best = GridSearchCV(classifier, {"settings__alpha": [0, 1]}, cv=2).fit(X, y).best_estimator_
+    assert best.get_params()["settings__alpha"] == 1
+    assert best.model_.summary()["settings"].items() >= {("alpha", "1"), ("estimate", "mle")}
+
+    classifier.set_params(features__x0="normal", settings__alpha=0.5)
+    assert (classifier.features, given) == ({"x0": "normal"}, {"estimate": "mle"})
+
+
+@pytest.mark.parametrize(
+    "form", [pd.DataFrame, pl.DataFrame, pa.table, lambda X: pd.DataFrame(X).to_dict("records")]
+)
+def test_raw_events_in_a_cross_validation(messages, form):
+    texts, y = messages()
+    X = form({"body": texts, "card": [{"country": "NO"}] * len(y)})
+    assert cross_val_score(efda.Classifier("lda"), X, y, cv=2).min() > 0.95
+
+    fitted = efda.Classifier("lda").fit(X, y)
+    assert fitted.model_.summary()["features"] == {"body": "text", "card.country": "categorical"}
+
+
+def test_two_spellings_of_one_class_are_refused():
+    with pytest.raises(efda.Invalid, match="'1' and 'true' are one class"):
+        efda.Classifier("lda").fit([[0], [1]], ["1", "true"])
 
 
 def test_each_fit_has_a_model_that_goes_with_it(client, blobs):

@@ -41,7 +41,9 @@ class Features:
 
     def varying_row_bytes(self) -> NDArray[Any] | None:
         """What each row takes besides, if there are long texts or sparse vectors."""
-        sizes = [texts.row_bytes() for _, texts in self.texts if texts.is_long]
+        if not (self.texts or self.sparse):
+            return None
+        sizes = [texts.row_bytes() for _, texts in self.texts if texts.is_long()]
         sizes += [vectors.row_bytes() for _, vectors in self.sparse]
         return sum(sizes[1:], sizes[0]) if sizes else None
 

@@ -36,7 +36,7 @@ class Labels:
         self.parse = parse
         self._given: dict[str, Any] = {}  # By the usual spelling, as is the next.
         self._names: dict[str, str] = {}  # The model's own.
-        self._texts: dict[Any, str] = {}  # By label.
+        self._spelt: dict[Any, tuple[str, str]] = {}  # A label's text, and its usual spelling.
         self._announced: tuple[str, ...] = ()
         self._latest: tuple[tuple[str, ...], Classes] | None = None
         self.meet(known)
@@ -44,16 +44,16 @@ class Labels:
     def meet(self, known: Sequence[str]) -> None:
         """Takes note of the model's classes, so that True in a setting names a class "TRUE"."""
         self._names = {usual_spelling(text): text for text in reversed(known)}
-        self._texts = dict(zip(self._read(known), known, strict=True))
+        labels = zip(self._read(known), known, strict=True)
+        self._spelt = {label: (text, usual_spelling(text)) for label, text in labels}
 
     def spell(self, label: Any) -> str:
         """The label's text. From now on that text, in any spelling, reads as this label."""
-        text = self._texts.get(label) or text_of(label)
-        usual = usual_spelling(text)
+        text, usual = self._spelt.get(label) or self._first_spelling(label)
         if text and type(self._given.get(usual)) is not type(label):
             self._given[usual] = label
             self._latest = None
-        return text if label in self._texts or isinstance(label, str) else self._name_of(text)
+        return text
 
     def announce(self, labels: Iterable[Any]) -> None:
         """Lists these among the classes, even before the model has met them."""
@@ -67,8 +67,14 @@ class Labels:
             latest = self._latest = (key, self._sort(self._with_announced(known)))
         return latest[1]
 
-    def _name_of(self, text: str) -> str:
-        return self._names.get(usual_spelling(text), text)
+    def _first_spelling(self, label: Any) -> tuple[str, str]:
+        text = text_of(label)
+        usual = usual_spelling(text)
+        if not isinstance(label, str):
+            text = self._names.get(usual, text)
+        if text:  # Each NaN would be a new key.
+            self._spelt[label] = (text, usual)
+        return text, usual
 
     def _with_announced(self, known: Sequence[str]) -> list[str]:
         awaited = {usual_spelling(text): text for text in self._announced}
@@ -99,20 +105,13 @@ class Labels:
 
         # A model of release 0.1.0 can have both "TRUE" and "1". Only their texts tell those apart.
         labels = [read[text] for text in texts]
-        return list(texts) if _has_repeats(labels) else labels
+        return list(texts) if len(set(labels)) < len(labels) else labels
 
     def _read_foreign(self, texts: list[str]) -> list[Any]:
         if self.parse:
             return list(map(self.parse, texts))
         like = type(next(reversed(self._given.values()), None))
         return texts if issubclass(like, str) else [_cast(one, like) for one in _guess(texts)]
-
-
-def _has_repeats(labels: list[Any]) -> bool:
-    try:
-        return len(set(labels)) < len(labels)
-    except TypeError:  # What the caller's `parse` gives need not be hashable.
-        return False
 
 
 def _guess(texts: list[str]) -> list[Any]:

@@ -25,6 +25,7 @@ from efda._settings import declarations_of, settings_of
 from efda._subscription import AlarmSubscription, Subscription
 from efda._texts import text_of
 from efda._trainer import Trainer
+from efda._unnamed import prepare_for_feed
 from efda.v1 import posteriors_pb2
 from efda.v1.control_pb2 import Request
 
@@ -128,7 +129,7 @@ class Model(OneByOne):
 
     def publisher(self) -> Publisher:
         """For a stream of blocks to the feed."""
-        self._learning.schema.prepare_for_feed()
+        prepare_for_feed(self._learning.schema)
         return Publisher(self._connection.new_channel(), self.name, self._learning, self._spell)
 
     # Predicting

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from efda import _arrow, _typed
+from efda import _arrow, _typed, _unnamed
 from efda._errors import Invalid
 from efda._features import MOST_FEATURES, Features
-from efda._schema import MATRIX, OTHER_KEYS, Schema, name_of, number_of
+from efda._schema import OTHER_KEYS, Schema, name_of, number_of
 from efda._sparse import Sparse
 from efda._table import TableBuilder
 from efda._texts import Texts, encoded, is_missing, vector_of
+from efda._unnamed import MATRIX
 from efda.v1.events_pb2 import TextColumn
 
 # In place of a frame's own, or for an array's columns. A range stands for x0, x1, ...
@@ -46,6 +47,8 @@ class Reader:
     def read(self, X: Any, names: Names = None) -> Features:
         if isinstance(X, Features):
             return X
+        if names is None and _is_floats(X) and X.shape[1] == self.schema.width_in_place:
+            return Features(X)
         features = self._read(X, names)
         return self._folded(features) if self.schema.may_be_sparse(MATRIX) else features
 
@@ -106,10 +109,8 @@ class Reader:
 
         sparse = _sparse_places(columns)
         tokens = [names[place] for place in sparse]
-        feature = sparse and self.schema.sparse_feature(
-            len(sparse), list(map(name_of, tokens)), self.is_learned
-        )
-        if feature:
+        feature = self._sparse_feature(len(sparse), tokens) if sparse else None
+        if feature and feature not in names:
             table.add_typed(feature, Sparse.of_pandas(tokens, [columns[place] for place in sparse]))
             rest = sorted(set(range(len(columns))).difference(sparse))
             names, columns = [names[place] for place in rest], [columns[place] for place in rest]
@@ -123,7 +124,7 @@ class Reader:
         name = getattr(column, "name", None)
         name = name if isinstance(name, str) and name else None
         index = column.index if hasattr(column, "iloc") else None
-        feature = self.schema.text_feature(name)
+        feature = _unnamed.text_feature(self.schema, name)
         if feature is None or (index is not None and self._names_features(index, name)):
             return None
 
@@ -140,8 +141,7 @@ class Reader:
     def _of_scipy(self, matrix: Any, names: Names) -> Features:
         vectors = Sparse.of_scipy(matrix, names)
         rows, width = matrix.shape
-        named = [] if names is None or isinstance(names, range) else list(map(name_of, names))
-        if feature := self.schema.sparse_feature(width, named, self.is_learned):
+        if feature := self._sparse_feature(width, names):
             return Features(np.empty((rows, 0)), sparse=[(encoded(feature), vectors)])
 
         if width > MOST_FEATURES:
@@ -158,13 +158,13 @@ class Reader:
                 "use X.reshape(-1, 1) for one feature, or X.reshape(1, -1) for one row"
             )
         rows, width = matrix.shape
-        if width > MOST_FEATURES and not self.schema.is_matrix():
+        if width > MOST_FEATURES and not _unnamed.has_matrix(self.schema):
             raise Invalid(f"X has {width} columns, and a model can have {MOST_FEATURES} features")
 
         matrix = matrix if isinstance(matrix, np.ma.MaskedArray) else np.asarray(matrix)
         given = self._names_of(width, names)
         if matrix.dtype.kind not in "biuf" or _typed.has_wide_integers(np.asarray(matrix)):
-            columns = given or names or self.schema.numeric_names(width)
+            columns = given or names or _unnamed.numeric_features(self.schema, width)
             table = self._table(rows).add_all(columns, matrix.T)
             if given or not table.is_numeric() or (table.has_gaps() and self.schema.is_empty()):
                 return table.features()
@@ -176,11 +176,15 @@ class Reader:
             matrix = np.ma.filled(matrix.astype(float), np.nan)
         return Features(matrix, list(map(encoded, given)))
 
+    def _sparse_feature(self, width: int, names: Names) -> str | None:
+        named = [] if names is None or isinstance(names, range) else list(map(name_of, names))
+        return _unnamed.sparse_feature(self.schema, width, named, self.is_learned)
+
     def _names_of(self, width: int, names: Names) -> list[str]:
         """Empty if the columns go by position."""
         if names is not None and not isinstance(names, range):
             return list(map(name_of, names))
-        return self.schema.names_by_position(width, self.is_learned, names is not None)
+        return _unnamed.array_features(self.schema, width, self.is_learned, names is not None)
 
     def _folded(self, features: Features) -> Features:
         """A model that learned a sparse matrix takes x0, x1, ... as the columns of that."""
@@ -188,13 +192,17 @@ class Reader:
         indices = [number for number in numbers if number is not None]
         is_numbered = indices and len(indices) == len(numbers)
         is_numbered = is_numbered and encoded(MATRIX) not in features.given_names()
-        if not (is_numbered and self.schema.is_matrix()):
+        if not (is_numbered and _unnamed.has_matrix(self.schema)):
             return features
 
         vectors = Sparse.of_dense(features.numbers, indices)
         no_numbers = np.empty((len(features), 0))
         sparse = [*features.sparse, (encoded(MATRIX), vectors)]
         return replace(features, numbers=no_numbers, names=[], sparse=sparse)
+
+
+def _is_floats(X: Any) -> bool:
+    return type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f"
 
 
 def _is_double(value: object) -> bool:

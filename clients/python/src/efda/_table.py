@@ -25,6 +25,10 @@ class TableBuilder:
 
     def add(self, name: str, column: Any) -> None:
         """A column whose values are nested becomes several."""
+        if type(column) is np.ndarray and column.ndim == 1 and column.dtype.kind == "f":
+            self.add_typed(name, column)
+            return
+
         what = f"the column {name!r}"
         dtype = getattr(column, "dtype", None)
         if isinstance(dtype, np.dtype) and not hasattr(column, "tocsr"):
@@ -99,7 +103,7 @@ class TableBuilder:
                 if self._is_learned and not is_known:
                     features.untyped.add(key)
             else:
-                if _is_gap(column):
+                if _typed.is_gap(column):
                     if self._is_learned and not is_known:
                         continue
                     features.gaps.add(key)
@@ -195,10 +199,6 @@ def _stacked(cells: list[Any], kinds: set[type]) -> NDArray[Any] | None:
         is_regular = kinds <= {list, tuple} and len(set(map(len, cells))) == 1
         is_regular = is_regular and all(set(map(type, cell)) == {float} for cell in cells)
     return np.array(cells) if is_regular else None
-
-
-def _is_gap(column: NDArray[Any]) -> bool:
-    return len(column) > 0 and column[0] != column[0] and bool(np.isnan(column).all())
 
 
 def _may_be_number(column: _typed.Typed | Sparse) -> bool:

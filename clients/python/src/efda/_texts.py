@@ -1,6 +1,8 @@
 """Labels, ids and texts as the protocol has them: distinct values, and a code for each row."""
 
+import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -48,7 +50,8 @@ def encoded(text: str) -> bytes:
 
 def vector_of(column: Any, what: str) -> NDArray[Any]:
     """A one-dimensional array, whose elements are as they were given."""
-    column = _arrow.unwrapped(column)
+    if type(column) is not np.ndarray:
+        column = _arrow.unwrapped(column)
     if isinstance(column, list | tuple) and column and isinstance(column[0], tuple):
         array = np.fromiter(column, object)  # Tuples can be labels.
     elif isinstance(column, list | tuple):
@@ -84,12 +87,16 @@ def factorise(column: Any, what: str) -> tuple[Sequence[Any], NDArray[Any]]:
         values, codes = np.unique(array, return_inverse=True)
         return list(values), codes
 
-    cells = array.tolist()
     try:
-        places = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+        return factorise_cells(array.tolist())
     except TypeError as error:
         raise Invalid(f"{what} needs one value a row: {error}") from None
-    return list(places), np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
+
+
+def factorise_cells(cells: Sequence[Any]) -> tuple[list[Any], NDArray[Any]]:
+    places: defaultdict[Any, int] = defaultdict(itertools.count().__next__)
+    codes = np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
+    return list(places), codes
 
 
 @dataclass
@@ -106,7 +113,6 @@ class Texts:
     def __len__(self) -> int:
         return len(self.codes)
 
-    @cached_property
     def is_long(self) -> bool:
         return max(map(len, self.values), default=0) > _SHORT_BYTES
 
@@ -119,7 +125,7 @@ class Texts:
     def encode(self, rows: slice, name: bytes = b"") -> _wire.Pieces:
         values, codes = self.values, self.codes[rows]
         is_part = len(codes) < len(self.codes) or len(codes) < len(values)
-        if is_part and (len(values) > max(128, len(codes) // 4) or self.is_long):
+        if is_part and (len(values) > max(128, len(codes) // 4) or self.is_long()):
             used, codes = np.unique(codes, return_inverse=True)
             values = [values[place] for place in used.tolist()]
 

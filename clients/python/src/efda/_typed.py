@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from efda._bags import Entries
 from efda._errors import Invalid
-from efda._texts import Texts, encoded, factorise, is_missing, text_of
+from efda._texts import Texts, encoded, factorise, factorise_cells, is_missing, text_of
 from efda._times import iso_of, times_of
 from efda.v1.events_pb2 import TextColumn
 
@@ -34,6 +34,11 @@ def has_wide_integers(array: NDArray[Any]) -> bool:
     if array.dtype.kind not in "iu" or array.itemsize < 8 or array.size == 0:
         return False
     return int(array.max()) >= EXACT or int(array.min()) <= -EXACT
+
+
+def is_gap(numbers: NDArray[Any]) -> bool:
+    """Whether there are rows, and none has a value."""
+    return len(numbers) > 0 and numbers[0] != numbers[0] and bool(np.isnan(numbers).all())
 
 
 def of_array(column: Any, what: str) -> Typed:
@@ -120,7 +125,7 @@ def _numbers_of(cells: list[Any], kinds: set[type], what: str) -> Typed:
     if int in kinds and any(type(cell) is int and abs(cell) >= EXACT for cell in cells):
         return _digits_of(cells, what)
     numbers = np.array(cells, float)
-    return None if np.isnan(numbers).all() else numbers
+    return None if len(numbers) == 0 or is_gap(numbers) else numbers
 
 
 def _digits_of(column: Any, what: str) -> Digits:
@@ -129,5 +134,5 @@ def _digits_of(column: Any, what: str) -> Digits:
 
 
 def _texts_of(cells: Sequence[str | None], kind: "TextColumn.Type") -> Texts | None:
-    values, codes = factorise(cells, "")
+    values, codes = factorise_cells(cells)
     return Texts([encoded(text or "") for text in values], codes, kind) if any(values) else None

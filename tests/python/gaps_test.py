@@ -13,6 +13,7 @@ GAPS = [
     [None, None],
     ["", pd.NA],
     np.full(2, np.nan),
+    pd.Series([pd.NaT, pd.NaT]),
     pd.Series([None, None], dtype="Int64"),
     pl.Series([None, None], dtype=pl.Float64),
     pa.nulls(2),

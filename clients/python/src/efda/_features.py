@@ -34,7 +34,8 @@ class Features:
     def given_names(self) -> list[bytes]:
         """Of the columns that have a value."""
         numbers = [name for name in self.names if name not in self.gaps]
-        return [*numbers, *(name for name, _ in (*self.texts, *self.sparse))]
+        texts = [name for name, texts in self.texts if any(texts.values)]
+        return [*numbers, *texts, *(name for name, _ in self.sparse)]
 
     def fixed_row_bytes(self) -> int:
         return int(self.numbers.shape[1] * self._width() + 16 * len(self.texts))

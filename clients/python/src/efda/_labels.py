@@ -151,6 +151,7 @@ def _cast(label: Any, like: type) -> Any:
 def _array_of(labels: list[Any]) -> NDArray[Any]:
     if all(isinstance(label, int | float | np.number | np.bool_) for label in labels):
         array = np.array(labels)
-        if array.dtype.kind != "f" or array.tolist() == labels:  # Or it has rounded an integer.
+        are_integers = bool(labels) and all(isinstance(one, int | np.integer) for one in labels)
+        if not (are_integers and array.dtype.kind == "f"):  # As with both -1 and 2**63.
             return array
     return np.fromiter(labels, object, len(labels))

@@ -180,7 +180,7 @@ def _cells_of(column: Any, what: str) -> list[Any]:
         return list(column)
     cells: list[Any] = (
         column.tolist()
-        if isinstance(column, np.ndarray) and column.ndim == 2 and column.shape[1] != 1
+        if isinstance(column, np.ndarray) and column.shape[1:] not in ((), (1,))
         else vector_of(column, what).tolist()
     )
     return cells

@@ -44,6 +44,8 @@ def is_gap(numbers: NDArray[Any]) -> bool:
 def of_array(column: Any, what: str) -> Typed:
     """For NumPy's and pandas' numbers and times."""
     kind = column.dtype.kind
+    if kind in "mM" and isinstance(column, np.ma.MaskedArray):
+        column = column.filled(column.dtype.type("NaT"))
     if kind == "M":
         return times_of(column)
     if kind == "m":

@@ -13,7 +13,7 @@ from pathlib import Path
 import method
 from cell import KINDS, OPERATIONS, ROWS, Failure, Shape
 from report import Printer, Target
-from sections import contests, cuts, growth, headline, isolation, kafka, latency, streams
+from sections import contests, cuts, growth, headline, isolation, kafka, latency, logs, streams
 from sections.plan import Findings, Plan
 from servers import efdad
 from ways.catalogue import INTERFACES
@@ -41,6 +41,8 @@ BY_DEFAULT: dict[str, Section] = {
 ON_REQUEST: dict[str, Section] = {
     "cells": cuts.cells,
     "accuracy": streams.accuracy,
+    "logs": logs.logs,
+    "clicks": logs.clicks,
     "kafka-cost": kafka.cost,
     "kafka-scaling": kafka.scaling,
     "kafka-upkeep": kafka.upkeep,
@@ -65,7 +67,7 @@ def glossary() -> str:
     ]
     methods = (
         str(module.__doc__).strip()
-        for module in (method, headline, latency, isolation, growth, streams)
+        for module in (method, headline, latency, isolation, growth, streams, logs)
     )
     return "\n\n".join([*paragraphs, *methods])
 
@@ -107,10 +109,10 @@ def parse_arguments() -> argparse.Namespace:
     add("--taught", action="extend", nargs="+", type=int, help=f"events beforehand [{ROWS}]")
     add("--events", type=count, help="of a run, in place of --seconds")
 
-    add = parser.add_argument_group("the sections auto and accuracy").add_argument
+    add = parser.add_argument_group("the sections auto, accuracy and logs").add_argument
     add("--streams", metavar="FOLDER", help="CSV files, in place of generated streams")
     add("--prefix", type=count, metavar="ROWS", help="of each file [50000, or 10000 with --quick]")
-    add("--label-delay", action="extend", nargs="+", type=int, help="for accuracy [0 100 1000]")
+    add("--label-delay", action="extend", nargs="+", type=int, help="not for auto [0 100 1000]")
     return parser.parse_args()
 
 

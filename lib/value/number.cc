@@ -31,7 +31,7 @@ constexpr auto kGroupMarks =
 // Each removes one of `symbols` from that end, with the space beside it.
 bool TakeFirst(std::string_view& text, Symbols symbols) {
   for (const std::string_view symbol : symbols) {
-    if (!text.starts_with(symbol)) continue;
+    if (text.empty() || text.front() != symbol.front() || !text.starts_with(symbol)) continue;
     text = Trim(text.substr(symbol.size()));
     return true;
   }
@@ -42,7 +42,7 @@ bool TakeLast(std::string_view& text, Symbols symbols) {
   constexpr std::string_view kNarrowSpace = "\u202f";
 
   for (const std::string_view symbol : symbols) {
-    if (!text.ends_with(symbol)) continue;
+    if (text.empty() || text.back() != symbol.back() || !text.ends_with(symbol)) continue;
     text = Trim(text.substr(0, text.size() - symbol.size()));
     if (text.ends_with(kNarrowSpace)) text.remove_suffix(kNarrowSpace.size());
     return true;

@@ -126,7 +126,7 @@ def test_model_name_bytes(control):
 
 def test_text_bytes(control):
     texts = ["t" * 1024, "t" * 1025]
-    column = {"name": b"c", "values": [text.encode() for text in texts]}
+    column = {"name": b"c", "values": [b"t" * 2**22, b"t" * (2**22 + 1)]}
     for message in [
         raw.events([[1], [2]], texts),
         raw.events([[1], [2]], "aa", ids=texts),

@@ -17,7 +17,12 @@ INTERPRETERS = {"python": [sys.executable, "-W", "error", "-c"], "sh": ["bash", 
 
 @pytest.mark.parametrize(
     ("page", "language"),
-    [("python.md", "python"), ("tutorials/fraud.md", "python"), ("tutorials/wear.md", "sh")],
+    [
+        ("python.md", "python"),
+        ("tutorials/fraud.md", "python"),
+        ("tutorials/wear.md", "sh"),
+        ("tutorials/support.md", "sh"),
+    ],
 )
 def test_page(page, language, folder):
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.S | re.M)

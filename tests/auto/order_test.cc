@@ -44,7 +44,8 @@ class LabelOrder : public testing::TestWithParam<std::uint64_t> {};
 INSTANTIATE_TEST_SUITE_P(Seeds, LabelOrder, testing::Range<std::uint64_t>(1, 7));
 
 // For 20 days of events.
-void ExpectTheSameInAnyOrder(const Batch& batch, const Batch& fresh, std::uint64_t seed, double mean_within) {
+void ExpectTheSameInAnyOrder(const Batch& batch, const Batch& fresh, std::uint64_t seed,
+                             double mean_within) {
   const Posteriors in_order = PredictAfter(kAuto, batch, fresh);
 
   Indices random = Sequence(batch.rows);
@@ -70,7 +71,8 @@ void ExpectTheSameInAnyOrder(const Batch& batch, const Batch& fresh, std::uint64
     Follow(model, batch, schedule);
     const Posteriors posteriors = Predict(model, fresh);
     EXPECT_NEAR(LogLoss(posteriors, fresh) / LogLoss(in_order, fresh), 1, 0.03) << schedule.name;
-    EXPECT_NEAR(MeanOf(posteriors, "rare") / MeanOf(in_order, "rare"), 1, mean_within) << schedule.name;
+    EXPECT_NEAR(MeanOf(posteriors, "rare") / MeanOf(in_order, "rare"), 1, mean_within)
+        << schedule.name;
   }
 }
 

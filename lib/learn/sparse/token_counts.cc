@@ -76,39 +76,39 @@ void TokenCounts::Grow(const Schema& schema, std::size_t classes) {
                   [](auto before, auto after) { std::ranges::copy(before, after.begin()); });
 }
 
-void TokenCounts::Learn(const Rows& rows, Labels labels) {
+// Calls `visit(token, k, count)` for the tokens that it takes of each labelled row.
+template <typename Visit>
+void TokenCounts::ForEachCount(const Rows& rows, Labels labels, Visit visit) {
   for (std::size_t row = 0; row < rows.tokens.size(); ++row) {
     if (labels.classes[row] < 0) continue;
-    const auto k = static_cast<std::size_t>(labels.classes[row]);
     for (const Token& token : rows.tokens[row]) {
       if (!features_.Takes(token, rows.levels[row])) continue;
-      const double count = labels.weight(row) * token.value;
-      totals_[BagOf(token)][k] += count;
-      if (double* const counts = table_->Use(token.key)) counts[k] += count / unit_;
+      visit(token, static_cast<std::size_t>(labels.classes[row]), labels.weight(row) * token.value);
     }
     table_->Trim();
   }
 }
 
+void TokenCounts::Learn(const Rows& rows, Labels labels) {
+  ForEachCount(rows, labels, [this](const Token& token, std::size_t k, double count) {
+    totals_[BagOf(token)][k] += count;
+    if (double* const counts = table_->Use(token.key)) counts[k] += count / unit_;
+  });
+}
+
 // What rounding leaves of a count is smoothed over, unless the count was huge.
 Erosion TokenCounts::Unlearn(const Rows& rows, Labels labels) {
   Erosion erosion;
-  for (std::size_t row = 0; row < rows.tokens.size(); ++row) {
-    if (labels.classes[row] < 0) continue;
-    const auto k = static_cast<std::size_t>(labels.classes[row]);
-    for (const Token& token : rows.tokens[row]) {
-      if (!features_.Takes(token, rows.levels[row])) continue;
-      const double count = labels.weight(row) * token.value;
-      double& total = totals_[BagOf(token)][k];
-      erosion.Note(total + 1, total + 1 - count);
-      total = std::max(total - count, 0.0);
-      double* const counts = table_->Revise(token.key);
-      if (counts == nullptr) continue;
+  ForEachCount(rows, labels, [&](const Token& token, std::size_t k, double count) {
+    double& total = totals_[BagOf(token)][k];
+    erosion.Note(total + 1, total + 1 - count);
+    total = std::max(total - count, 0.0);
+    double* const counts = table_->Revise(token.key);
+    if (counts == nullptr) return;
 
-      counts[k] = std::max(counts[k] - count / unit_, 0.0);
-      table_->Release(token.key, kernels::AbsoluteSum({counts, room_}) * unit_ < 1e-9 * count);
-    }
-  }
+    counts[k] = std::max(counts[k] - count / unit_, 0.0);
+    table_->Release(token.key, kernels::AbsoluteSum({counts, room_}) * unit_ < 1e-9 * count);
+  });
   return erosion;
 }
 

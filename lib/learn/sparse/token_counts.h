@@ -31,6 +31,8 @@ class TokenCounts {
   void AddLevel(std::uint64_t key, std::span<const double> counts, const Places& classes);
 
  private:
+  template <typename Visit>
+  void ForEachCount(const Rows& rows, Labels labels, Visit visit);
   void Add(std::uint64_t key, float uses, std::span<const double> counts, double factor,
            const Places& classes);
 

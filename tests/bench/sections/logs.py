@@ -170,8 +170,8 @@ def clicks(plan: Plan) -> Findings:
             labels.append(block[-1])
 
     output, seconds, megabytes = _follow(_evaluate(Path("-")), ours)
-    for part, lasted in enumerate(np.diff(seconds, prepend=0)):
-        rate = events / CLICK_PARTS / float(lasted)
+    for part, interval in enumerate(np.diff(seconds, prepend=0)):
+        rate = events / CLICK_PARTS / float(interval)
         yield {"tenth": part + 1, "ours/s": rate, "peak MB": megabytes[part]}
 
     loss, losses = json.loads(output)["log_loss"], {}

@@ -221,10 +221,9 @@ double TokenModel::ScoreAndLearn(const Tile& tile, std::size_t row, Block scores
   }
 
   // What the experts said of these events was not said blind.
-  return order != TokenSample::Order::kMixed || tile.corrects || tile.Continues(row) ||
-                 tile.Continues(row + 1)
-             ? 0
-             : stacker_.Wants(position, k, weight);
+  const bool is_soft = tile.Continues(row) || tile.Continues(row + 1);
+  if (order != TokenSample::Order::kMixed || tile.corrects || is_soft) return 0;
+  return stacker_.Wants(position, k, weight);
 }
 
 // A regression needs many events to find a rare class, and the weights say nothing of a class that

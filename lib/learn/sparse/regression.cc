@@ -59,7 +59,7 @@ void SparseRegression::Score(Rows rows, std::size_t classes) {
   kernels::SumBeliefs(rows, means_, variances_);
 
   // The log-odds of two classes have twice the variance of either's score.
-  const float slope = classes == 1 ? 0 : std::numbers::pi_v<float> / (classes == 2 ? 4 : 8);
+  const float slope = classes == 1 ? 0 : std::numbers::pi_v<float> / (classes == 2 ? 4.0F : 8.0F);
   for (std::size_t variant = 0; variant < spreads_.size(); ++variant) {
     const float* const variances = &variances_[variant * room_];
     spreads_[variant] =

@@ -318,7 +318,7 @@ void TokenModel::Learn(const Tile& run, const Standard& standard) {
   const std::span<const std::int32_t> labels = run.labels.classes;
   for (std::size_t first = std::exchange(learned_ahead_, 0), end = 0; first < labels.size();
        first = end) {
-    Grow(static_cast<std::size_t>(labels[first] + 1));
+    if (labels[first] >= 0) Grow(static_cast<std::size_t>(labels[first]) + 1);
     for (end = first; end < labels.size() && std::cmp_less(labels[end], classes());) ++end;
 
     const Tile known = run.Slice(first, end - first);

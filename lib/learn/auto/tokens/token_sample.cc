@@ -127,6 +127,7 @@ std::vector<const TokenSample::Example*> TokenSample::Shuffle() {
   in_short_runs_ = removed_ = changes_ = 0;
 
   std::vector<const Example*> shuffled;
+  shuffled.reserve(examples_.size());
   for (const Example& example : examples_) shuffled.push_back(&example);
   std::ranges::stable_sort(shuffled, {}, [](const Example* example) { return RankOf(*example); });
   return shuffled;

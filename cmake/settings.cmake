@@ -25,6 +25,11 @@ if(EFDA_SANITIZE)
   add_link_options(-fsanitize=${EFDA_SANITIZE})
 endif()
 
+# If Protobuf's headers see TSan, they lay out maps differently from its installed library.
+if(EFDA_SANITIZE STREQUAL thread)
+  add_compile_options(-U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)
+endif()
+
 # efda_library(NAME SOURCE... [USES LIBRARY...]) makes the static library efda_NAME. Its headers are
 # included by way of its folder's name, as in "stats/moments.h".
 function(efda_library name)

@@ -4,6 +4,7 @@
 #include <set>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
@@ -12,12 +13,15 @@
 #include "base/options.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "daemon/machine.h"
 #include "engine/engine.h"
 
 namespace efda::daemon {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr std::int64_t kMostThreads = 1024;
 
 class Reader {
  public:
@@ -72,8 +76,9 @@ class Reader {
   }
 
   Config ReadRoot() {
-    Section(root_, {"state_dir", "feed", "posteriors", "control", "log_level", "upstream",
-                    "security", "models", "http", "http_token_file", "http_hosts", "kafka"});
+    Section(root_,
+            {"state_dir", "feed", "posteriors", "control", "log_level", "upstream", "security",
+             "models", "http", "http_token_file", "http_hosts", "kafka", "memory", "threads"});
     Config config;
     for (const auto& [key, node] : root_) {
       if (key == "state_dir") config.state_dir = folder_ / Text(node);
@@ -83,7 +88,9 @@ class Reader {
       if (key == "log_level") config.log_level = LogLevel(Text(node));
       if (key == "security") config.security = ReadSecurity(node);
       if (key == "upstream") config.upstreams = ReadUpstreams(node);
-      if (key == "models") config.models = ReadModels(node);
+      if (key == "memory") config.memory_bytes = MemoryBytes(Text(node));
+      if (key == "threads") config.threads = Threads(*As<std::int64_t>(node, "a whole number"));
+      if (key == "models") ReadModels(node, config);
       ReadHttp(key.str(), node, config.http);
     }
     if (root_.contains("kafka")) config.kafka = ReadKafka(root_.at("kafka"), config.models);
@@ -127,8 +134,7 @@ class Reader {
     return upstreams;
   }
 
-  std::map<std::string, Spec> ReadModels(const toml::node& node) {
-    std::map<std::string, Spec> models;
+  void ReadModels(const toml::node& node, Config& config) {
     for (const auto& [name, entry] : Section(node, {})) {
       Spec spec;
       for (const auto& [key, value] : Section(entry, {})) {
@@ -146,9 +152,16 @@ class Reader {
       }
 
       line_ = entry.source().begin.line;
-      models.emplace(ModelName(name.str()), Model(spec).spec());
+      if (!name.str().ends_with('*')) {
+        config.models.emplace(ModelName(name.str()), Model(spec).spec());
+        continue;
+      }
+
+      ModelName(name.str().substr(0, name.length() - 1));
+      if (spec.settings.contains("shadow_of"))
+        throw Error(Cause::kInvalid, "a template cannot be a shadow");
+      config.templates.emplace(name.str(), Model(spec).spec());
     }
-    return models;
   }
 
   std::int32_t Count(const toml::node& node, std::int64_t most) {
@@ -214,6 +227,34 @@ Config ReadConfig(const Path& path) { return Reader(path).Read(); }
 
 std::string LogLevel(const std::string& given) {
   return OneOf("log_level", given, {"debug", "info", "warning", "error"});
+}
+
+std::size_t MemoryBytes(const std::string& given) {
+  constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>({{"mib", 0x1p20},
+                                                                              {"gib", 0x1p30},
+                                                                              {"tib", 0x1p40},
+                                                                              {"m", 0x1p20},
+                                                                              {"g", 0x1p30},
+                                                                              {"t", 0x1p40},
+                                                                              {"mb", 1e6},
+                                                                              {"gb", 1e9},
+                                                                              {"tb", 1e12},
+                                                                              {"", 1}});
+  const std::size_t end = std::min(given.find_first_not_of("0123456789."), given.size());
+  const std::string name = absl::AsciiStrToLower(absl::StripAsciiWhitespace(given.substr(end)));
+  const auto* unit = std::ranges::find(kUnits, name, [](const auto& entry) { return entry.first; });
+  double number = 0;
+  if (unit != kUnits.end() && absl::SimpleAtod(given.substr(0, end), &number))
+    number *= unit->second;
+  if (number >= kLeastMemoryBytes && number < 0x1p60) return static_cast<std::size_t>(number);
+
+  throw Error(Cause::kInvalid, "memory is a size such as 512MiB or 2GiB, of at least {}MiB; got {}",
+              kLeastMemoryBytes / limits::kMebibyte, Quoted(given));
+}
+
+std::size_t Threads(std::int64_t given) {
+  if (given >= 1 && given <= kMostThreads) return static_cast<std::size_t>(given);
+  throw Error(Cause::kInvalid, "threads is from 1 to {}, got {}", kMostThreads, given);
 }
 
 net::Endpoint HttpAddress(const std::string& given) {

@@ -8,34 +8,12 @@
 #include <vector>
 
 #include "base/file.h"
-#include "daemon/kafka/group_config.h"
+#include "daemon/transport/http/http_config.h"
+#include "daemon/transport/kafka/group_config.h"
+#include "daemon/transport/zmq/security.h"
 #include "engine/spec.h"
-#include "net/endpoint.h"
-#include "net/keys.h"
 
 namespace efda::daemon {
-
-// Each includes those before it.
-enum class Access : std::uint8_t { kNone, kRead, kWrite, kAdmin };
-
-struct Security {
-  net::KeyPair keys;
-  std::map<std::string, Access> clients;  // By public key.
-};
-
-// A publisher that the daemon connects to.
-struct Upstream {
-  net::Endpoint endpoint;
-  std::optional<std::string> server_key;  // For CURVE.
-  bool cleartext = false;                 // Allows no CURVE, even beyond this machine.
-};
-
-// The metrics and the dashboard. See docs/monitoring.md.
-struct Http {
-  std::optional<net::Endpoint> address;  // Unset, nothing is served.
-  std::string token;                     // Empty for none.
-  std::vector<std::string> hosts;        // Further names that a Host header may have.
-};
 
 struct Config {
   Path state_dir;
@@ -48,8 +26,14 @@ struct Config {
   std::vector<Upstream> upstreams;
   std::optional<Security> security;
   Http http;
-  std::optional<GroupConfig> kafka;    // Its model is among `models`.
-  std::map<std::string, Spec> models;  // Created at the start, unless they exist.
+  std::optional<GroupConfig> kafka;       // Its model is among `models`.
+  std::map<std::string, Spec> models;     // Created at the start, unless they exist.
+  std::map<std::string, Spec> templates;  // By a prefix and a *: for models made on first use.
+
+  // Unset, each follows the machine.
+  std::optional<std::size_t> memory_bytes;
+  std::optional<std::size_t> threads;
+
   std::string log_level = "info";
 };
 
@@ -58,6 +42,10 @@ Config ReadConfig(const Path& path);
 
 // Throws unless it is the name of a level.
 std::string LogLevel(const std::string& given);
+
+// Each throws unless it is a size such as 2GiB, or a number of threads, that a daemon can run with.
+std::size_t MemoryBytes(const std::string& given);
+std::size_t Threads(std::int64_t given);
 
 // Throws unless it is HOST:PORT.
 net::Endpoint HttpAddress(const std::string& given);

@@ -7,6 +7,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/text.h"
+#include "daemon/transport/zmq/connections.h"
 #include "net/state_dir.h"
 #include "numeric/kernels.h"
 
@@ -38,158 +39,131 @@ Spec WithoutPolicy(Spec spec) {
   return spec;
 }
 
-double SecondsSince(Clock::time_point then) {
-  return std::chrono::duration<double>(Clock::now() - then).count();
-}
-
 }  // namespace
 
 Daemon::Daemon(const Config& config)
     : lock_(LockStateDir(config.state_dir)),
-      signals_(loop_.io(), SIGTERM, SIGINT),
-      timer_(loop_.io()),
-      journal_(loop_, lanes_, config.state_dir / "state.db", state_),
-      gate_(loop_, context_, config.security),
-      posteriors_(loop_, context_, gate_, Chosen(config.posteriors, config, "posteriors")),
-      intake_(
-          loop_, state_, accounts_, [this](v1::Posteriors& scored) { posteriors_.Publish(scored); },
-          [this](const v1::Alarm& alarm) { posteriors_.Publish(alarm); }),
-      feed_(lanes_, state_, accounts_, intake_, journal_),
-      commands_(lanes_,
-                {.loop = loop_,
-                 .state = state_,
-                 .accounts = accounts_,
-                 .intake = intake_,
-                 .journal = journal_,
-                 .add_to_status = [this](v1::Status& status) { AddToStatus(status); },
-                 .on_delete = [this](const std::string& model) { posteriors_.Forget(model); }}),
-      feed_socket_(loop_, context_, gate_, Chosen(config.feed, config, "feed"), feed_),
-      control_(loop_, context_, gate_, Chosen(config.control, config, "control"), commands_),
-      kafka_(loop_, lanes_, config, state_, accounts_,
-             [this](const v1::Alarm& alarm) { posteriors_.Publish(alarm); }) {
+      signals_(main_, SIGTERM, SIGINT),
+      service_({.state_dir = config.state_dir,
+                .memory_bytes = config.memory_bytes.value(),
+                .threads = config.threads.value(),
+                .on_overrun = connections::DropStalled,
+                .templates = config.templates}),
+      authenticator_(service_.io(), context_, config.security),
+      posteriors_(service_.io(), context_, authenticator_,
+                  Chosen(config.posteriors, config, "posteriors")),
+      feed_socket_(service_.io(), context_, authenticator_, Chosen(config.feed, config, "feed"),
+                   feed_),
+      control_(service_.io(), context_, authenticator_, Chosen(config.control, config, "control"),
+               commands_) {
+  connections::SetBudget(service_.budget.bytes());
+  Listeners& listeners = service_.listeners;
+  listeners.on_posteriors = [this](v1::Posteriors& scored) { posteriors_.Publish(scored); };
+  listeners.on_alarm = [this](const v1::Alarm& alarm) { posteriors_.Publish(alarm); };
+  listeners.on_delete = [this](const std::string& model) { posteriors_.Forget(model); };
+  listeners.add_to_status = [this](v1::Status& status) { AddToStatus(status); };
+
   for (const Upstream& upstream : config.upstreams) {
-    upstreams_.emplace_back(loop_, context_, gate_, upstream, feed_);
+    upstreams_.emplace_back(service_.io(), context_, authenticator_, upstream, feed_);
   }
-  if (config.http.address) ServeHttp(config.http);
+  if (config.http.address) site_.emplace(config.http, service_);
+  if (config.kafka) {
+    kafka_.emplace(service_, *config.kafka, config.models.at(config.kafka->model),
+                   [this] { main_.stop(); });
+  }
   CreateConfiguredModels(config);
   net::NoteControl(config.state_dir, control_.endpoint());
 
-  spdlog::info("efdad {} with {} kernels; models in {}: {}", EFDA_VERSION,
-               kernels::InstructionSet(), Printable(config.state_dir.string()),
-               state_.engine().models().size());
+  spdlog::info("efdad {} with {} kernels, {} threads and {} MiB; models in {}: {}", EFDA_VERSION,
+               kernels::InstructionSet(), *config.threads, *config.memory_bytes / limits::kMebibyte,
+               Printable(config.state_dir.string()), service_.registry.Totals().models());
   spdlog::info("feed {}", Printable(feed_socket_.endpoint().text()));
   spdlog::info("posteriors {}", Printable(posteriors_.endpoint().text()));
   spdlog::info("control {}", Printable(control_.endpoint().text()));
   if (site_) spdlog::info("dashboard {}", site_->url());
 }
 
-void Daemon::ServeHttp(const Http& config) {
-  const auto post = [this](const std::string& model, std::function<void()> task) {
-    const Job job{std::move(task), [model] { return model.empty() ? Claims() : Claims{model}; }};
-    loop_.Post([this, model, job] { lanes_.Submit("http/" + model, job); });
-  };
-  site_.emplace(config, http::Host{.post = post,
-                                   .lanes = lanes_,
-                                   .state = state_,
-                                   .accounts = accounts_,
-                                   .status = [this] { return StatusWithoutModels(); }});
-  intake_.on_batch = std::bind_front(&http::Observer::NoteBatch, &site_->observer());
-}
+Daemon::~Daemon() { service_.Stop(); }
 
 void Daemon::CreateConfiguredModels(const Config& config) {
   for (const auto& [name, spec] : config.models) {
-    if (!state_.engine().models().contains(name)) {
-      state_.Create(name, spec);
-    } else if (WithoutPolicy(state_.engine().Get(name).spec()) != WithoutPolicy(spec)) {
-      throw Error(Cause::kAlreadyExists,
-                  "the stored model {} was created with another specification than the "
-                  "configuration gives it; use a new name, or delete the model first",
-                  name);
-    }
+    if (config.kafka && config.kafka->model == name) continue;
+
+    const Spec stored = service_.Create(name, spec);
+    if (WithoutPolicy(stored) == WithoutPolicy(spec)) continue;
+    throw Error(Cause::kAlreadyExists,
+                "the stored model {} was created with another specification than the "
+                "configuration gives it; use a new name, or delete the model first",
+                name);
   }
-  journal_.StoreSoon();
 }
 
-void Daemon::AddToStatus(v1::Status& status) const {
-  status.set_version(EFDA_VERSION);
-  status.set_storage_error(journal_.error());
-  *status.mutable_counters() = accounts_.counters();
-  status.set_uptime_seconds(SecondsSince(started_));
-  status.set_kernels(kernels::InstructionSet());
+void Daemon::AddToStatus(v1::Status& status) {
   status.set_feed(feed_socket_.endpoint().text());
   status.set_posteriors(posteriors_.endpoint().text());
   status.set_control(control_.endpoint().text());
   status.mutable_counters()->set_dropped_replies(control_.dropped_replies());
-  status.mutable_counters()->set_denied_connections(gate_.denied());
-  kafka_.AddToStatus(status);
+  status.mutable_counters()->set_denied_connections(authenticator_.denied());
+  status.mutable_counters()->set_dropped_connections(connections::Dropped());
+  if (kafka_) *status.mutable_kafka() = kafka_->Status();
 
-  std::optional<Clock::time_point> latest = feed_socket_.last_message();
+  double age = feed_socket_.age_seconds();
   for (const FeedSocket& upstream : upstreams_) {
     v1::Status::Upstream& entry = *status.add_upstreams();
     entry.set_endpoint(upstream.endpoint().text());
     entry.set_connected(upstream.connected());
-    if (const auto last = upstream.last_message()) entry.set_age_seconds(SecondsSince(*last));
-    latest = std::max(latest, upstream.last_message());
+    if (const double own = upstream.age_seconds(); std::isfinite(own)) entry.set_age_seconds(own);
+    age = std::min(age, upstream.age_seconds());
   }
-  if (latest) status.set_feed_age_seconds(SecondsSince(*latest));
-}
-
-v1::Status Daemon::StatusWithoutModels() const {
-  v1::Status status;
-  AddToStatus(status);
-  return status;
-}
-
-void Daemon::Expire(const std::string& model) {
-  const std::string lane = "expiry/" + model;
-  if (lanes_.HasJobs(lane)) return;
-  lanes_.Submit(lane, {.run =
-                           [this, model] {
-                             state_.Expire(model, Now());
-                             journal_.StoreSoon();
-                           },
-                       .claims = [model] { return Claims{model}; }});
+  if (std::isfinite(age)) status.set_feed_age_seconds(age);
 }
 
 void Daemon::EverySecond() {
+  service_.Tend();
+  commands_.Tend();
   posteriors_.SpreadHeartbeats();
   control_.ForgetIdleClients();
-  for (const auto& [name, summary] : state_.summaries()) {
-    if (summary.remembered().bytes() > 0) Expire(name);
-  }
   for (FeedSocket& upstream : upstreams_) upstream.Tend();
-  if (site_) site_->observer().EverySecond(StatusWithoutModels());
-
-  timer_.expires_after(std::chrono::seconds(1));
-  timer_.async_wait(loop_.Handler([this](auto error) {
-    if (!error) EverySecond();
-  }));
+  if (site_) site_->EverySecond();
 }
 
+// A sender that is held back is read again as its model catches up.
 void Daemon::DrainFeeds() {
-  const Clock::time_point start = Clock::now();
-  commands_.Close();
-  for (bool has_more = true; has_more && Clock::now() < start + kReadingTime;) {
-    has_more = feed_socket_.Step();
-    for (FeedSocket& upstream : upstreams_) has_more |= upstream.Step();
-    while (Clock::now() < start + kFinishingTime && lanes_.RunNext()) {
-    }
-  }
-  if (feed_.waiting_rows() > 0) {
-    spdlog::warn("rows of the feed that there was no time for: {}", feed_.waiting_rows());
+  using std::chrono::steady_clock;
+  const steady_clock::time_point start = steady_clock::now();
+  const auto wait_for_feed = [&](steady_clock::duration longest) {
+    do {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    } while (!feed_.is_idle() && steady_clock::now() < start + longest);
+  };
+
+  wait_for_feed(kReadingTime);
+  feed_socket_.Close();
+  for (FeedSocket& upstream : upstreams_) upstream.Close();
+  wait_for_feed(kFinishingTime);
+  if (const std::size_t rows = feed_.Close(); rows > 0) {
+    spdlog::warn("rows of the feed that there was no time for: {}", rows);
   }
 }
 
 void Daemon::Run() {
-  signals_.async_wait([this](auto /*error*/, int /*signal*/) { loop_.Stop(); });
-  EverySecond();
-  loop_.Run();
+  signals_.async_wait([this](auto /*error*/, int /*signal*/) { main_.stop(); });
+  service_.Start();
+  if (site_) site_->Start();
+  while (!main_.stopped()) {
+    EverySecond();
+    main_.run_for(std::chrono::seconds(1));
+  }
 
   spdlog::info("stopping");
+  if (site_) site_->Stop();
+  service_.budget.Open();
+  commands_.Close();
   DrainFeeds();
+  service_.Close();
   posteriors_.SendHeartbeats();
-  journal_.Close();
-  kafka_.Close();
+  service_.Stop();
+  if (kafka_) kafka_->Close();
   spdlog::info("stopped; the state is stored");
 }
 

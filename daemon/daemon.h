@@ -1,58 +1,53 @@
-// The whole daemon: its state, and the sockets around it, on one loop.
+// The whole daemon: the service, and the transports around it.
 #pragma once
 
-#include <list>
 #include <utility>
 
 #include <boost/asio/signal_set.hpp>
 
-#include "daemon/http/site.h"
-#include "daemon/kafka/link.h"
-#include "daemon/sockets/control_socket.h"
-#include "daemon/sockets/feed_socket.h"
-#include "daemon/sockets/posterior_socket.h"
+#include <list>
+#include <optional>
+
+#include "daemon/config.h"
+#include "daemon/transport/http/site.h"
+#include "daemon/transport/kafka/link.h"
+#include "daemon/transport/zmq/control_socket.h"
+#include "daemon/transport/zmq/feed_socket.h"
+#include "daemon/transport/zmq/posterior_socket.h"
 
 namespace efda::daemon {
 
 class Daemon {
  public:
-  // Loads the state and binds the sockets. Throws if it cannot.
+  // Loads the state and binds the sockets. Throws if it cannot. The memory and the threads are set.
   explicit Daemon(const Config& config);
+  ~Daemon();
 
   // Until SIGTERM or SIGINT. Throws if it then cannot store the state.
   void Run();
 
  private:
   void CreateConfiguredModels(const Config& config);
-  void ServeHttp(const Http& config);
   void EverySecond();
-  void Expire(const std::string& model);
-  void AddToStatus(v1::Status& status) const;
-  [[nodiscard]] v1::Status StatusWithoutModels() const;
+  void AddToStatus(v1::Status& status);
   void DrainFeeds();
 
-  const Clock::time_point started_ = Clock::now();
   File lock_;
-  zmq::context_t context_;  // Before `loop_`, whose unrun handlers may hold messages.
-  Loop loop_;
-  Lanes lanes_{loop_};
+  boost::asio::io_context main_;  // For the signals, and for what is done every second.
   boost::asio::signal_set signals_;
-  boost::asio::steady_timer timer_;
+  zmq::context_t context_;
 
-  State state_{loop_};
-  Journal journal_;
-  Accounts accounts_;
+  Service service_;
+  Feed feed_{service_};
+  Commands commands_{service_};
 
-  Gate gate_;
+  Authenticator authenticator_;
   PosteriorSocket posteriors_;
-  Intake intake_;
-  Feed feed_;
-  Commands commands_;
   FeedSocket feed_socket_;
   std::list<FeedSocket> upstreams_;
   ControlSocket control_;
-  KafkaLink kafka_;
   std::optional<http::Site> site_;
+  std::optional<KafkaLink> kafka_;
 };
 
 }  // namespace efda::daemon

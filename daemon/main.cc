@@ -7,6 +7,7 @@
 #include <thread>
 
 #include <google/protobuf/stubs/logging.h>
+#include <oneapi/tbb/global_control.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 #include <CLI/CLI.hpp>
@@ -14,6 +15,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "daemon/daemon.h"
+#include "daemon/machine.h"
 #include "net/state_dir.h"
 #include "usage/parsing.h"
 
@@ -26,6 +28,8 @@ struct Arguments {
   std::optional<std::string> feed;
   std::optional<std::string> posteriors;
   std::optional<std::string> control;
+  std::optional<std::string> memory;
+  std::optional<std::int64_t> threads;
   std::optional<std::string> log_level;
   std::vector<std::string> upstreams;
   std::optional<std::string> http;
@@ -65,6 +69,11 @@ void Describe(CLI::App& app, Arguments& arguments) {
       ->type_name("FILE");
   app.add_option("--http-host", arguments.http_hosts, "A name that HTTP answers to; repeatable")
       ->type_name("NAME");
+  app.add_option("--memory", arguments.memory,
+                 "The most memory to use, such as 2GiB [by the cgroup, or half the machine's]")
+      ->type_name("SIZE");
+  app.add_option("--threads", arguments.threads, "The cores to plan for [by the CPU quota]")
+      ->type_name("N");
   app.add_option("--log-level", arguments.log_level, "debug, info, warning or error [info]")
       ->type_name("LEVEL");
 }
@@ -84,6 +93,10 @@ Config Configure(const Arguments& arguments) {
   for (const std::string& host : arguments.http_hosts) config.http.hosts.push_back(host);
   if (arguments.log_level) config.log_level = LogLevel(*arguments.log_level);
 
+  config.memory_bytes = arguments.memory ? MemoryBytes(*arguments.memory)
+                                         : config.memory_bytes.value_or(DefaultMemoryBytes());
+  config.threads =
+      arguments.threads ? Threads(*arguments.threads) : config.threads.value_or(DefaultThreads());
   CheckConfig(config);
   return config;
 }
@@ -93,7 +106,7 @@ void PrepareProcess() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // A file that cannot grow is a storage error, not the end.
 
-  // Each connection takes a descriptor, and libzmq aborts if it has none for an ipc client.
+  // Each connection takes a descriptor.
   if (rlimit descriptors{}; getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
     descriptors.rlim_cur = descriptors.rlim_max;
     setrlimit(RLIMIT_NOFILE, &descriptors);
@@ -102,9 +115,6 @@ void PrepareProcess() {
   // Otherwise each large message is mapped, faulted in and unmapped.
   mallopt(M_MMAP_THRESHOLD, 32 * limits::kMebibyte);
   mallopt(M_TRIM_THRESHOLD, 64 * limits::kMebibyte);
-
-  // Work moves between threads, and each arena would keep the most that it has ever held.
-  mallopt(M_ARENA_MAX, static_cast<int>(std::max(std::thread::hardware_concurrency() / 2, 1U)));
 
   google::protobuf::SetLogHandler(nullptr);  // Bad input is reported to whoever sent it.
   spdlog::set_default_logger(spdlog::stderr_color_mt("efdad"));
@@ -127,6 +137,10 @@ int main(int argc, char** argv) {
   try {
     const Config config = Configure(arguments);
     spdlog::set_level(spdlog::level::from_str(config.log_level));
+
+    // Work moves between threads, and each arena would keep the most that it has ever held.
+    mallopt(M_ARENA_MAX, static_cast<int>(std::max<std::size_t>(*config.threads / 2, 1)));
+    const tbb::global_control cores(tbb::global_control::max_allowed_parallelism, *config.threads);
     Daemon(config).Run();
   } catch (const std::exception& error) {
     spdlog::error("{}", efda::Printable(error.what()));

@@ -1,5 +1,7 @@
 find_package(GTest REQUIRED)
 
+add_custom_target(unit_tests)
+
 # efda_test(NAME SOURCE... USES LIBRARY...) makes the GoogleTest program NAME_test. Each links only
 # its own layer, so a dependency that runs the wrong way fails the build.
 function(efda_test name)
@@ -10,6 +12,8 @@ function(efda_test name)
   target_compile_options(${name}_test PRIVATE -O1)  # Much quicker to compile.
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND ${name}_test)
+  set_tests_properties(${name} PROPERTIES LABELS unit)
+  add_dependencies(unit_tests ${name}_test)
 endfunction()
 
 add_subdirectory(testing)

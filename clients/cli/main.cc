@@ -117,7 +117,8 @@ void AddQueries(CommandLine& line, Arguments& given) {
            "--model cards")
       .Model()
       .Flag("--all", given.all, "Do not shorten large tables");
-  line.Add("list", List, "List the models", "--json");
+  line.Add("list", List, "List the models", "--json\n--prefix customer-")
+      .Option("--prefix", "TEXT", given.prefix, "Only those whose names start with this");
   line.Add("refusals", Refusals, "List the latest refusals", "--count 5").Count("How many [20]");
 }
 

@@ -4,7 +4,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <optional>
@@ -21,6 +20,17 @@ namespace {
 Error Failure(std::string_view action, const Path& path) {
   const std::string reason = std::generic_category().message(errno);
   return {Cause::kUnavailable, "cannot {} {}: {}", action, Printable(path.string()), reason};
+}
+
+// A file that vanishes however the process ends, until it is linked through /proc. Not every file
+// system has them.
+std::optional<File> OpenUnnamed(const Path& folder) {
+  if (access("/proc/self/fd", F_OK) != 0) return std::nullopt;
+  try {
+    return File(folder, O_WRONLY | O_TMPFILE);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace
@@ -52,38 +62,69 @@ bool File::TryLock() const {
   return false;
 }
 
-std::string ReadFile(const Path& path) {
+FileReader::FileReader(Path path) : path_(std::move(path)) {
   // Opening /dev/stdin would fail for a socket, and for another user's pipe.
-  std::optional<File> file;
-  const int descriptor = path == "-" ? STDIN_FILENO : file.emplace(path, O_RDONLY).descriptor();
+  if (path_ != "-") file_.emplace(path_, O_RDONLY);
+}
 
-  std::string bytes;
-  std::array<char, 65536> buffer{};
-  while (const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, buffer.data(), buffer.size()))) {
-    if (count < 0) throw Failure("read", path);
-    bytes.append(buffer.data(), static_cast<std::size_t>(count));
+std::string FileReader::Read(std::size_t bytes) {
+  const int descriptor = file_ ? file_->descriptor() : STDIN_FILENO;
+  std::string piece(bytes, '\0');
+  std::size_t filled = 0;
+  while (filled < bytes) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(descriptor, &piece[filled], bytes - filled));
+    if (count < 0) throw Failure("read", path_);
+    if (count == 0) break;
+    filled += static_cast<std::size_t>(count);
   }
-  return bytes;
+  piece.resize(filled);
+  return piece;
+}
+
+std::string ReadFile(const Path& path) {
+  constexpr std::size_t kPieceBytes = 65536;
+  FileReader reader(path);
+  std::string bytes;
+  while (true) {
+    const std::string piece = reader.Read(kPieceBytes);
+    bytes += piece;
+    if (piece.size() < kPieceBytes) return bytes;
+  }
 }
 
 void WriteFile(const Path& path, std::span<const std::string_view> pieces, IfExists if_exists) {
+  const auto fill = [pieces](const File& file) {
+    for (const std::string_view piece : pieces) file.Write(piece);
+  };
+  FillFile(path, fill, if_exists);
+}
+
+void FillFile(const Path& path, const std::function<void(const File&)>& fill, IfExists if_exists) {
   // A pipe or a device, such as /dev/null, must stay what it is.
   if (std::error_code ignored; if_exists == IfExists::kReplace && is_other(status(path, ignored))) {
-    const File stream(path, O_WRONLY);
-    for (const std::string_view piece : pieces) stream.Write(piece);
+    fill(File(path, O_WRONLY));
     return;
   }
 
+  const Path folder = std::filesystem::absolute(path).parent_path();
   const Path temporary = path.string() + "." + RandomName();
   const absl::Cleanup remove_temporary = [&temporary] { unlink(temporary.c_str()); };
 
-  const File file(temporary, O_WRONLY | O_CREAT | O_EXCL);
-  for (const std::string_view piece : pieces) file.Write(piece);
-  file.Sync();
+  std::optional<File> file = OpenUnnamed(folder);
+  const bool is_unnamed = file.has_value();
+  if (!is_unnamed) file.emplace(temporary, O_WRONLY | O_CREAT | O_EXCL);
+  fill(*file);
+
+  const std::string handle = "/proc/self/fd/" + std::to_string(file->descriptor());
+  if (is_unnamed &&
+      linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, temporary.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    throw Failure("write", path);
+  }
+  file->Sync();
 
   const auto put = if_exists == IfExists::kReplace ? rename : link;
   if (put(temporary.c_str(), path.c_str()) != 0) throw Failure("write", path);
-  File(std::filesystem::absolute(path).parent_path(), O_RDONLY).Sync();
+  File(folder, O_RDONLY).Sync();
 }
 
 }  // namespace efda

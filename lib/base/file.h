@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,6 +36,20 @@ class File {
   int descriptor_;
 };
 
+// Reads a file, or a pipe, a piece at a time.
+class FileReader {
+ public:
+  // The path "-" is standard input.
+  explicit FileReader(Path path);
+
+  // Fewer bytes only at the end.
+  std::string Read(std::size_t bytes);
+
+ private:
+  Path path_;
+  std::optional<File> file_;
+};
+
 // The path "-" is standard input.
 std::string ReadFile(const Path& path);
 
@@ -41,5 +57,8 @@ enum class IfExists : std::uint8_t { kRefuse, kReplace };
 
 // Leaves either the whole new file, on disk, or what was there before.
 void WriteFile(const Path& path, std::span<const std::string_view> pieces, IfExists if_exists);
+
+// The same, for contents that `fill` writes as it gets them. It may throw.
+void FillFile(const Path& path, const std::function<void(const File&)>& fill, IfExists if_exists);
 
 }  // namespace efda

@@ -13,7 +13,7 @@ inline constexpr std::size_t kMessageRows = 262'144;
 inline constexpr std::size_t kMessageTexts = 2'097'152;
 inline constexpr std::size_t kReplyProbabilities = 16'777'216;
 
-inline constexpr std::size_t kModels = 4'096;
+inline constexpr std::size_t kModels = 100'000;
 inline constexpr std::size_t kFeatures = 4'096;
 inline constexpr std::size_t kClasses = 16'384;
 inline constexpr std::size_t kCategories = 16'384;  // Named, for each feature. More are hashed.

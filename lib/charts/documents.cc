@@ -141,6 +141,7 @@ std::string OverviewDocument(const Overview& overview) {
     point["median"] = Rounded(median);
     point["p99"] = Rounded(p99);
   }
+  json["model_count"] = std::max(overview.model_count, overview.models.size());
   for (const auto& [name, kind, shadow_of] : overview.models) {
     json["models"].push_back(std::vector{name, kind, shadow_of});
   }

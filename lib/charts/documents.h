@@ -27,6 +27,7 @@ struct Overview {
   Activity::Counts totals;
   Activity activity;
   std::vector<Entry> models;
+  std::size_t model_count = 0;  // If those are only some.
 
   // Oldest first. In a report, a refusal's origin is a file and a line.
   google::protobuf::RepeatedPtrField<v1::Refusal> refusals;

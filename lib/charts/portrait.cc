@@ -72,7 +72,7 @@ Sitting::Sitting(const Model& model, Batch rows) : sample(std::move(rows)) {
   const Cost cost = model.cost();
   const auto copies = static_cast<double>(1 + model.statistics().shards().size());
   if (copies * cost.bytes > kLargestBytes || cost.exact_fit_ns > kLongestFitNs) return;
-  state = model.Save(Model::Extent::kWithoutMemory);
+  state = model.Save(Model::Extent::kWithoutLog);
 }
 
 Portrait Paint(Sitting sitting, std::size_t most_features) {

@@ -1,5 +1,7 @@
 #include "charts/sample.h"
 
+#include "base/error.h"
+
 #include <cmath>
 
 namespace efda::charts {
@@ -53,12 +55,17 @@ void Sample::Offer(const Model& model, const Batch& batch, std::size_t row) {
   if (label.empty()) return;
   const std::string name = std::ranges::max(SharesOf(label), {}, &Share::share).name;
 
-  const std::optional<Event> event = model.memory().Find(batch.ids[row]);
+  std::optional<Event> event;
+  try {
+    event = model.log().Find(batch.ids[row]);
+  } catch (const Error&) {
+    return;  // Its label was refused for that.
+  }
   if (!event || event->state() != Event::State::kLabelled) {
     return Take(model.schema(), batch, row, name);
   }
   Recollections recollected;
-  Recollect(*event, model.memory().layout(*event).columns, recollected);
+  Recollect(*event, model.log().layout(*event).columns, recollected);
   Take(model.schema(), recollected[0].batch, 0, name);
 }
 

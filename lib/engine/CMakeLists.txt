@@ -1,2 +1,2 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-efda_library(engine ${sources} USES efda_learn absl::btree)
+efda_library(engine ${sources} USES efda_learn)

@@ -1,4 +1,4 @@
-// What became of a batch, and what is needed to apply it again.
+// What became of a batch.
 #pragma once
 
 #include <string>
@@ -21,16 +21,15 @@ struct Applied {
   // The corrections and retractions left the model as if the old labels had never come.
   bool exact = true;
 
-  // The model is not as it was, beyond its drift watch.
-  bool changed = false;
   std::vector<Alarm> alarms;
 };
 
-// What a batch's events were served. That depends on when parameters happened to be refreshed, so a
-// batch that is applied again after a crash takes it from here.
-struct Tape {
-  std::string bytes;
-  bool replays = false;  // Otherwise it records.
+struct ApplyOptions {
+  // Logs the events without ids too, unless none has a label, so that no checkpoint is needed.
+  bool logs_all = false;
+
+  // For a batch that format 1 had logged: what its events with a label or an id were served.
+  std::string_view served;
 };
 
 }  // namespace efda

@@ -44,6 +44,8 @@ class Forecaster {
   }
   void RestartDraws() { draws_ = 0; }
 
+  [[nodiscard]] std::size_t bytes() const { return predictor_.bytes(); }
+
   bool refreshes_always = false;
 
  private:

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "learn/kinds.h"
+#include "engine/model.h"
 
 namespace efda {
 namespace {
@@ -17,32 +17,32 @@ bool Merges(const Kind& kind) {
   return kind.Make(options, schema).traits().merges;
 }
 
-void CheckSettings(const Parts& model, const Parts& other) {
-  if (model.spec.kind != other.spec.kind) {
+void CheckSettings(const Model& model, const Model& other) {
+  if (model.spec().kind != other.spec().kind) {
     throw Error(Cause::kInvalid, "the file's model is of the kind {}, and this one of {}",
-                other.spec.kind, model.spec.kind);
+                other.spec().kind, model.spec().kind);
   }
-  if (!model.statistics.all().traits().merges) {
+  if (!model.statistics().all().traits().merges) {
     throw Error(
         Cause::kInvalid,
         "the kind {} depends on the order of its events, so it does not merge; these do: {}",
-        model.spec.kind, KindsWith(Merges));
+        model.spec().kind, KindsWith(Merges));
   }
 
-  const Forgetting& ours = model.statistics.all().forgetting();
-  const Forgetting& theirs = other.statistics.all().forgetting();
+  const Forgetting& ours = model.statistics().all().forgetting();
+  const Forgetting& theirs = other.statistics().all().forgetting();
   const auto is_same = [&](const std::string& key) {
     if (key == "half_life") return ours.statistics == theirs.statistics;
     if (key == "prior_half_life") return ours.priors == theirs.priors;
     return key == "refresh" || Policy::HasKey(key);
   };
-  const auto value = [](const Parts& parts, const std::string& key) {
-    const auto entry = parts.spec.settings.find(key);
-    return entry == parts.spec.settings.end() ? "not set" : Quoted(entry->second);
+  const auto value = [](const Model& own, const std::string& key) {
+    const auto entry = own.spec().settings.find(key);
+    return entry == own.spec().settings.end() ? "not set" : Quoted(entry->second);
   };
 
-  Settings both = model.spec.settings;
-  both.insert(other.spec.settings.begin(), other.spec.settings.end());
+  Settings both = model.spec().settings;
+  both.insert(other.spec().settings.begin(), other.spec().settings.end());
   for (const auto& [key, given] : both) {
     if (is_same(key) || value(model, key) == value(other, key)) continue;
     throw Error(Cause::kInvalid, "{} is {} in the file's model, and {} in this one", key,
@@ -113,7 +113,7 @@ Merged KeepNewer(const Statistics& statistics, Statistics::Shards& shards) {
   return merged;
 }
 
-std::size_t StoredBytes(const Parts& parts) { return parts.statistics.Save(true).bytes(); }
+std::size_t StoredBytes(const Model& model) { return model.statistics().Save(true).bytes(); }
 
 }  // namespace
 
@@ -145,35 +145,35 @@ Alignment Align(const Kind& kind, const Schema& other, Schema& schema) {
   return alignment;
 }
 
-Merged Merge(Parts& model, Parts other) {
-  CheckSettings(model, other);
-  CheckFeatures(model.schema, other.schema);
+Merged Model::Merge(Model other) {
+  CheckSettings(*this, other);
+  CheckFeatures(schema_, other.schema_);
 
-  const std::size_t stored_bytes = StoredBytes(model) + StoredBytes(other);
-  const double their_position = other.statistics.all().latest().position;
-  Statistics::Shards shards = std::move(other.statistics).TakeApart();
-  Merged merged = KeepNewer(model.statistics, shards);
+  const std::size_t stored_bytes = StoredBytes(*this) + StoredBytes(other);
+  const double their_position = other.statistics_.all().latest().position;
+  Statistics::Shards shards = std::move(other.statistics_).TakeApart();
+  Merged merged = KeepNewer(statistics_, shards);
   if (shards.empty()) return merged;
 
-  Schema schema = model.schema;
-  const Alignment alignment = Align(FindKind(model.spec.kind), other.schema, schema);
-  const std::size_t count = model.statistics.shards().size() + merged.added;
-  if (count > limits::kShards || !model.Fits(schema.shape(), count) ||
+  Schema schema = schema_;
+  const Alignment alignment = Align(FindKind(spec_.kind), other.schema_, schema);
+  const std::size_t count = statistics_.shards().size() + merged.added;
+  if (count > limits::kShards || !Fits(schema.shape(), count) ||
       (merged.added > 0 && stored_bytes > kMostStoredBytes)) {
     throw Error(Cause::kLimit, "together they would pass the limit of {} shards or {} MiB a model",
-                limits::kShards, limits::kModelBytes / limits::kMebibyte);
+                limits::kShards, quota_.model_bytes / limits::kMebibyte);
   }
 
   // Counts of events in two streams cannot be compared, so the other's latest counts as now.
   for (auto& [origin, shard] : shards)
-    shard.classifier.Postpone(model.timeline.position - their_position);
-  model.schema = std::move(schema);
-  model.statistics.Merge(model.schema, std::move(shards), alignment);
-  model.timeline.latest = std::max(model.timeline.latest, other.timeline.latest);
-  if (model.monitor.novelty.empty()) model.monitor.novelty = other.monitor.novelty;
-  model.Tidy();
+    shard.classifier.Postpone(timeline_.position - their_position);
+  schema_ = std::move(schema);
+  statistics_.Merge(schema_, std::move(shards), alignment);
+  timeline_.latest = std::max(timeline_.latest, other.timeline_.latest);
+  if (monitor_.novelty.empty()) monitor_.novelty = other.monitor_.novelty;
+  Tidy();
 
-  merged.exact = model.statistics.all().traits().exact;
+  merged.exact = statistics_.all().traits().exact;
   return merged;
 }
 

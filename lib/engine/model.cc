@@ -8,9 +8,7 @@
 #include "base/limits.h"
 #include "base/spelling.h"
 #include "base/text.h"
-#include "engine/dispatcher.h"
-#include "engine/merging.h"
-#include "engine/regrouping.h"
+#include "engine/apply/applier.h"
 
 namespace efda {
 namespace {
@@ -55,8 +53,8 @@ std::optional<Batch> Respelt(const Batch& batch, const Vocabulary& classes) {
 }
 
 // Recollected events are encoded where nothing may throw.
-void CheckLayouts(const MemoryState& memory, const Schema& schema) {
-  for (const auto& [number, layout] : memory.layouts) {
+void CheckLayouts(const LogState& log, const Schema& schema) {
+  for (const auto& [number, layout] : log.layouts) {
     Batch batch{.rows = 1, .names = layout.columns.numbers};
     batch.numbers.Resize(batch.names.size());
     for (const std::string& name : layout.columns.categories) {
@@ -78,34 +76,61 @@ Model::Model(const Spec& spec) {
 }
 
 void Model::Build(const Spec& spec, Options& options) {
-  MakeClassifier(spec, options, parts_.schema);
-  parts_.schema.may_close = !spec.features.empty();
-  parts_.forecaster.refreshes_always =
-      options.Choice("refresh", {"scheduled", "always"}) == "always";
-  parts_.policy = Policy(options);
+  MakeClassifier(spec, options, schema_);
+  schema_.may_close = !spec.features.empty();
+  forecaster_.refreshes_always = options.Choice("refresh", {"scheduled", "always"}) == "always";
+  policy_ = Policy(options);
   options.Finish();
 
-  parts_.spec = {.kind = std::string(FindKind(spec.kind).name), .settings = options.resolved()};
+  spec_ = {.kind = std::string(FindKind(spec.kind).name), .settings = options.resolved()};
   for (const Feature& feature : schema().features()) {
-    parts_.spec.features.push_back({feature.name, feature.type});
+    spec_.features.push_back({feature.name, feature.type});
   }
-  parts_.statistics = Statistics([resolved = parts_.spec] {
+  statistics_ = Statistics([resolved = spec_] {
     Options settings("", resolved.settings);
     Schema declared;
     return MakeClassifier(resolved, settings, declared);
   });
   if (OnlineMaker* make = FindKind(spec.kind).make_online) {
-    parts_.online = make(classifier().forgetting());
+    online_ = make(classifier().forgetting());
   }
 
   CheckPolicy(policy());
   CheckFits(schema().shape());
 }
 
+Traits Model::traits() const {
+  if (!online_) return classifier().traits();
+  return {.exact = false, .merges = false, .holds_rows = classifier().classes() > 0};
+}
+
+// A name is kept in a list and in an index.
+std::size_t Model::memory_bytes() const {
+  constexpr std::size_t kNameBytes = 96;
+  constexpr std::size_t kWatchBytes = 256;
+  const Shape& shape = schema_.shape();
+  const std::size_t features = schema_.features().size();
+  return sizeof(Model) + HeapBytes(statistics_, online_, forecaster_, monitor_.scorecard) +
+         log_.index_bytes() + 2 * shape.text_bytes + kWatchBytes * features +
+         kNameBytes * (features + shape.classes + shape.levels);
+}
+
+Cost Model::CostAt(const Shape& shape) const {
+  Cost cost = classifier().CostAt(shape);
+  if (online_) cost += online_->CostAt(shape);
+  return cost;
+}
+
+// A shard has statistics and no parameters.
+bool Model::Fits(const Shape& shape, std::size_t shards) const {
+  const double copies = 1 + static_cast<double>(shards - std::min<std::size_t>(shards, 1)) / 2;
+  return copies * CostAt(shape).bytes <= static_cast<double>(quota_.model_bytes);
+}
+
 void Model::CheckFits(const Shape& shape) const {
-  if (parts_.Fits(shape, statistics().shards().size())) return;
+  if (Fits(shape, statistics().shards().size())) return;
   throw Error(Cause::kLimit, "these features would pass the limit of {} basis functions or {} MiB",
-              limits::kFeatures, limits::kModelBytes / limits::kMebibyte);
+              limits::kFeatures, quota_.model_bytes / limits::kMebibyte);
 }
 
 std::vector<std::string> Model::KeysOf(std::string_view kind) {
@@ -145,9 +170,10 @@ std::pair<Settings, Policy> Model::Changed(const Settings& changes) const {
 }
 
 void Model::Set(const Settings& changes) {
-  std::tie(parts_.spec.settings, parts_.policy) = Changed(changes);
-  parts_.forecaster.NotePolicy(parts_.subject());
-  if (changes.contains("seed")) parts_.forecaster.RestartDraws();
+  std::tie(spec_.settings, policy_) = Changed(changes);
+  forecaster_.NotePolicy(subject());
+  if (changes.contains("seed")) forecaster_.RestartDraws();
+  needs_checkpoint_ = true;
 }
 
 void Model::AddFeatures(const std::vector<Spec::Declaration>& features) {
@@ -164,33 +190,31 @@ void Model::AddFeatures(const std::vector<Spec::Declaration>& features) {
   }
   CheckFits(wider.shape());
 
-  parts_.schema = std::move(wider);
-  parts_.statistics.Widen(schema());
-  parts_.forecaster.Reset();
+  schema_ = std::move(wider);
+  statistics_.Widen(schema());
+  forecaster_.Reset();
+  needs_checkpoint_ = true;
 }
-
-bool Model::ChangeClasses(const ClassChanges& changes) {
-  const bool is_exact = efda::ChangeClasses(parts_, changes);
-  parts_.statistics.NoteRegrouping();
-  return is_exact;
-}
-
-Merged Model::Merge(Model other) { return efda::Merge(parts_, std::move(other.parts_)); }
 
 void Model::Reset() {
   Model fresh(spec());
-  fresh.parts_.statistics.Succeed(statistics());
+  fresh.statistics_.Succeed(statistics());
+  fresh.quota_ = quota_;
   *this = std::move(fresh);
 }
 
 void Model::Fork() {
-  parts_.memory = {};
-  parts_.statistics.SettleAll();
-  parts_.statistics.Fork(schema());
+  if (classifier().traits().merges) {
+    const std::size_t unlabelled = log_.size() - log_.count(Event::State::kLabelled);
+    log_.Trim({unlabelled, SIZE_MAX, -HUGE_VAL}, [](const Event&) {});
+    statistics_.SettleAll();
+  }
+  statistics_.Fork(schema());
+  needs_checkpoint_ = true;
 }
 
 void Model::LoadSchema(const ModelState& state) {
-  Schema& schema = parts_.schema;
+  Schema& schema = schema_;
   for (const auto& [name, type] : state.later_features)
     FindKind(spec().kind).Declare(name, type, schema);
   if (state.levels.size() != schema.shape().categoricals) {
@@ -216,23 +240,26 @@ void Model::LoadSchema(const ModelState& state) {
   schema.may_close = state.may_close;
 }
 
-Model::Model(ModelState state, StoredEvents events) : Model(state.spec) {
+Model::Model(ModelState state, LogContents contents) : Model(state.spec) {
   LoadSchema(state);
-  if (state.memory) {
-    CheckLayouts(*state.memory, schema());
-    parts_.memory = Memory(std::move(*state.memory), std::move(events), schema().classes().size());
+  if (state.log) {
+    CheckLayouts(*state.log, schema());
+    log_ = EventLog(std::move(*state.log), contents);
   }
 
-  const bool has_settled = memory().count(Event::State::kLabelled) > 0;
-  if (parts_.online) parts_.online->Load(schema(), state.statistics, state.monitor);
-  parts_.statistics.Load(schema(), state.shards, has_settled, std::move(state.statistics));
-  parts_.monitor.Load(schema().shape(), state.monitor);
-  parts_.timeline.Load(state.monitor);
-  parts_.forecaster.Reset();
+  const bool has_settled = log_.count(Event::State::kLabelled) > 0;
+  if (online_) online_->Load(schema(), state.statistics, state.monitor);
+  statistics_.Load(schema(), state.shards, has_settled, std::move(state.statistics));
+  monitor_.Load(schema().shape(), state.monitor);
+  timeline_.Load(state.monitor);
+  forecaster_.Reset();
+
+  needs_checkpoint_ = false;
+  if (state.log) Applier::Recover(*this, contents);
 }
 
 ModelState Model::Save(Extent extent) const {
-  const bool with_memory = extent == Extent::kWithMemory;
+  const bool with_log = extent == Extent::kWithLog;
   ModelState state{
       .spec = spec(),
       .classes = schema().classes().texts(),
@@ -241,7 +268,7 @@ ModelState Model::Save(Extent extent) const {
       .infers_types = schema().infers_types,
       .dropped_categories = schema().dropped_categories,
       .shards = statistics().Names(),
-      .statistics = statistics().Save(with_memory && memory().count(Event::State::kLabelled) > 0)};
+      .statistics = statistics().Save(with_log && log_.count(Event::State::kLabelled) > 0)};
   for (const Feature& feature : std::span(schema().features()).subspan(spec().features.size())) {
     state.later_features.push_back({feature.name, feature.type});
   }
@@ -249,71 +276,58 @@ ModelState Model::Save(Extent extent) const {
     state.levels.push_back(schema().levels(column).texts());
   }
 
-  if (parts_.online) parts_.online->Save(schema(), state.statistics, state.monitor);
+  if (online_) online_->Save(schema(), state.statistics, state.monitor);
   monitor().Save(state.monitor);
-  parts_.timeline.Save(state.monitor);
-  if (with_memory) state.memory = memory().state();
+  timeline_.Save(state.monitor);
+  if (with_log) state.log = log_.state();
   return state;
 }
 
 // Beside an online classifier, the parameters of the statistics would mislead.
 Tables Model::Describe() const {
   Tables tables = classifier().Describe(schema(), Priors());
-  if (!parts_.online) return tables;
+  if (!online_) return tables;
 
   std::erase_if(tables, [](const Table& table) {
     return table.name != "sums" && table.name != "means" && table.name != "pooled_scatter";
   });
-  parts_.online->Describe(schema(), tables);
+  online_->Describe(schema(), tables);
   return tables;
 }
 
+ModelState Model::Checkpoint() {
+  log_.Compact();
+  needs_checkpoint_ = false;
+  return Save();
+}
+
 bool Model::Expire(Time now) {
-  const std::size_t before = memory().size();
-  parts_.Trim(Seconds(now));
-  parts_.Settle();
-  if (memory().size() == 0) parts_.statistics.SettleAll();
-  return memory().size() < before;
+  const std::size_t before = log_.size();
+  Trim(Seconds(now));
+  if (log_.size() == 0) statistics_.SettleAll();
+  return log_.size() < before;
 }
 
-Applied Model::Apply(const Batch& batch, Time now, const Sink& sink, Tape* tape) {
-  const std::optional<Batch> respelt =
-      schema().numeric_label ? std::nullopt : Respelt(batch, schema().classes());
-  return ApplyAsSpelt(respelt ? *respelt : batch, now, sink, tape);
-}
-
-Applied Model::ApplyAsSpelt(const Batch& batch, Time now, const Sink& sink, Tape* tape) {
-  const bool remembers = policy().retention.events > 0;
-  if (!remembers && !batch.ids.absent() && !batch.has_features() && !batch.retracts) {
+void Model::CheckColumns(const Batch& batch) const {
+  if (policy().retention.events == 0 && !batch.ids.absent() && !batch.has_features() &&
+      !batch.retracts) {
     throw Error(Cause::kInvalid, "labels by id, for a model with memory_events=0");
   }
+  const Binding binding(batch, schema());
+}
 
-  Applied applied;
-  Arrivals arrivals(parts_, now, sink, tape, applied);
-  const Shape shape = schema().shape();
-  parts_.forecaster.StartBatch(parts_.subject(), now, batch.rows);
-  if ((remembers && !batch.ids.absent()) || batch.retracts) {
-    Dispatcher dispatcher(parts_, batch, now, arrivals, applied);
-    applied.changed = Expire(now);
-    dispatcher.Run();
-  } else {
-    arrivals.Take(batch, 0, /*remembers=*/false);
-  }
-  if (schema().shape() != shape) parts_.statistics.Widen(schema());
-
-  if (applied.learned + applied.corrected + applied.retracted > 0) {
-    applied.changed = true;
-    parts_.forecaster.NoteLabels(now);
-    parts_.statistics.NoteChange(Seconds(now));
-  }
-  if (memory().size() == 0) parts_.statistics.SettleAll();
-  return applied;
+Applied Model::Apply(const Batch& batch, Time now, const Sink& sink, const ApplyOptions& options) {
+  const std::optional<Batch> respelt =
+      schema().numeric_label ? std::nullopt : Respelt(batch, schema().classes());
+  Applier applier(*this, now, sink, options);
+  applier.Apply(respelt ? *respelt : batch);
+  return std::move(applier).Finish();
 }
 
 Applied Model::Predict(const Batch& batch, const Sink& sink, const Query& query) {
   std::optional<Policy> own;
   if (!query.settings.empty()) own = Changed(query.settings).second;
-  const Policy& policy = own ? *own : parts_.policy;
+  const Policy& policy = own ? *own : policy_;
   if (own) {
     // A class that the model's own policy names may yet arrive, but not for this request.
     const std::set<std::string> awaited = UnknownClasses();
@@ -324,13 +338,13 @@ Applied Model::Predict(const Batch& batch, const Sink& sink, const Query& query)
     }
   }
 
-  Encoder encoder(batch, parts_.schema, nullptr);
+  Encoder encoder(batch, schema_, nullptr);
   if (policy.explanation) encoder.NameTokens();
   std::optional<std::uint64_t> draws = query.first_draw;
   Applied applied;
   while (const std::optional<Tile> tile = encoder.Next(applied.refusals)) {
     if (tile->rows.size() == 0) continue;
-    parts_.forecaster.Predict(parts_.subject(), policy, *tile, draws ? &*draws : nullptr, sink);
+    forecaster_.Predict(subject(), policy, *tile, draws ? &*draws : nullptr, sink);
   }
   return applied;
 }

@@ -2,13 +2,18 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/applied.h"
-#include "engine/parts.h"
+#include "engine/forecaster.h"
+#include "engine/log/event_log.h"
+#include "engine/log/recollection.h"
 #include "engine/spec.h"
+#include "engine/statistics.h"
+#include "engine/timeline.h"
 #include "learn/kinds.h"
 
 namespace efda {
@@ -27,24 +32,32 @@ struct ModelState {
   std::vector<ShardName> shards;  // Its own first.
   Arrays statistics;
   Arrays monitor;
-  std::optional<MemoryState> memory;  // Nothing in an export.
+  std::optional<LogState> log;  // Nothing in an export.
 };
 
 // Whatever throws here has changed nothing.
 class Model {
  public:
   explicit Model(const Spec& spec);
-  explicit Model(ModelState state, StoredEvents events = {});
+
+  // Entries of the log that came after the state was saved are applied again.
+  explicit Model(ModelState state, LogContents contents = {});
 
   // Takes a batch that has passed Check(). Without a sink it scores nothing. Throws if the batch's
   // columns cannot be matched to the features.
-  Applied Apply(const Batch& batch, Time now, const Sink& sink, Tape* tape = nullptr);
+  Applied Apply(const Batch& batch, Time now, const Sink& sink, const ApplyOptions& options = {});
+
+  // Throws if Apply() would.
+  void CheckColumns(const Batch& batch) const;
 
   // Scores a batch with all that was learned so far, and ignores its labels and ids.
   Applied Predict(const Batch& batch, const Sink& sink, const Query& query = {});
 
   // Forgets the events that are too old, or too many by now. True if there were any.
   bool Expire(Time now);
+
+  // It holds from the next batch or expiry on.
+  void SetQuota(const Quota& quota) { quota_ = quota; }
 
   // Changes settings of the policy, or with an empty value takes them back. Throws for any other.
   void Set(const Settings& changes);
@@ -60,11 +73,11 @@ class Model {
   void Reset();
 
   // For a copy that goes on beside the model that it came from: a merge of the two then counts once
-  // what they share. It forgets the events that it remembered.
+  // what they share. So the labels that it has can no longer be revised, if it can merge.
   void Fork();
 
   // For a model that was restored from a backup, to go on in place of the one that it came from.
-  void Branch() { parts_.statistics.Branch(); }
+  void Branch() { statistics_.Branch(); }
 
   // In force for each class so far.
   [[nodiscard]] std::vector<double> Priors() const {
@@ -78,31 +91,39 @@ class Model {
   // The settings that a kind has.
   static std::vector<std::string> KeysOf(std::string_view kind);
 
-  // The state with the memory needs the memory's pages too.
-  enum class Extent : std::uint8_t { kWithMemory, kWithoutMemory };
-  [[nodiscard]] ModelState Save(Extent extent = Extent::kWithMemory) const;
+  // The state with the log needs the log's contents too.
+  enum class Extent : std::uint8_t { kWithLog, kWithoutLog };
+  [[nodiscard]] ModelState Save(Extent extent = Extent::kWithLog) const;
 
-  // As Memory's.
-  std::vector<Page> TakePages() { return parts_.memory.TakePages(); }
-  void Rewrite(std::uint64_t page) { parts_.memory.Rewrite(page); }
+  // To store a model, add its log's changes to what is stored. If it has changed in a way that the
+  // log does not hold, take a checkpoint first, and store the two together.
+  [[nodiscard]] bool needs_checkpoint() const { return needs_checkpoint_; }
+  ModelState Checkpoint();
+  void CompactLog() {
+    log_.Compact();
+    needs_checkpoint_ = true;
+  }
+  LogChanges TakeLogChanges() { return log_.TakeChanges(); }
 
   // As created, with the kind and every setting spelt out.
-  [[nodiscard]] const Spec& spec() const { return parts_.spec; }
-  [[nodiscard]] const Schema& schema() const { return parts_.schema; }
-  [[nodiscard]] const Policy& policy() const { return parts_.policy; }
-  [[nodiscard]] const Statistics& statistics() const { return parts_.statistics; }
+  [[nodiscard]] const Spec& spec() const { return spec_; }
+  [[nodiscard]] const Schema& schema() const { return schema_; }
+  [[nodiscard]] const Policy& policy() const { return policy_; }
+  [[nodiscard]] const Statistics& statistics() const { return statistics_; }
   [[nodiscard]] const Classifier& classifier() const { return statistics().all(); }
-  [[nodiscard]] const Memory& memory() const { return parts_.memory; }
-  [[nodiscard]] const Monitor& monitor() const { return parts_.monitor; }
-  [[nodiscard]] Traits traits() const { return parts_.traits(); }
-  [[nodiscard]] Cost cost() const { return parts_.CostAt(schema().shape()); }
+  [[nodiscard]] const EventLog& log() const { return log_; }
+  [[nodiscard]] const Monitor& monitor() const { return monitor_; }
+  [[nodiscard]] Traits traits() const;
+  [[nodiscard]] Cost cost() const { return CostAt(schema().shape()); }
+  [[nodiscard]] std::size_t memory_bytes() const;
   [[nodiscard]] Tables Describe() const;
 
  private:
   friend class ModelShare;
+  class Applier;
 
   void Build(const Spec& spec, Options& options);
-  Applied ApplyAsSpelt(const Batch& batch, Time now, const Sink& sink, Tape* tape);
+
   void LoadSchema(const ModelState& state);
   void CheckPolicy(const Policy& policy) const;
   void CheckFits(const Shape& shape) const;
@@ -110,7 +131,36 @@ class Model {
   // The settings after these changes to the policy, and that policy.
   [[nodiscard]] std::pair<Settings, Policy> Changed(const Settings& changes) const;
 
-  Parts parts_;
+  [[nodiscard]] Subject subject() {
+    return {schema_, policy_, monitor_, statistics_.all(), online_.get()};
+  }
+  [[nodiscard]] bool needs_stamps() const { return online_ || classifier().forgetting().any(); }
+  [[nodiscard]] Cost CostAt(const Shape& shape) const;
+
+  // Whether the model could afford this shape, with this many shards.
+  [[nodiscard]] bool Fits(const Shape& shape, std::size_t shards) const;
+
+  // upkeep.cc keeps the statistics, the schema and the log in agreement. None of these may be
+  // called while an Encoder is at work.
+  void ForEachTile(const Recollection& events, const std::function<void(const Tile&)>& visit);
+  void Settle(Recollections& evicted);
+  void Trim(double now);
+  void Evict(const Event& event, double now);
+  void Rebuild();
+  void Tidy();
+  void Regroup(const Places& classes, const std::vector<std::string>& names);
+
+  Spec spec_;
+  Schema schema_;
+  Policy policy_;
+  Quota quota_;
+  Timeline timeline_;
+  Statistics statistics_;
+  std::unique_ptr<OnlineClassifier> online_;  // Null for most kinds.
+  EventLog log_;
+  Monitor monitor_;
+  Forecaster forecaster_;
+  bool needs_checkpoint_ = true;
 };
 
 }  // namespace efda

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "base/options.h"
-#include "engine/memory/retention.h"
+#include "engine/log/retention.h"
 #include "feature/vocabulary.h"
 
 namespace efda {

@@ -1,20 +1,20 @@
-#include "engine/regrouping.h"
-
+// Renames, joins and drops the classes of a model.
 #include "base/error.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "engine/model.h"
 
 namespace efda {
 namespace {
 
-void Check(const Parts& model, const ClassChanges& changes) {
-  if (model.schema.numeric_label) throw Error(Cause::kInvalid, "this model's label is a number");
-  const std::set<std::string> named = model.policy.UnknownClasses({});
+void Check(const Model& model, const ClassChanges& changes) {
+  if (model.schema().numeric_label) throw Error(Cause::kInvalid, "this model's label is a number");
+  const std::set<std::string> named = model.policy().UnknownClasses({});
 
   for (const auto& [name, target] : changes.names) {
-    if (model.schema.classes().Find(name) == kNone) {
+    if (model.schema().classes().Find(name) == kNone) {
       throw Error(Cause::kNotFound, "the model has no class {}{}", Quoted(name),
-                  Hint(name, model.schema.classes().texts()));
+                  Hint(name, model.schema().classes().texts()));
     }
     if (const auto fault = TextFault(target)) {
       throw Error(Cause::kInvalid, "the class {} {}", Quoted(target), *fault);
@@ -27,7 +27,7 @@ void Check(const Parts& model, const ClassChanges& changes) {
 }
 
 // A class that is dropped takes its share of the weight with it.
-void Rename(Memory& memory, const Event& event, const ClassChanges& changes) {
+void Rename(EventLog& log, const Event& event, const ClassChanges& changes) {
   std::vector<Share> shares;
   double before = 0;
   double after = 0;
@@ -40,62 +40,61 @@ void Rename(Memory& memory, const Event& event, const ClassChanges& changes) {
     const auto twin = std::ranges::find(shares, target, &Share::name);
     (twin != shares.end() ? *twin : shares.emplace_back(Share{target})).share += share;
   }
-  if (shares.empty()) return memory.Forget(event);
+  if (shares.empty()) return log.Remove(event, event.received);
 
   for (Share& share : shares) share.share /= after;
   const std::string label = LabelOf(shares);
   Event changed = event;
   changed.label = label;
   changed.weight *= after / before;
-  memory.Relabel(event, changed);
+  log.Relabel(changed, event.received);
 }
 
-void RenameLabels(Memory& memory, const ClassChanges& changes) {
-  std::vector<Event> events;
+void RenameLabels(EventLog& log, const ClassChanges& changes) {
   for (const Event::State state : {Event::State::kLabelled, Event::State::kWaiting}) {
-    memory.ForEach(state, [&](const Event& event) {
+    log.ForEach(state, [&](const Event& event) {
       const auto is_changed = [&](const Share& share) {
         return changes.names.contains(share.name);
       };
-      if (std::ranges::any_of(SharesOf(event.label), is_changed)) events.push_back(event);
+      if (std::ranges::any_of(SharesOf(event.label), is_changed)) Rename(log, event, changes);
     });
   }
-  for (const Event& event : events) Rename(memory, event, changes);
 }
 
 }  // namespace
 
-bool ChangeClasses(Parts& model, const ClassChanges& changes) {
-  Check(model, changes);
+bool Model::ChangeClasses(const ClassChanges& changes) {
+  Check(*this, changes);
 
   Vocabulary names;
   Places classes;
   bool drops_settled = false;
-  for (const std::string& name : model.schema.classes().texts()) {
+  for (const std::string& name : schema_.classes().texts()) {
     const std::string& target = changes.Target(name);
     if (names.Find(target) != kNone && !changes.joins) {
       throw Error(Cause::kAlreadyExists, "there is a class {} already; merge the two instead",
                   Quoted(target));
     }
     if (!target.empty() && names.Find(target) == kNone) names.Add(target);
-    drops_settled |= target.empty() && model.statistics.HasSettled(classes.size());
+    drops_settled |= target.empty() && statistics_.HasSettled(classes.size());
     classes.push_back(names.Find(target));
   }
 
-  RenameLabels(model.memory, changes);
-  model.Regroup(classes, names.texts());
+  log_.Verify(classes.size());  // So that nothing throws half way.
+  RenameLabels(log_, changes);
+  statistics_.NoteRegrouping();
+  Regroup(classes, names.texts());
   if (names.size() == classes.size()) return true;
 
   // Its posteriors were of other classes.
-  model.monitor.scorecard.Clear();
-  const bool is_exact = model.statistics.all().traits().exact;
+  monitor_.scorecard.Clear();
+  const bool is_exact = statistics_.all().traits().exact;
   const bool drops = std::ranges::min(classes) < 0;
   if ((drops && is_exact) ||
-      model.statistics.NeedsRebuild(model.schema.shape(),
-                                    model.memory.count(Event::State::kLabelled))) {
-    model.Rebuild();
+      statistics_.NeedsRebuild(schema_.shape(), log_.count(Event::State::kLabelled))) {
+    Rebuild();
   }
-  return model.traits().exact && !drops_settled;
+  return traits().exact && !drops_settled;
 }
 
 }  // namespace efda

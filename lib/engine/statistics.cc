@@ -127,8 +127,7 @@ void Statistics::Rebuild(const Schema& schema,
   Classifier own = Copy(schema, *settled_);
   learn_remembered(own);
   Compose(schema, std::move(own));
-  erosion_ = 1;
-  unlearned_rows_ = 0;
+  ForgoRebuild();
 }
 
 void Statistics::Compose(const Schema& schema, Classifier own) {
@@ -184,6 +183,12 @@ void Statistics::Fork(const Schema& schema) {
   shards_.insert_or_assign(before.origin, Shard{before.version, std::move(mine)});
   own_ = make_();
   settled_.reset();
+}
+
+// Shards are much alike.
+std::size_t Statistics::bytes() const {
+  const std::size_t shard = shards_.empty() ? 0 : shards_.begin()->second.classifier.bytes();
+  return HeapBytes(all_, own_, settled_) + shards_.size() * shard;
 }
 
 std::vector<ShardName> Statistics::Names() const {

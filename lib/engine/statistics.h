@@ -66,6 +66,11 @@ class Statistics {
   [[nodiscard]] bool NeedsRebuild(const Shape& shape, std::size_t rows) const;
   void Rebuild(const Schema& schema, const std::function<void(Classifier&)>& learn_remembered);
 
+  void ForgoRebuild() {
+    erosion_ = 1;
+    unlearned_rows_ = 0;
+  }
+
   // Whether any row of class k is no longer remembered.
   [[nodiscard]] bool HasSettled(std::size_t k) const;
 
@@ -93,6 +98,8 @@ class Statistics {
   void Succeed(const Statistics& earlier) {
     name_ = {earlier.name_.origin, earlier.name_.version + 1};
   }
+
+  [[nodiscard]] std::size_t bytes() const;
 
   // The first name is its own.
   [[nodiscard]] std::vector<ShardName> Names() const;

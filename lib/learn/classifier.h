@@ -28,6 +28,9 @@ class Classifier {
   [[nodiscard]] Cost CostAt(const Shape& shape) const;
   [[nodiscard]] const Forgetting& forgetting() const { return forgetting_; }
 
+  // The heap memory that it holds now, which is cheap to ask. CostAt() has the worst case.
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(learners_, places_, names_, totals_); }
+
   // Makes room for the schema's features and levels.
   void Widen(const Schema& schema);
 

@@ -66,6 +66,9 @@ class Learner {
   [[nodiscard]] virtual Traits traits() const { return {}; }
   [[nodiscard]] virtual Cost CostAt(const Shape& shape) const = 0;
 
+  // The heap memory that it holds now.
+  [[nodiscard]] virtual std::size_t bytes() const = 0;
+
   // Makes room for the schema's features and levels, and for its first `classes` classes.
   virtual void Grow(const Schema& schema, std::size_t classes) = 0;
 

@@ -44,6 +44,8 @@ class MappedScorer final : public Scorer {
     return inner_->Deviate(row.With(map_(row.numbers)), k);
   }
 
+  [[nodiscard]] std::size_t bytes() const override { return HeapBytes(sources_, inner_); }
+
  private:
   Map map_;
   Places sources_;

@@ -18,7 +18,12 @@ class OnlineClassifier {
  public:
   virtual ~OnlineClassifier() = default;
 
+  // The worst case, for limits.
   [[nodiscard]] virtual Cost CostAt(const Shape& shape) const = 0;
+
+  // The heap memory that it holds now, which is cheap to ask. Scoring can raise it too, since what
+  // is derived is made on first use.
+  [[nodiscard]] virtual std::size_t bytes() const = 0;
 
   // The stream is cut into runs, which share their parameters. This is where the one that starts at
   // `first` must end at the latest.

@@ -34,6 +34,8 @@ class Predictor {
 
   [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t k) const;
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(priors_, scorers_); }
+
  private:
   void PosteriorsInFloat64(const Rows& rows, std::span<const double> log_priors,
                            View<float> probabilities) const;

@@ -7,6 +7,7 @@
 
 #include "feature/rows.h"
 #include "learn/table.h"
+#include "numeric/heap_bytes.h"
 #include "numeric/matrix.h"
 
 namespace efda {
@@ -48,6 +49,9 @@ struct Deviance {
 class Scorer {
  public:
   virtual ~Scorer() = default;
+
+  // The heap memory that it holds now. A table of tokens counts as its learner's.
+  [[nodiscard]] virtual std::size_t bytes() const = 0;
 
   // Adds log f(row | class) for its features, up to a term that is the same for every class.
   virtual void AddLogDensities(const Rows& rows, View<double> scores) const = 0;

@@ -43,6 +43,8 @@ class ScaledScorer final : public Scorer {
     return inner_->Deviate(row, k);
   }
 
+  [[nodiscard]] std::size_t bytes() const override { return HeapBytes(inner_); }
+
  private:
   std::unique_ptr<Scorer> inner_;
   double factor_;
@@ -172,6 +174,11 @@ class TunedLearner final : public Learner {
     weights_ = arrays.TakeNonNegative("tuning/weights", classes, 1);
     run_ = arrays.Take("tuning/run", 1, 2);
     losses_ = arrays.TakeNonNegative("tuning/losses", losses_.rows(), losses_.columns());
+  }
+
+  [[nodiscard]] std::size_t bytes() const override {
+    return HeapBytes(learner_, factors_, losses_, weights_, run_, trial_.learner, trial_.weights,
+                     trial_.scorers);
   }
 
  private:

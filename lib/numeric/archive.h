@@ -5,6 +5,7 @@
 #include <cmath>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
@@ -29,34 +30,79 @@ class Archive {
     return {direction_, arrays_, prefix_ + name + '/'};
   }
 
+  // Whether a part that may be left out is stored. `name` is one of its arrays.
+  [[nodiscard]] bool Includes(const std::string& name, bool is_in_use) const {
+    return loads() ? Has(name) : is_in_use;
+  }
+
   // For what was just loaded.
   void Require(bool is_possible) const {
-    if (is_possible || !loads()) return;
-    throw Error(Cause::kInvalid, "no events could give the statistics {}", prefix_);
+    if (!is_possible && loads()) Refuse();
   }
 
   template <typename T>
   void Field(const std::string& name, Grid<T>& grid, bool may_have_gaps = false) const {
-    if (!loads()) {
-      Matrix stored(grid.rows(), grid.columns());
-      std::ranges::transform(grid.values(), stored.values().begin(), ToStored<T>);
-      return arrays_.Put(prefix_ + name, std::move(stored));
-    }
+    if (!loads()) return Put<T>(name, grid.rows(), grid.columns(), grid.values());
 
-    Require(Has(name));
-    const Matrix& found = arrays_.all().at(prefix_ + name);
-    const Matrix stored = arrays_.Take(prefix_ + name, found.rows(), found.columns());
+    const Matrix stored = Take(name);
     grid = Grid<T>(stored.rows(), stored.columns());
-    std::ranges::transform(stored.values(), grid.values().begin(),
-                           [&](double value) { return FromStored<T>(value, may_have_gaps); });
+    Convert(stored, grid.values(), may_have_gaps);
   }
 
   template <typename T>
   void Field(const std::string& name, std::vector<T>& values) const {
-    Grid<T> row(1, values.size());
-    std::ranges::copy(values, row[0].begin());
-    Field(name, row);
-    values.assign(row.values().begin(), row.values().end());
+    if (!loads()) return Put<T>(name, 1, values.size(), values);
+
+    const Matrix stored = Take(name);
+    values.resize(stored.values().size());
+    Convert<T>(stored, values);
+  }
+
+  // For a matrix that is made only to be stored. It is not copied, and saving leaves it empty.
+  void Move(const std::string& name, Matrix& matrix, bool may_have_gaps = false) const {
+    if (loads()) {
+      matrix = Take(name);
+      return Convert(matrix, matrix.values(), may_have_gaps);
+    }
+    for (double& value : matrix.values()) value = ToStored(value);
+    arrays_.Put(prefix_ + name, std::exchange(matrix, {}));
+  }
+
+  // One number of each of the records, as one array. There must be as many as were saved.
+  template <typename Records, typename Record, typename T>
+  void Column(const std::string& name, Records& records, T Record::* field) const {
+    if (records.empty()) return;
+
+    std::vector<T> values(records.size());
+    std::ranges::transform(records, values.begin(), field);
+    Field(name, values);
+    Require(values.size() == records.size());
+    for (std::size_t i = 0; Record & record : records) record.*field = values[i++];
+  }
+
+  // The same for a vector of each, as their lengths and then all their values.
+  template <typename Records, typename Record, typename T>
+  void Column(const std::string& name, Records& records, std::vector<T> Record::* field) const {
+    if (records.empty()) return;
+
+    Indices lengths;
+    std::vector<T> values;
+    for (const Record& record : records) {
+      lengths.push_back((record.*field).size());
+      values.insert(values.end(), (record.*field).begin(), (record.*field).end());
+    }
+    Field(name + "/lengths", lengths);
+    Field(name + "/values", values);
+    if (!loads()) return;
+
+    Require(lengths.size() == records.size());
+    std::span<const T> rest = values;
+    for (std::size_t i = 0; Record & record : records) {
+      const std::size_t length = lengths[i++];
+      Require(length <= rest.size());
+      (record.*field).assign(rest.begin(), rest.first(length).end());
+      rest = rest.subspan(length);
+    }
   }
 
   // Numbers, flags and enumerations, as one array.
@@ -76,6 +122,30 @@ class Archive {
   }
 
  private:
+  [[noreturn]] void Refuse() const {
+    throw Error(Cause::kInvalid, "no events could give the statistics {}", prefix_);
+  }
+
+  template <typename T>
+  void Put(const std::string& name, std::size_t rows, std::size_t columns,
+           std::span<const T> values) const {
+    Matrix stored(rows, columns);
+    std::ranges::transform(values, stored.values().begin(), [](T x) { return ToStored(x); });
+    arrays_.Put(prefix_ + name, std::move(stored));
+  }
+
+  [[nodiscard]] Matrix Take(const std::string& name) const {
+    const auto found = arrays_.all().find(prefix_ + name);
+    Require(found != arrays_.all().end());
+    return arrays_.Take(prefix_ + name, found->second.rows(), found->second.columns());
+  }
+
+  template <typename T>
+  void Convert(const Matrix& stored, std::span<T> values, bool may_have_gaps = false) const {
+    std::ranges::transform(stored.values(), values.begin(),
+                           [&](double value) { return FromStored<T>(value, may_have_gaps); });
+  }
+
   template <typename T>
   static double ToStored(T field) {
     const auto value = static_cast<double>(field);

@@ -46,6 +46,10 @@ void AddScaled(float factor, ConstBlock source, Block target);
 void Affine(View<const float> weights, std::span<const float> biases, ConstBlock columns,
             Block result);
 
+// The same, for square weights that are 0 above the diagonal.
+void LowerAffine(View<const float> weights, std::span<const float> biases, ConstBlock columns,
+                 Block result);
+
 // Over the events: each row's weighted sum, and that of its squares.
 void WeightedSums(ConstBlock columns, std::span<const float> weights, std::span<double> sums,
                   std::span<double> squares);
@@ -100,9 +104,9 @@ struct Node {
 void FindLeaves(std::span<const Node> nodes, std::uint32_t root, ConstBlock columns,
                 std::span<std::uint32_t> leaves);
 
-// `shares` has a row of whole groups for each leaf, and `leaves` a row for each tree. Writes for
-// each event, in its row of `sums` and of `roots`, the sum of its leaves' shares and of their
-// roots.
+// `shares` has a row for each leaf, which is read on to the end of its last group, and `leaves` a
+// row for each tree. Writes for each event, in its row of `sums` and of `roots`, the sum of its
+// leaves' shares and of their roots.
 void SumLeaves(View<const float> shares, View<const std::uint32_t> leaves, View<float> sums,
                View<float> roots);
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "numeric/heap_bytes.h"
 #include "numeric/matrix.h"
 
 namespace efda {
@@ -30,6 +31,10 @@ class LinearForm {
   // The softmax of score + log prior, in float32. Returns the rows that need float64 instead.
   [[nodiscard]] Indices SinglePosteriors(ConstView rows, std::span<const double> log_priors,
                                          View<float> probabilities) const;
+
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(centre_, scale_, weights_, biases_, single_weights_);
+  }
 
  private:
   std::vector<double> centre_;

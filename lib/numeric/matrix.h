@@ -44,6 +44,7 @@ class Grid {
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t columns() const { return columns_; }
+  [[nodiscard]] std::size_t capacity() const { return values_.capacity(); }
   [[nodiscard]] std::span<T> values() { return {values_.data(), rows_ * columns_}; }
   [[nodiscard]] std::span<const T> values() const { return {values_.data(), rows_ * columns_}; }
 
@@ -68,6 +69,9 @@ class Grid {
     columns_ = columns;
     values_.resize(rows * columns);
   }
+
+  // Makes room for so many rows of the present width.
+  void Reserve(std::size_t rows) { values_.reserve(rows * columns_); }
 
   // Leaves no rows.
   void Clear() {

@@ -255,6 +255,11 @@ std::vector<ColumnSummary> Moments::Summaries() const {
   return summaries;
 }
 
+std::size_t Moments::bytes() const {
+  return HeapBytes(weights_, observed_, means_, scatter_, complete_, pairs_, completion_) +
+         HeapBytesOfAlike(class_scatters_);
+}
+
 void Moments::Save(const std::string& prefix, Arrays& arrays) const {
   arrays.Put(prefix + "weights", weights_);
   arrays.Put(prefix + "means", means_);

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "numeric/arrays.h"
+#include "numeric/heap_bytes.h"
 #include "numeric/kernels.h"
 #include "numeric/matrix.h"
 #include "stats/algebra.h"
@@ -85,6 +86,8 @@ class Moments {
 
   [[nodiscard]] std::vector<ColumnSummary> Summaries() const;
 
+  [[nodiscard]] std::size_t bytes() const;
+
   void Save(const std::string& prefix, Arrays& arrays) const;
 
   // Takes statistics of the present shape.
@@ -95,6 +98,10 @@ class Moments {
     Matrix scatter;
     std::vector<Matrix> class_scatters;
     Matrix shifts;
+
+    [[nodiscard]] std::size_t bytes() const {
+      return HeapBytes(scatter, shifts) + HeapBytesOfAlike(class_scatters);
+    }
   };
 
   void AddProducts(ConstView deviations, Labels labels, double sign);

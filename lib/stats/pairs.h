@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "numeric/arrays.h"
+#include "numeric/heap_bytes.h"
 #include "stats/algebra.h"
 
 namespace efda {
@@ -48,6 +49,10 @@ class Pairs {
 
   // Takes statistics of the present shape.
   void Load(const std::string& prefix, Arrays& arrays);
+
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytesOfAlike(means_) + HeapBytesOfAlike(sums_);
+  }
 
  private:
   void Share();

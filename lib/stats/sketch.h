@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "numeric/heap_bytes.h"
 #include "stats/moments.h"
 
 namespace efda {
@@ -41,6 +42,8 @@ class Sketch {
 
   void Save(const std::string& prefix, Arrays& arrays) const;
   void Load(const std::string& prefix, Arrays& arrays);
+
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(keys_) + HeapBytesOfAlike(cells_); }
 
  private:
   struct Cell {

@@ -1,1 +1,2 @@
-efda_library(store database.cc store.cc USES efda_base PkgConfig::xxhash SQLite::SQLite3)
+efda_library(store blob_folder.cc database.cc store.cc
+  USES efda_base PkgConfig::xxhash SQLite::SQLite3)

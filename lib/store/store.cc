@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -53,7 +54,8 @@ void Create(const Path& path) {
   {
     Database database(draft);
     database.AllowChanges();
-    database.Execute(fmt::format("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
+    database.Execute(fmt::format("PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL;"
+                                 "PRAGMA journal_mode = OFF;"
                                  "PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
                                  kApplicationId, kFormatVersion, kSchema)
                          .c_str());
@@ -73,7 +75,7 @@ Store::Store(const Path& path, const Reader& reader) : path_(path) {
   database_.emplace(path);
   database_->Execute("PRAGMA locking_mode = EXCLUSIVE");
   CheckFormat();
-  Read(reader);
+  ReadAll(reader);
   CheckMark();
 
   // A process that was killed between writing a commit and syncing it leaves one that was read here
@@ -83,7 +85,7 @@ Store::Store(const Path& path, const Reader& reader) : path_(path) {
   database_->AllowChanges();
   database_->Execute(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
-      "PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 67108864");
+      "PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 8388608");
   mark_.emplace(MarkPath(path), O_WRONLY | O_CREAT);
 }
 
@@ -108,7 +110,7 @@ void Store::CheckFormat() {
   if (check.Step() && check.Bytes(0) != "ok") throw Damaged(path_, Printable(check.Bytes(0)));
 }
 
-void Store::Read(const Reader& reader) {
+void Store::ReadAll(const Reader& reader) {
   Statement records(*database_, "SELECT key, checksum, body FROM records ORDER BY id");
   while (records.Step()) {
     const std::uint64_t checksum = Checksum(records.Bytes(0), records.Bytes(2));
@@ -150,13 +152,14 @@ void Store::WriteMark() const {
 
 void Store::Write(const std::vector<Change>& changes) {
   database_->Execute("BEGIN");
-  Statement drop(*database_, "DELETE FROM records WHERE key = ? RETURNING checksum");
+  Statement drop(*database_, "DELETE FROM records WHERE key >= ? AND key < ? RETURNING checksum");
   Statement add(*database_, "INSERT INTO records (key, checksum, body) VALUES (?, ?, ?)");
 
   std::uint64_t digest = digest_;
   for (const Change& change : changes) {
     if (change.clears) {
-      drop.With(change.key);
+      const std::string end = change.key + (change.is_prefix ? '\xff' : '\0');
+      drop.With(change.key, end);
       while (drop.Step()) digest -= std::bit_cast<std::uint64_t>(drop.Integer(0));
     }
     for (const std::string& record : change.added) {
@@ -179,7 +182,41 @@ void Store::Write(const std::vector<Change>& changes) {
   digest_ = digest;
 }
 
+// Gives the free pages back once they are most of the file. Those of replaced records are soon used
+// again, so it takes many more of them.
+void Store::Shrink(bool has_dropped_prefix) {
+  constexpr std::int64_t kFewPages = 16;
+  const std::int64_t free = database_->Integer("PRAGMA freelist_count");
+  if (free < kFewPages || 2 * free < database_->Integer("PRAGMA page_count")) return;
+  if (free < 256 * kFewPages && !has_dropped_prefix) return;
+
+  database_->Execute("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
+}
+
+void Store::Vacuum() {
+  const std::scoped_lock lock(mutex_);
+  try {
+    database_->Execute("PRAGMA auto_vacuum = INCREMENTAL; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
+  } catch (const Error&) {
+    database_->RollBack();
+  }
+}
+
+std::vector<std::string> Store::Read(std::string_view key) {
+  const std::scoped_lock lock(mutex_);
+  Statement records(*database_, "SELECT checksum, body FROM records WHERE key = ? ORDER BY id");
+  std::vector<std::string> bodies;
+  for (records.With(key); records.Step();) {
+    const std::string& body = bodies.emplace_back(records.Bytes(1));
+    if (Checksum(key, body) != std::bit_cast<std::uint64_t>(records.Integer(0))) {
+      throw Damaged(path_, "a checksum does not match");
+    }
+  }
+  return bodies;
+}
+
 void Store::Commit(const std::vector<Change>& changes) {
+  const std::scoped_lock lock(mutex_);
   try {
     Write(changes);
   } catch (const Error&) {
@@ -187,6 +224,12 @@ void Store::Commit(const std::vector<Change>& changes) {
     throw;
   }
   WriteMark();
+
+  try {
+    Shrink(std::ranges::any_of(changes, &Change::is_prefix));
+  } catch (const Error&) {
+    database_->RollBack();  // The commit stands.
+  }
 }
 
 }  // namespace efda::store

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,7 @@ struct Change {
   std::string key;
   bool clears = false;  // Drops the key's earlier records first.
   std::vector<std::string> added;
+  bool is_prefix = false;  // It clears every key that starts with this one.
 };
 
 class Store {
@@ -32,14 +34,22 @@ class Store {
   // On disk when it returns. If it throws, a later start finds all of the changes or none.
   void Commit(const std::vector<Change>& changes);
 
+  // A key's records, oldest first. From any thread; it waits for a commit that is under way.
+  std::vector<std::string> Read(std::string_view key);
+
+  // Makes a file of format 1 one that shrinks, if the disk has room for that.
+  void Vacuum();
+
  private:
   void CheckFormat();
-  void Read(const Reader& reader);
+  void ReadAll(const Reader& reader);
+  void Shrink(bool has_dropped_prefix);
   void CheckMark() const;
   void WriteMark() const;
   void Write(const std::vector<Change>& changes);
 
   Path path_;
+  std::mutex mutex_;
   std::optional<Database> database_;
   std::optional<File> mark_;
 

@@ -15,21 +15,21 @@ void PutFeatures(const std::vector<Named>& features, Features& target) {
   }
 }
 
-v1::MemorySummary Summarise(const Memory& memory) {
+v1::MemorySummary Summarise(const EventLog& log) {
   using State = Event::State;
   const auto evicted = [&](State state) {
-    return memory.state().evicted.at(static_cast<std::size_t>(state));
+    return log.state().evicted.at(static_cast<std::size_t>(state));
   };
 
   v1::MemorySummary summary;
-  summary.set_pending(memory.count(State::kPending));
-  summary.set_labelled(memory.count(State::kLabelled));
-  summary.set_waiting(memory.count(State::kWaiting));
-  summary.set_bytes(memory.bytes());
-  if (const auto oldest = memory.Oldest(State::kPending))
-    summary.set_oldest_pending_unix_seconds(oldest->received);
-  if (const auto oldest = memory.Oldest(State::kLabelled))
-    summary.set_oldest_labelled_unix_seconds(oldest->received);
+  summary.set_pending(log.count(State::kPending));
+  summary.set_labelled(log.count(State::kLabelled));
+  summary.set_waiting(log.count(State::kWaiting));
+  summary.set_bytes(log.bytes());
+  if (const auto oldest = log.Oldest(State::kPending))
+    summary.set_oldest_pending_unix_seconds(*oldest);
+  if (const auto oldest = log.Oldest(State::kLabelled))
+    summary.set_oldest_labelled_unix_seconds(*oldest);
   summary.set_evicted_pending(evicted(State::kPending));
   summary.set_evicted_labelled(evicted(State::kLabelled));
   summary.set_expired_labels(evicted(State::kWaiting));
@@ -81,7 +81,7 @@ void Recount(const Model& model, v1::ModelSummary& summary) {
   summary.set_memory_bytes(static_cast<std::uint64_t>(model.cost().bytes));
   summary.set_dropped_categories(model.schema().dropped_categories);
   summary.set_holds_rows(model.traits().holds_rows);
-  *summary.mutable_remembered() = Summarise(model.memory());
+  *summary.mutable_remembered() = Summarise(model.log());
   summary.set_exact(model.traits().exact);
   summary.set_shards(static_cast<std::uint32_t>(model.statistics().shards().size()));
   summary.set_drift_alarms(model.monitor().drift.alarms());

@@ -77,6 +77,26 @@ void Parse(std::string_view bytes, pb::Message& message) {
   }
 }
 
+void ParseHeading(std::string_view bytes, v1::Events& heading) {
+  CheckSize(bytes.size());
+  pb::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                 static_cast<int>(bytes.size()));
+  thread_local std::string kept;
+  kept.clear();
+  std::size_t start = 0;
+  for (std::uint32_t tag = 0; (tag = input.ReadTag()) != 0 && Format::SkipField(&input, tag);) {
+    const int field = Format::GetTagFieldNumber(tag);
+    const auto end = static_cast<std::size_t>(input.CurrentPosition());
+    if (field == v1::Events::kModelFieldNumber || field == v1::Events::kOriginFieldNumber ||
+        field == v1::Events::kRowsFieldNumber) {
+      kept += bytes.substr(start, end - start);
+    }
+    start = end;
+  }
+  if (bytes.empty() || start < bytes.size() || !heading.ParseFromString(kept))
+    Parse(bytes, heading);
+}
+
 void RejectUnknownFields(const pb::Message& message) {
   const pb::UnknownFieldSet& unknown = message.GetReflection()->GetUnknownFields(message);
   if (unknown.empty()) return;

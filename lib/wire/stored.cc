@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "efda/v1/stored.pb.h"
+#include "engine/log/bytes.h"
 #include "wire/events.h"
 #include "wire/models.h"
 
@@ -13,19 +14,34 @@ namespace {
 
 using StoredArrays = google::protobuf::RepeatedPtrField<v1::StoredModel::Array>;
 
-void PutArrays(const Arrays& arrays, StoredArrays& target) {
-  for (const auto& [name, matrix] : arrays.all()) {
-    v1::StoredModel::Array& array = *target.Add();
-    array.set_name(name);
-    array.set_rows(static_cast<std::uint32_t>(matrix.rows()));
-    array.set_columns(static_cast<std::uint32_t>(matrix.columns()));
-    array.mutable_values()->Add(matrix.values().begin(), matrix.values().end());
+// Of a field with a length.
+void PutTag(int field, std::size_t size, std::string& encoded) {
+  bytes::PutCount(static_cast<std::uint64_t>(field) << 3 | 2, encoded);
+  bytes::PutCount(size, encoded);
+}
+
+// Appends each as a field of its own and then frees it, so that a large model is not copied twice.
+void AppendArrays(Arrays arrays, int field, std::string& encoded) {
+  arrays.Trust();
+  while (!arrays.all().empty()) {
+    const auto& [name, first] = *arrays.all().begin();
+    v1::StoredModel::Array heading;
+    heading.set_name(name);
+    heading.set_rows(static_cast<std::uint32_t>(first.rows()));
+    heading.set_columns(static_cast<std::uint32_t>(first.columns()));
+    const Matrix matrix = arrays.Take(heading.name(), heading.rows(), heading.columns());
+
+    const std::string_view values = bytes::Of(std::span(matrix.values()));
+    std::string start = heading.SerializeAsString();
+    PutTag(v1::StoredModel::Array::kValuesFieldNumber, values.size(), start);
+    PutTag(field, start.size() + values.size(), encoded);
+    encoded.append(start).append(values);
   }
 }
 
-Arrays DecodeArrays(const StoredArrays& stored) {
+Arrays DecodeArrays(StoredArrays& stored) {
   Arrays arrays;
-  for (const v1::StoredModel::Array& array : stored) {
+  for (v1::StoredModel::Array& array : stored) {
     if (std::size_t{array.rows()} * array.columns() !=
         static_cast<std::size_t>(array.values_size())) {
       throw Error(Cause::kInvalid, "the statistics {} have the wrong size", Quoted(array.name()));
@@ -33,14 +49,19 @@ Arrays DecodeArrays(const StoredArrays& stored) {
     Matrix matrix(array.rows(), array.columns());
     std::ranges::copy(array.values(), matrix.values().begin());
     arrays.Put(array.name(), std::move(matrix));
+    google::protobuf::RepeatedField<double>().Swap(array.mutable_values());
   }
   return arrays;
 }
 
-void PutMemory(const MemoryState& memory, v1::StoredModel::Memory& target) {
-  target.set_next_serial(memory.next_serial);
-  target.mutable_evicted()->Add(memory.evicted.begin(), memory.evicted.end());
-  for (const auto& [number, layout] : memory.layouts) {
+void PutLog(const LogState& log, v1::StoredModel::Log& target) {
+  target.set_next_serial(log.next_serial);
+  target.set_begin(log.begin);
+  target.set_labelled_begin(log.labelled_begin);
+  target.set_latest_time(log.latest_time);
+  target.set_lateness(log.lateness);
+  target.mutable_evicted()->Add(log.evicted.begin(), log.evicted.end());
+  for (const auto& [number, layout] : log.layouts) {
     const Columns& columns = layout.columns;
     v1::StoredModel::Layout& entry = *target.add_layouts();
     entry.set_number(number);
@@ -54,13 +75,17 @@ void PutMemory(const MemoryState& memory, v1::StoredModel::Memory& target) {
   }
 }
 
-MemoryState DecodeMemory(const v1::StoredModel::Memory& stored) {
-  MemoryState memory{.next_serial = stored.next_serial()};
+LogState DecodeLog(const v1::StoredModel::Log& stored) {
+  LogState log{.next_serial = stored.next_serial(),
+               .begin = stored.begin(),
+               .labelled_begin = stored.labelled_begin(),
+               .lateness = stored.lateness()};
+  if (stored.has_latest_time()) log.latest_time = stored.latest_time();
   std::copy_n(stored.evicted().begin(),
-              std::min<std::size_t>(stored.evicted_size(), memory.evicted.size()),
-              memory.evicted.begin());
+              std::min<std::size_t>(stored.evicted_size(), log.evicted.size()),
+              log.evicted.begin());
   for (const v1::StoredModel::Layout& entry : stored.layouts()) {
-    Layout& layout = memory.layouts[entry.number()];
+    Layout& layout = log.layouts[entry.number()];
     layout.columns = {{entry.numbers().begin(), entry.numbers().end()},
                       {entry.categories().begin(), entry.categories().end()},
                       entry.float32()};
@@ -69,13 +94,13 @@ MemoryState DecodeMemory(const v1::StoredModel::Memory& stored) {
     if (entry.classes_have_moved())
       layout.classes.emplace(entry.classes().begin(), entry.classes().end());
   }
-  return memory;
+  return log;
 }
 
 }  // namespace
 
-std::string EncodeState(const NamedState& model) {
-  const ModelState& state = model.state;
+std::string EncodeState(NamedState model) {
+  ModelState& state = model.state;
   v1::StoredModel stored;
   stored.set_name(model.name);
   stored.set_records(model.records);
@@ -95,19 +120,26 @@ std::string EncodeState(const NamedState& model) {
     shard.set_origin(origin);
     shard.set_version(version);
   }
-  PutArrays(state.statistics, *stored.mutable_statistics());
-  PutArrays(state.monitor, *stored.mutable_monitor());
-  if (state.memory) PutMemory(*state.memory, *stored.mutable_memory());
-  return stored.SerializeAsString();
+
+  if (state.log) PutLog(*state.log, *stored.mutable_log());
+
+  constexpr std::size_t kHeadingBytes = 128;
+  std::string encoded = stored.SerializeAsString();
+  encoded.reserve(encoded.size() + state.statistics.bytes() + state.monitor.bytes() +
+                  kHeadingBytes * (state.statistics.all().size() + state.monitor.all().size()));
+  AppendArrays(std::move(state.statistics), v1::StoredModel::kStatisticsFieldNumber, encoded);
+  AppendArrays(std::move(state.monitor), v1::StoredModel::kMonitorFieldNumber, encoded);
+  return encoded;
 }
 
-NamedState DecodeState(std::string_view bytes) {
+NamedState DecodeState(std::string bytes) {
   v1::StoredModel stored;
   if (bytes.size() > std::numeric_limits<int>::max() ||
       !stored.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
     throw Error(Cause::kInvalid, "a model cannot be decoded");
   }
 
+  std::string().swap(bytes);
   ModelState state{.spec = Decode(stored.spec()),
                    .later_features = Decode(stored.later_features()),
                    .classes = {stored.classes().begin(), stored.classes().end()},
@@ -115,15 +147,15 @@ NamedState DecodeState(std::string_view bytes) {
                    .closed = stored.closed(),
                    .infers_types = stored.infers_types(),
                    .dropped_categories = stored.dropped_categories(),
-                   .statistics = DecodeArrays(stored.statistics()),
-                   .monitor = DecodeArrays(stored.monitor())};
+                   .statistics = DecodeArrays(*stored.mutable_statistics()),
+                   .monitor = DecodeArrays(*stored.mutable_monitor())};
   for (const v1::StoredModel::Levels& column : stored.levels()) {
     state.levels.emplace_back(column.levels().begin(), column.levels().end());
   }
   for (const v1::StoredModel::Shard& shard : stored.shards()) {
     state.shards.push_back({shard.origin(), shard.version()});
   }
-  if (stored.has_memory()) state.memory = DecodeMemory(stored.memory());
+  if (stored.has_log()) state.log = DecodeLog(stored.log());
   return {stored.name(), std::move(state), stored.records()};
 }
 

@@ -11,12 +11,12 @@ namespace efda::wire {
 struct NamedState {
   std::string name;
   ModelState state;
-  std::size_t records = 0;  // In a model file: how many of its memory's follow it.
+  std::size_t records = 0;  // In a model file: how many of its log's follow it.
 };
 
-std::string EncodeState(const NamedState& model);
+std::string EncodeState(NamedState model);
 
 // Throws if the bytes are none.
-NamedState DecodeState(std::string_view bytes);
+NamedState DecodeState(std::string bytes);
 
 }  // namespace efda::wire

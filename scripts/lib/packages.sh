@@ -12,6 +12,10 @@ BUILD_PACKAGES=(
   libzmq3-dev nlohmann-json3-dev zlib1g-dev
 )
 
+# The tests of a clock that jumps preload it.
+# shellcheck disable=SC2034
+CLOCK_PACKAGES=(libfaketime)
+
 # shellcheck disable=SC2034
 DEBIAN_PACKAGING_PACKAGES=(dpkg-dev file)
 

@@ -78,7 +78,7 @@ class Drifting {
       std::array odds{1.0, 1.0, 1.0};
       for (std::size_t j = 0; j < Concept::kFeatures; ++j) {
         const double x = now_.means[k][j] + normal_(random_);
-        const bool is_gap = std::bernoulli_distribution(now_.gaps)(random_);
+        const bool is_gap = std::bernoulli_distribution(std::max(now_.gaps, 0.0))(random_);
         row.push_back(is_gap ? NAN : x * now_.units[j]);
         for (std::size_t other = 0; other < 3 && !is_gap; ++other) {
           odds.at(other) *= std::exp(-std::pow(x - now_.means[other][j], 2) / 2);

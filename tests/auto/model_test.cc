@@ -168,7 +168,7 @@ TEST(Auto, ATamperedArrayIsRefusedOrHarmless) {
   for (const Batch& batch : {MixedBatch(60), WithIds(Persistent(420))}) {
     Model original = Trained(kAuto, batch.Slice(0, batch.rows - 20));
     Stream(original, Unlabelled(batch.Slice(batch.rows - 20, 1)));
-    const ModelState state = original.Save(Model::Extent::kWithoutMemory);
+    const ModelState state = original.Save(Model::Extent::kWithoutLog);
     std::size_t refused = 0;
 
     for (const auto part : {&ModelState::statistics, &ModelState::monitor}) {

@@ -197,7 +197,7 @@ TEST(TokenTable, NewTokensAlwaysGetInAndRareOldOnesGiveWay) {
     use(key);
     if (key % 100 == 0) use(0);
     if (key < 50) use(1);
-    ASSERT_LE(table.bytes(), 100'000);
+    ASSERT_LE(table.nominal_bytes(), 100'000);
   }
 
   EXPECT_EQ(*table.Find(0), kKeys / 100);

@@ -13,7 +13,7 @@ from pathlib import Path
 import method
 from cell import KINDS, OPERATIONS, ROWS, Failure, Shape
 from report import Printer, Target
-from sections import contests, cuts, growth, headline, isolation, kafka, latency, logs, streams
+from sections import contests, cuts, growth, headline, isolation, kafka, latency, logs, scale, streams
 from sections.plan import Findings, Plan
 from servers import efdad
 from ways.catalogue import INTERFACES
@@ -43,6 +43,8 @@ ON_REQUEST: dict[str, Section] = {
     "accuracy": streams.accuracy,
     "logs": logs.logs,
     "clicks": logs.clicks,
+    "pending": scale.pending,
+    "customers": scale.customers,
     "kafka-cost": kafka.cost,
     "kafka-scaling": kafka.scaling,
     "kafka-upkeep": kafka.upkeep,
@@ -67,7 +69,7 @@ def glossary() -> str:
     ]
     methods = (
         str(module.__doc__).strip()
-        for module in (method, headline, latency, isolation, growth, streams, logs)
+        for module in (method, headline, latency, isolation, growth, scale, streams, logs)
     )
     return "\n\n".join([*paragraphs, *methods])
 

@@ -69,7 +69,7 @@ class Daemon:
         return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
 
     def stored_megabytes(self) -> float:
-        return sum(file.stat().st_size for file in Path(self.state_dir).iterdir()) / 1e6
+        return sum(file.stat().st_size for file in Path(self.state_dir).rglob("*")) / 1e6
 
 
 @contextmanager

@@ -91,7 +91,7 @@ class RawProducer:
 
 
 class LateProducer(RawProducer):
-    """Sends events with ids, and then their labels. The ids alone keep them from counting twice."""
+    """Sends events, then wrong labels and corrections. The ids alone keep them from counting twice."""
 
     def check_progress(self, held):
         pass
@@ -100,7 +100,7 @@ class LateProducer(RawProducer):
         ids = range(first, first + count)
         numbers = [rows_of(self.model, row, 1)[0] for row in ids]  # The same in any batch.
         self.control.send(learn={"events": raw.events(numbers, ids=ids, model=self.model)})
-        labels = raw.late_labels(ids, ["raw"] * count, model=self.model)
+        labels = raw.late_labels([*ids, *ids], ["cli"] * count + ["raw"] * count, model=self.model)
         self.control.send(id=first + count, learn={"events": labels})
         self.pending += 2
 

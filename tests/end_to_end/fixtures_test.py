@@ -6,6 +6,7 @@ of the same models; and what they said then. fixtures/__init__.py says how to ad
 
 import gzip
 import json
+import math
 import signal
 
 import numpy as np
@@ -21,7 +22,7 @@ def events(rows, seed, labelled=True):
     numbers, labels = blobs(rows, features=3, classes=3, seed=seed)
     numbers[::7, 1] = np.nan
     ids = [f"{seed}/{row}" for row in range(rows)]
-    wear = np.exp(numbers[:, 0] / 3)
+    wear = [math.exp(x / 3) for x in numbers[:, 0]]  # NumPy's last digit depends on the processor.
     colour = np.array(["red", "green"])[(numbers[:, 2] > 1).astype(int)]
     return csv(numbers, labels if labelled else None, wear=wear, colour=colour, id=ids)
 

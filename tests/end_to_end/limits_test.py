@@ -71,12 +71,12 @@ def test_reply_probabilities(control):
 
 
 def test_models(daemon, control):
-    replies = call_all(control, [{"create": {"model": f"m{i}"}} for i in range(4097)])
+    replies = call_all(control, [{"create": {"model": f"m{i}"}} for i in range(100_001)])
     assert all(reply.HasField("done") for reply in replies[:-1])
     assert raw.cause(replies[-1].error) == "limit"
 
     daemon.efda("delete", "m0")
-    daemon.efda("create", "m4096")
+    daemon.efda("create", "m100000")
 
 
 def test_features(daemon, control):

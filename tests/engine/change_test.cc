@@ -139,7 +139,7 @@ TEST(Forgetting, WeightsRiseAgainWhenTheLatestEventIsRetracted) {
     Stream(model, batch, kNow);
     for (const std::size_t left : {399, 350, 340, 339, 3}) {
       Batch retraction{.retracts = true};
-      for (std::size_t row = left; row < model.memory().size(); ++row, ++retraction.rows) {
+      for (std::size_t row = left; row < model.log().size(); ++row, ++retraction.rows) {
         retraction.ids.Add(batch.ids[row]);
       }
       ASSERT_EQ(model.Apply(retraction, kNow, nullptr).retracted, retraction.rows);

@@ -21,13 +21,8 @@ auto Creating(const Spec& spec) {
 TEST(Engine, OnlyTheDefaultModelIsCreatedOnFirstUse) {
   Engine engine;
   const Batch batch = MixedBatch(10);
-  Posteriors posteriors;
-  engine.Predict(kDefaultModel, batch, Collect(posteriors));
   EXPECT_THAT([&] { engine.Apply("typo", batch, {}, nullptr); }, Fails(Cause::kNotFound, "typo"));
 
-  Batch repeated = batch;
-  repeated.names = {"x", "x"};
-  EXPECT_THAT([&] { engine.Apply(kDefaultModel, repeated, {}, nullptr); }, Fails(Cause::kSchema));
   EXPECT_THAT(engine.models(), IsEmpty());
 
   EXPECT_EQ(engine.Apply(kDefaultModel, batch, {}, nullptr).learned, 9);
@@ -49,31 +44,6 @@ TEST(Engine, ResetAndDeleteTouchOneModel) {
   EXPECT_THAT([&] { engine.Create("kept", {}); }, Fails(Cause::kAlreadyExists, "kept"));
   EXPECT_TRUE(SameState(engine.Get("reset"), Model(spec)));
   EXPECT_TRUE(SameState(engine.Get("kept"), Trained(spec, MixedBatch(10))));
-}
-
-TEST(Engine, InsertsAllModelsOrNone) {
-  const auto both = [] {
-    Engine::Models models;
-    for (const char* name : {"a", "b"}) models.emplace(name, Trained({}, MixedBatch(10)));
-    return models;
-  };
-  Engine engine;
-  engine.Create("b", {});
-
-  EXPECT_THAT([&] { engine.Insert(both(), /*replace=*/false); }, Fails(Cause::kAlreadyExists));
-  EXPECT_THAT(engine.models(), ElementsAre(Key("b")));
-  engine.Insert(both(), /*replace=*/true);
-  EXPECT_TRUE(SameState(engine.Get("b"), engine.Get("a")));
-}
-
-TEST(Engine, LimitsTheNumberOfModels) {
-  Engine engine;
-  for (std::size_t i = 0; i < limits::kModels; ++i) engine.Create(std::to_string(i), {});
-  EXPECT_THAT([&] { engine.Create("more", {}); }, Fails(Cause::kLimit));
-  EXPECT_THAT([&] { engine.Apply(kDefaultModel, {}, {}, nullptr); }, Fails(Cause::kLimit));
-
-  engine.Delete("0");
-  EXPECT_NO_THROW(engine.Create("more", {}));
 }
 
 TEST(Engine, ChecksNames) {

@@ -126,14 +126,14 @@ class Site {
 
     const std::string label = std::exchange(row.label, "");
     Send({row});
-    if (model.memory().Has(row.id)) rows.back().label = label;
+    if (model.log().Has(row.id)) rows.back().label = label;
   }
 
   Row* AnyRemembered() {
     Row* row = rows.empty()
                    ? nullptr
                    : &rows[rows.size() - 1 - Below(std::min<std::size_t>(rows.size(), 150))];
-    return row != nullptr && model.memory().Has(row->id) ? row : nullptr;
+    return row != nullptr && model.log().Has(row->id) ? row : nullptr;
   }
 
   // Now and then under a misspelt class, which a later correction may empty.
@@ -163,7 +163,7 @@ class Site {
     Row row = Named(Draw());
     row.values[Below(kFeatures)] = std::pow(10, Below(13)) * (Below(2) == 0 ? 1 : -1);
     Send({row});
-    if (model.memory().Has(row.id)) return Retract(row.id);
+    if (model.log().Has(row.id)) return Retract(row.id);
     ADD_FAILURE() << "the memory has no room for a labelled event";
   }
 
@@ -273,7 +273,7 @@ TEST_P(SharedHistory, EqualsOnePassOverAllSites) {
     for (int step = 0; step < 150; ++step) {
       Site& site = sites[random() % sites.size()];
       site.Step();
-      if (random() % 8 == 0) exports.push_back(site.model.Save(Model::Extent::kWithoutMemory));
+      if (random() % 8 == 0) exports.push_back(site.model.Save(Model::Extent::kWithoutLog));
       if (random() % 8 == 0 && !exports.empty())
         site.model.Merge(Model(exports[random() % exports.size()]));
     }

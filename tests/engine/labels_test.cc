@@ -155,7 +155,7 @@ TEST_P(Revising, RetractingEverythingLeavesAnEmptyModelThatLearnsAgain) {
 
 TEST_P(Revising, EvictedEventsStayLearned) {
   Model model = Trained(Fresh({{"memory_events", "10"}}), events_);
-  EXPECT_EQ(model.memory().size(), 10);
+  EXPECT_EQ(model.log().size(), 10);
   EXPECT_THAT(Apply(model, RetractionOf({"e0"})).refusals,
               ElementsAre(Field(&Refusal::cause, Cause::kNotFound)));
 
@@ -210,7 +210,7 @@ TEST_F(Ids, ALabelWaitsForItsEvent) {
   EXPECT_EQ(Apply(model_, One("a", 1e200)).refusals.size(), 1);
   EXPECT_EQ(Apply(model_, One("a", 1)).learned, 1);
   EXPECT_THAT(model_.schema().classes().texts(), ElementsAre("y"));
-  EXPECT_EQ(model_.memory().count(State::kWaiting), 1);
+  EXPECT_EQ(model_.log().count(State::kWaiting), 1);
 }
 
 TEST_F(Ids, ARowWithoutValuesIsALabel) {
@@ -249,11 +249,11 @@ TEST_F(Ids, LabelledEventsAreEvictedBeforePendingOnes) {
        {One("a", 1), One("b", 2, "x"), One("c", 3, "x"), One("d", 4), One("e", 5)}) {
     Apply(model_, event);
   }
-  EXPECT_EQ(model_.memory().count(State::kPending), 3);
+  EXPECT_EQ(model_.log().count(State::kPending), 3);
 
   Apply(model_, One("f", 6));
-  EXPECT_FALSE(model_.memory().Has("a"));
-  EXPECT_THAT(model_.memory().state().evicted, ElementsAre(1, 2, 0));
+  EXPECT_FALSE(model_.log().Has("a"));
+  EXPECT_THAT(model_.log().state().evicted, ElementsAre(1, 2, 0));
 }
 
 TEST_F(Ids, OldEventsAndLabelsExpire) {
@@ -263,7 +263,7 @@ TEST_F(Ids, OldEventsAndLabelsExpire) {
   EXPECT_FALSE(model_.Expire(59min));
   EXPECT_THAT(Apply(model_, LabelsOf({"a"}, {"x"}), 61min).waiting, ElementsAre(0));
   EXPECT_TRUE(model_.Expire(91min));
-  EXPECT_THAT(model_.memory().state().evicted, ElementsAre(1, 0, 1));
+  EXPECT_THAT(model_.log().state().evicted, ElementsAre(1, 0, 1));
 }
 
 TEST_F(Ids, MemoryAndStorageStayBoundedUnderIdsThatAreNeverLabelled) {
@@ -273,11 +273,11 @@ TEST_F(Ids, MemoryAndStorageStayBoundedUnderIdsThatAreNeverLabelled) {
   for (int round = 0; round < 100; ++round) {
     Apply(model_, WithIds(Unlabelled(population.Draw(700)), fmt::format("{}/", round)));
     disk.Store(model_);
-    ASSERT_LE(model_.memory().bytes(), 1 << 20);
-    ASSERT_LE(disk.page_bytes(), 1 << 20);
+    ASSERT_LE(model_.log().bytes(), 1 << 20);
+    ASSERT_LE(disk.log_bytes(), 1 << 20);
   }
-  EXPECT_EQ(model_.memory().size() + model_.memory().state().evicted[0], 70'000);
-  EXPECT_EQ(disk.Load().memory().size(), model_.memory().size());
+  EXPECT_EQ(model_.log().size() + model_.log().state().evicted[0], 70'000);
+  EXPECT_EQ(disk.Load().log().size(), model_.log().size());
 }
 
 }  // namespace

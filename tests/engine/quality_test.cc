@@ -53,18 +53,16 @@ TEST(Metrics, ACrashDoesNotChangeWhatWasServed) {
   disk.Store(model);
 
   const Batch batch = population.Draw(100);
-  Tape tape;
-  model.Apply(batch, {}, [](const Scored&) {}, &tape);
-  tape.replays = true;
-  Model recovered = disk.Load();
-  recovered.Apply(batch, {}, [](const Scored&) {}, &tape);
+  model.Apply(batch, {}, [](const Scored&) {}, {.logs_all = true});
+  ASSERT_TRUE(disk.StoreLog(model));
+  const Model recovered = disk.Load();
   EXPECT_EQ(recovered.monitor().scorecard.overall().Loss(),
             model.monitor().scorecard.overall().Loss());
   EXPECT_EQ(recovered.monitor().scorecard.Recent().Loss(),
             model.monitor().scorecard.Recent().Loss());
 }
 
-// With a tape, each event is judged by itself.
+// When it is logged, each event is judged by itself.
 TEST(Metrics, ARunIsJudgedAsItsEventsAre) {
   for (const std::size_t classes : {2, 5, 40}) {
     for (const Settings& settings : {Settings(), Settings{{"abstain_below", "0.6"}}}) {
@@ -74,9 +72,8 @@ TEST(Metrics, ARunIsJudgedAsItsEventsAre) {
 
       Model by_run(Spec{"lda", {}, settings});
       Model by_event(Spec{"lda", {}, settings});
-      Tape tape;
       by_run.Apply(batch, {}, [](const Scored&) {});
-      by_event.Apply(batch, {}, [](const Scored&) {}, &tape);
+      by_event.Apply(batch, {}, [](const Scored&) {}, {.logs_all = true});
 
       Arrays arrays;
       Arrays expected;

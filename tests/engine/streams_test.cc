@@ -281,7 +281,7 @@ TEST_P(Streams, AStateWhosePartsDisagreeIsRefused) {
 
   const Model model = Trained(With(), MixedBatch(50));
   for (const auto change : changes) {
-    ModelState state = model.Save(Model::Extent::kWithoutMemory);
+    ModelState state = model.Save(Model::Extent::kWithoutLog);
     change(state);
     EXPECT_THAT([&] { const Model loaded(state); }, Fails(Cause::kInvalid));
   }

@@ -3,7 +3,7 @@ add_custom_target(fuzzers)
 
 foreach(name model_file wire)
   add_library(${name}_target OBJECT ${name}.cc)
-  target_link_libraries(${name}_target PUBLIC efda_samples efda_wire)
+  target_link_libraries(${name}_target PUBLIC efda_daemon_core efda_samples)
 
   add_executable(${name}_seeds seeds.cc)
   target_link_libraries(${name}_seeds PRIVATE ${name}_target)

@@ -1,9 +1,8 @@
 // A model file, as it is and with its sizes and checksums put right. What loads must work.
-#include "wire/model_file.h"
+#include "testing/model_files.h"
 
 #include <cstring>
 
-#include <absl/strings/str_join.h>
 #include <xxhash.h>
 
 #include "fuzz/target.h"
@@ -49,9 +48,9 @@ void Use(Model& model) {
 }
 
 void Run(const std::string& file) {
-  Engine::Models models;
+  std::map<std::string, Model> models;
   try {
-    models = wire::DecodeModelFile(file).models;
+    models = ModelsIn(file);
   } catch (const Error&) {
     return;
   }
@@ -63,11 +62,9 @@ void Run(const std::string& file) {
 std::vector<std::string> Seeds() {
   std::vector<std::string> seeds;
   for (const auto& [spec, batch] : Examples()) {
-    Engine engine;
-    engine.Create("m", spec);
-    engine.Apply("m", batch, {}, CheckPosteriors);
-    seeds.push_back(absl::StrJoin(
-        wire::EncodeModelFile({{"m", &engine.Get("m")}}, Model::Extent::kWithMemory), ""));
+    Model model(spec);
+    model.Apply(WithIds(batch), {}, CheckPosteriors);
+    seeds.push_back(BackupOf({{"m", &model}}));
     Require(Repaired(seeds.back()) == seeds.back(), "the repair knows the file's layout");
   }
   return seeds;

@@ -40,14 +40,10 @@ inline void CheckPosteriors(const Scored& scored) {
 
 // As after a restart.
 inline Model Reloaded(const Model& model) {
-  StoredEvents events;
-  for (const std::uint64_t number : model.memory().PageNumbers()) {
-    for (const std::string& record : model.memory().WholePage(number).records) events.Add(record);
-  }
   ModelState state = wire::DecodeState(wire::EncodeState({"", model.Save()})).state;
   state.statistics.Trust();
   state.monitor.Trust();
-  return Model(std::move(state), std::move(events));
+  return Model(std::move(state), model.log().Contents());
 }
 
 struct Example {

@@ -1,11 +1,12 @@
-// A series of messages for one engine, each read both as a Request and as Events.
+// A series of messages for the daemon, each sent both as a request and on the feed.
 #include <absl/strings/str_split.h>
+#include <spdlog/spdlog.h>
 
-#include "engine/engine.h"
 #include "fuzz/target.h"
+#include "testing/folder.h"
+#include "testing/in_process.h"
 #include "wire/events.h"
 #include "wire/models.h"
-#include "wire/parse.h"
 #include "wire/posteriors.h"
 
 namespace efda::test {
@@ -13,81 +14,46 @@ namespace {
 
 constexpr const char* kSeparator = "<NEXT>";
 
-void Score(Engine& engine, v1::Events& events, bool learns) {
-  Batch batch;
-  wire::Decode(events, batch);
-  const std::string_view name = ModelName(events.model());
+void CheckMessage(const v1::Posteriors& posteriors) {
+  v1::Posteriors received;
+  Require(received.ParseFromString(posteriors.SerializeAsString()), "posteriors can be read");
+  const View<const float> probabilities = wire::Probabilities(received);
+  if (received.top() > 0) return;
 
-  std::size_t rows = 0;
-  wire::PosteriorWriter writer([&rows](const v1::Posteriors& posteriors) {
-    v1::Posteriors received;
-    Require(received.ParseFromString(posteriors.SerializeAsString()), "posteriors can be read");
-    rows += wire::Probabilities(received).rows;
-  });
-  const Sink sink = [&](const Scored& scored) {
-    CheckPosteriors(scored);
-    writer.Add(name, batch.ids, scored);
-  };
-
-  const Applied applied =
-      learns ? engine.Apply(name, batch, {}, sink) : engine.Predict(name, batch, sink);
-  writer.Flush();
-  const std::size_t answered = rows + applied.refusals.size();
-  Require(answered == batch.rows || (answered < batch.rows && !batch.ids.absent()),
-          "each row is scored or refused, unless it is about another event");
-
-  for (const Refusal& refusal : applied.refusals) {
-    Require(v1::Refusal().ParseFromString(wire::Encode(refusal).SerializeAsString()),
-            "a refusal can be read");
-  }
+  const Indices rows(probabilities.rows);
+  const std::vector<std::string> classes(received.classes().begin(), received.classes().end());
+  CheckPosteriors({rows, classes, probabilities});
 }
 
-void HandleEvents(Engine& engine, std::string_view bytes) {
-  v1::Events events;
-  wire::Parse(bytes, events);
-  Score(engine, events, /*learns=*/true);
-}
-
-void HandleRequest(Engine& engine, std::string_view bytes) {
-  v1::Request request;
-  wire::Parse(bytes, request);
-  wire::RejectUnknownFields(request);
-
-  if (request.has_learn()) Score(engine, *request.mutable_learn()->mutable_events(), true);
-  if (request.has_predict()) Score(engine, *request.mutable_predict()->mutable_events(), false);
-  if (request.has_reset()) engine.Reset(ModelName(request.reset().model()));
-  if (request.has_delete_()) engine.Delete(ModelName(request.delete_().model()));
-  if (request.has_show()) wire::Report("", engine.Get(ModelName(request.show().model())));
-  if (request.has_change_classes()) {
-    const v1::Request::ChangeClasses& change = request.change_classes();
-    engine.Existing(ModelName(change.model()))
-        .ChangeClasses({wire::Decode(change.names()), change.join()});
-  }
-  if (request.has_create()) {
-    engine.Create(ModelName(request.create().model()), wire::Decode(request.create().spec()));
-  }
-}
-
-void CheckStorable(const Model& model) {
-  try {
-    Reloaded(model);
-  } catch (const Error& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    Require(false, "what was learned can be stored and loaded");
-  }
+void CheckCounters(const v1::Counters& counters) {
+  std::uint64_t rows = counters.learned() + counters.scored() + counters.corrected() +
+                       counters.retracted() + counters.waiting() + counters.duplicates() +
+                       counters.shed();
+  for (const auto& refused : counters.refused()) rows += refused.second;
+  Require(rows == counters.received() && counters.scored() <= rows, "every row is accounted for");
 }
 
 void Run(const std::string& input) {
-  Engine engine;
+  spdlog::set_level(spdlog::level::off);
+  const Folder folder;
+  std::optional<InProcess> daemon(std::in_place, folder.path(),
+                                  daemon::Listeners{.on_posteriors = CheckMessage});
   for (const absl::string_view message : absl::StrSplit(input, kSeparator)) {
-    for (const auto handle : {HandleRequest, HandleEvents}) {
-      try {
-        handle(engine, {message.data(), message.size()});
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer.
-      }
-    }
+    v1::Reply reply;
+    Require(reply.ParseFromString(daemon->Send(std::string(message)).get()[0]),
+            "a reply can be read");
+    for (const v1::Posteriors& posteriors : reply.outcome().posteriors()) CheckMessage(posteriors);
+
+    daemon->Publish(std::string(message));
+    daemon->AwaitFeed();
   }
-  for (const auto& [name, model] : engine.models()) CheckStorable(model);
+  CheckCounters(daemon->service.Status().counters());
+
+  // What was learned can be stored and loaded, or this throws.
+  daemon->service.Close();
+  daemon.emplace(folder.path());
+  for (const auto& model : daemon->service.registry.List("", "", 16))
+    daemon->Get(model->summary().name());
 }
 
 }  // namespace

@@ -2,8 +2,9 @@
 
 import signal
 import subprocess
-from pathlib import Path
+from collections.abc import Callable
 
+from support import usage
 from support.cli import Cli, Process, run
 from support.waiting import PATIENCE_SECONDS, wait_until
 
@@ -18,13 +19,13 @@ class Daemon:
         self.options = ["--state-dir", state_dir, *options]
         self.efda = Cli("--state-dir", state_dir, *client_options)
         self.process = None
+        self.process_options = {}  # For Popen, from the next start on.
         self._log_path = state_dir.with_suffix(".log")
 
     def launch(self):
         with self._log_path.open("ab") as log:
-            self.process = Process(
-                "efdad", *self.options, stdin=subprocess.DEVNULL, stdout=log, stderr=log
-            )
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            self.process = Process("efdad", *self.options, **streams, **self.process_options)
 
     def start(self):
         """Returns once the daemon answers."""
@@ -57,9 +58,17 @@ class Daemon:
         return self._log_path.read_text()
 
     def resident_bytes(self):
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        assert "VmRSS:" in status, self.log
-        return 1024 * int(status.split("VmRSS:")[1].split()[0])
+        assert self.process.poll() is None, self.log
+        return usage.resident_bytes(self.process.pid)
+
+    def stored_bytes(self, folder=""):
+        """The size of the state directory, or of a folder in it."""
+        return usage.folder_bytes(self.state_dir / folder)
+
+    def assert_within_budget(self):
+        """Its resident memory has never passed the budget by more than a tenth."""
+        budget = self.status()["resources"]["memory_budget_bytes"]
+        usage.assert_peak_below(self.process.pid, 1.1 * budget)
 
     def status(self):
         return self.efda.json("status")
@@ -83,3 +92,6 @@ class Daemon:
         counters = self.counters()
         assert counters[counter] == value
         return counters
+
+
+MakeDaemon = Callable[..., Daemon]  # The fixture make_daemon.

@@ -56,6 +56,27 @@ class Control:
         self.send(*attachments, **fields)
         return self.receive()
 
+    def download(self, transfer_id, **export):
+        """The last reply, and the model file so far."""
+        file = b""
+        while True:
+            self.send(export=export, transfer={"id": transfer_id, "offset": len(file)})
+            head, *pieces = self.socket.recv_multipart()
+            reply = control_pb2.Reply.FromString(head)
+            file += b"".join(pieces)
+            if not reply.done.more:
+                return reply, file
+
+    def upload(self, transfer_id, file, piece_bytes, **command):
+        """The reply to the last piece, or the first error."""
+        for offset in range(0, len(file), piece_bytes):
+            end = offset + piece_bytes
+            transfer = {"id": transfer_id, "offset": offset, "more": end < len(file)}
+            reply = self.call(file[offset:end], transfer=transfer, **command)
+            if reply.HasField("error"):
+                break
+        return reply
+
     def learn(self, message, **fields):
         reply = self.call(learn={"events": message, **fields})
         assert reply.HasField("outcome"), reply

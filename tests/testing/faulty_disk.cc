@@ -2,9 +2,12 @@
 
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include <sqlite3.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 namespace efda::test {
 namespace {
@@ -44,6 +47,10 @@ struct FaultyDisk::State {
   Fault fault = Fault::kNone;
   std::function<void()> observer;
   std::map<Path, History> histories;
+
+  // Of the files in a folder `blobs`: those that have been synced, and those whose names have.
+  std::set<Path> synced_blobs;
+  std::set<Path> listed_blobs;
 };
 
 namespace {
@@ -116,6 +123,27 @@ int Delete(sqlite3_vfs* /*vfs*/, const char* path, int /*sync_folder*/) {
 
 }  // namespace
 
+// Blobs do not go through SQLite.
+// NOLINTNEXTLINE(readability-*): the C library's name.
+extern "C" int fsync(int descriptor) {
+  const Path path = read_symlink(Path("/proc/self/fd") / std::to_string(descriptor));
+  const bool is_folder = path.filename() == "blobs";
+  if (disk == nullptr || (!is_folder && path.parent_path().filename() != "blobs")) {
+    return disk != nullptr ? 0 : static_cast<int>(syscall(SYS_fsync, descriptor));
+  }
+
+  const std::scoped_lock lock(disk->mutex);
+  if (disk->observer) disk->observer();
+  if (disk->fault != Fault::kNone) {
+    errno = disk->fault == Fault::kFull ? ENOSPC : EIO;
+    return -1;
+  }
+
+  if (!is_folder) disk->synced_blobs.insert(path);
+  if (is_folder) disk->listed_blobs.insert(std::filesystem::directory_iterator(path), {});
+  return 0;
+}
+
 FaultyDisk::FaultyDisk() : state_(std::make_unique<State>()) {
   disk = state_.get();
   disk->vfs.zName = "faulty";
@@ -147,7 +175,15 @@ Files FaultyDisk::AfterPowerLoss(const Path& folder, double survival,
   std::bernoulli_distribution survives(survival);
 
   Files files = FilesIn(folder);
+  std::erase_if(files, [&](const auto& file) {
+    return file.first.starts_with("blobs/") &&
+           !state_->listed_blobs.contains(canonical(folder) / file.first) && !survives(random);
+  });
   for (auto& [name, bytes] : files) {
+    if (name.starts_with("blobs/") && !state_->synced_blobs.contains(canonical(folder) / name)) {
+      if (!survives(random)) bytes.assign(bytes.size(), '\0');
+    }
+
     const auto history = state_->histories.find(canonical(folder) / name);
     if (history == state_->histories.end()) continue;
 

@@ -24,7 +24,7 @@ class FaultyDisk {
   void BeforeEachChange(std::function<void()> observer);
 
   // What a folder would hold if power failed now. Each change that was not synced survives with
-  // this probability, and a write that does may be torn. Files that SQLite has not changed stay.
+  // this probability, and a write that does may be torn. A blob may lose its name or its bytes.
   [[nodiscard]] Files AfterPowerLoss(const Path& folder, double survival,
                                      std::mt19937_64& random) const;
 

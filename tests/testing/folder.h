@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <sstream>
 #include <string>
 
 #include "base/file.h"
@@ -11,13 +12,16 @@
 
 namespace efda::test {
 
-// Contents by file name.
+// Contents by path within the folder.
 using Files = std::map<std::string, std::string>;
 
 inline Files FilesIn(const Path& folder) {
   Files files;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    files[entry.path().filename()] = ReadFile(entry.path());
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    // A file may be deleted meanwhile.
+    std::ifstream file(entry.path(), std::ios::binary);
+    if (!file || entry.is_directory()) continue;
+    files[entry.path().lexically_relative(folder)] = (std::ostringstream() << file.rdbuf()).str();
   }
   return files;
 }
@@ -26,7 +30,10 @@ class Folder {
  public:
   explicit Folder(const Files& files = {}) {
     create_directory(path_);
-    for (const auto& [name, bytes] : files) std::ofstream(path_ / name, std::ios::binary) << bytes;
+    for (const auto& [name, bytes] : files) {
+      create_directories((path_ / name).parent_path());
+      std::ofstream(path_ / name, std::ios::binary) << bytes;
+    }
   }
   Folder(const Folder&) = delete;
   ~Folder() { remove_all(path_); }

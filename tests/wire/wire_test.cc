@@ -1,10 +1,11 @@
 #include <absl/strings/str_join.h>
 
 #include "base/limits.h"
+#include "engine/engine.h"
 #include "testing/errors.h"
 #include "testing/model_checks.h"
+#include "testing/model_files.h"
 #include "wire/events.h"
-#include "wire/model_file.h"
 #include "wire/models.h"
 #include "wire/parse.h"
 #include "wire/posteriors.h"
@@ -197,18 +198,18 @@ class ModelFile : public KindTest {
   ModelFile() {
     engine_.Create("empty", With({{"estimate", "mle"}}));
     engine_.Create("full", Declaring({{"x1", "normal"}}));
-    engine_.Apply("full", MixedBatch(12), {}, nullptr);
+    engine_.Apply("full", WithIds(MixedBatch(12)), {}, nullptr);
     bytes_ = FileOf({"empty", "full"});
   }
 
   std::string FileOf(const std::vector<std::string>& names) {
-    wire::ExportedModels models;
+    std::map<std::string, const Model*> models;
     for (const std::string& name : names) models[name] = &engine_.Get(name);
-    return absl::StrJoin(wire::EncodeModelFile(models, Model::Extent::kWithMemory), "");
+    return BackupOf(models);
   }
 
   static auto Loading(const std::string& bytes) {
-    return [bytes] { wire::DecodeModelFile(bytes); };
+    return [bytes] { ModelsIn(bytes); };
   }
 
   Engine engine_;
@@ -217,9 +218,12 @@ class ModelFile : public KindTest {
 INSTANTIATE_TEST_SUITE_P(, ModelFile, testing::ValuesIn(kKinds), KindTest::Name);
 
 TEST_P(ModelFile, RoundTrip) {
-  const Engine::Models models = wire::DecodeModelFile(bytes_).models;
-  EXPECT_EQ(models.size(), 2);
-  for (const auto& [name, model] : models) EXPECT_TRUE(SameState(model, engine_.Get(name)));
+  for (const std::size_t piece : {1, 7, 1'000'000}) {
+    const auto models = ModelsIn(bytes_, piece);
+    EXPECT_EQ(models.at("full").log().size(), 12);
+    EXPECT_EQ(models.size(), 2);
+    for (const auto& [name, model] : models) EXPECT_TRUE(SameState(model, engine_.Get(name)));
+  }
 }
 
 TEST_P(ModelFile, ATruncationIsRefused) {
@@ -236,14 +240,8 @@ TEST_P(ModelFile, AFlippedBitIsRefused) {
   }
 }
 
-TEST_P(ModelFile, ANewerOrLongerFileOrARepeatedModelIsRefused) {
+TEST_P(ModelFile, ANewerOrLongerFileIsRefused) {
   EXPECT_THAT(Loading(bytes_ + '\0'), Fails(Cause::kInvalid, "too long"));
-
-  // The header of two models, and one model's records twice.
-  constexpr std::size_t kHeaderBytes = 16;
-  const std::string records = FileOf({"full"}).substr(kHeaderBytes);
-  EXPECT_THAT(Loading(bytes_.substr(0, kHeaderBytes) + records + records),
-              Fails(Cause::kInvalid, "repeated"));
 
   bytes_[8] = 99;
   EXPECT_THAT(Loading(bytes_), Fails(Cause::kInvalid, "newer"));

@@ -21,7 +21,8 @@ struct Arguments {
   std::optional<double> wait_seconds;
   bool json = false;
 
-  std::string model;  // Empty for the default one.
+  std::string model;   // Empty for the default one.
+  std::string prefix;  // Of models' names.
   std::string kind;
   std::vector<std::string> kinds;  // For a comparison.
   std::vector<std::string> features;

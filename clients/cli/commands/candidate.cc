@@ -77,7 +77,8 @@ void Candidate::Judge(const Batch& batch, const Scored& scored) {
     }
 
     Served served = Served::Of(scored, i);
-    test_->AddBaselines(served);
+    served.majority = static_cast<std::int16_t>(test_->baselines().majority);
+    served.last = static_cast<std::int16_t>(test_->baselines().last);
     test_->Judge(served, {classes, weights, targets}, Seconds(now_));
   }
 }

@@ -97,10 +97,23 @@ Words CommandsAndOptions(const usage::Outline& command, const std::string& typed
   return words;
 }
 
-Words Models(const Context& context) {
+Words Models(const Context& context, const std::string& typed) {
+  constexpr std::uint32_t kOffered = 200;
+
   Words words;
-  const v1::Status status = context.Daemon().Status();
-  for (const v1::ModelSummary& model : status.models()) words[model.name()] = model.spec().kind();
+  client::Control control = context.Daemon();
+  const auto add = [&](const std::string& after, std::uint32_t limit) {
+    const v1::Status status = control.Status({.prefix = typed, .after = after, .limit = limit});
+    for (const v1::ModelSummary& model : status.models()) words[model.name()] = model.spec().kind();
+    return status.more_models();
+  };
+  if (!add("", kOffered) || words.empty()) return words;
+
+  // A shell types what all offers have in common, so they must part wherever later names do.
+  const std::string last = words.rbegin()->first;
+  for (std::size_t size = typed.size() + 1; size <= last.size(); ++size) {
+    add(last.substr(0, size) + '\x7f', 1);
+  }
   return words;
 }
 
@@ -144,7 +157,7 @@ Words Types() {
 
 Words Values(const Context& context, const usage::Option& option, const std::string& typed) {
   const bool is_assigned = typed.find('=') != std::string::npos;
-  if (option.flag == "--model" && context.command().name != "create") return Models(context);
+  if (option.flag == "--model" && context.command().name != "create") return Models(context, typed);
   if (option.value == "CLASS") return Classes(context);
   if (option.value == "KIND") return KindsAfter(typed);
   if (option.value == "KEY=VALUE" && !is_assigned) return Keys(context);

@@ -166,7 +166,8 @@ void Check(const Arguments& arguments, const std::vector<Spec>& specs) {
       throw Error(Cause::kInvalid,
                   "a half-life that is a time needs the events' times: give --time-column");
     }
-    if (arguments.label_delay > 0 && arguments.label_delay >= model.policy().retention.events) {
+    if (arguments.label_delay > 0 &&
+        arguments.label_delay >= model.policy().retention.MostEvents(/*is_on_disk=*/false)) {
       throw Error(Cause::kInvalid, "--label-delay needs memory_events to be above it");
     }
     if (model.schema().numeric_label && specs.size() > 1) {

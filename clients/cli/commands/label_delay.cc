@@ -10,7 +10,7 @@ bool LabelDelay::Apply(const Batch& batch, std::uint64_t line, const Sink& sink,
   repeats_.Add(applied);
   for (const Refusal& refusal : applied.refusals)
     refused.push_back({line, refusal.column, refusal.message});
-  if (!applied.waiting.empty() && model_.memory().state().evicted[0] > 0) {
+  if (!applied.waiting.empty() && model_.log().state().evicted[0] > 0) {
     refused.push_back({line, "", "its event was evicted before its label came; raise memory_mb"});
   }
   return applied.refusals.empty();
@@ -32,8 +32,7 @@ void LabelDelay::Take(const Chunk& chunk, const Sink& sink, std::vector<LineErro
 
     // A row that is about an earlier event is as late as the file has it.
     Batch event = chunk.batch.Slice(row, 1);
-    if (std::string storage;
-        LabelOf(event, 0, storage).empty() || model_.memory().Has(event.ids[0])) {
+    if (std::string storage; LabelOf(event, 0, storage).empty() || model_.log().Has(event.ids[0])) {
       Apply(event, line, at_row, refused);
     } else {
       if (event.ids[0].empty()) event.ids = TextColumn::Of({fmt::format("\u2060{}", line)});

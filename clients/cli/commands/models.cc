@@ -12,9 +12,13 @@
 namespace efda::cli {
 namespace {
 
+constexpr int kNamedModels = 20;  // A message counts any more.
+
 int Done(const Arguments& arguments, const char* verb, const std::vector<std::string>& models) {
   if (arguments.json) {
     PrintJson({{verb, models}});
+  } else if (std::ssize(models) > kNamedModels) {
+    Print("{} {} models\n", verb, models.size());
   } else {
     Print("{} {}\n", verb, models.empty() ? "no models" : fmt::to_string(fmt::join(models, ", ")));
   }
@@ -50,23 +54,32 @@ const std::string& NewName(const Arguments& arguments) {
   return arguments.new_name;
 }
 
+client::ByteSource SourceOf(FileReader& file) {
+  return [&file](std::size_t bytes) { return file.Read(bytes); };
+}
+
 int WriteModels(const Arguments& arguments, const std::optional<std::string>& model) {
-  const client::Response response = client::Control(arguments.Target()).Export(model);
-  for (const std::string& name : response.reply.done().holding_rows()) {
-    Say("the model {} holds some of its events as they came, and so does this file", name);
-  }
-
-  std::vector<std::string_view> pieces;
-  pieces.reserve(response.attachments.size());
-  for (const zmq::message_t& frame : response.attachments) pieces.push_back(frame.to_string_view());
-
+  client::Control control(arguments.Target());
+  v1::Reply::Done done;
   if (arguments.file == "-") {
-    for (const std::string_view piece : pieces) Write(stdout, piece);
-    return 0;
+    done = control.Export(model, [](std::string_view piece) { Write(stdout, piece); });
+  } else {
+    const auto fill = [&](const File& file) {
+      done = control.Export(model, [&file](std::string_view piece) { file.Write(piece); });
+    };
+    FillFile(arguments.file, fill, IfExists::kReplace);
   }
-  WriteFile(arguments.file, pieces, IfExists::kReplace);
-  const auto& models = response.reply.done().models();
-  return Done(arguments, "exported", {models.begin(), models.end()});
+
+  const auto& holding = done.holding_rows();
+  if (holding.size() > kNamedModels) {
+    Say("{} models hold some of their events as they came, and so does this file", holding.size());
+  } else {
+    for (const std::string& name : holding) {
+      Say("the model {} holds some of its events as they came, and so does this file", name);
+    }
+  }
+  if (arguments.file == "-") return 0;
+  return Done(arguments, "exported", {done.models().begin(), done.models().end()});
 }
 
 }  // namespace
@@ -124,10 +137,11 @@ int Export(const Arguments& arguments) { return WriteModels(arguments, NamedMode
 int Backup(const Arguments& arguments) { return WriteModels(arguments, std::nullopt); }
 
 int Import(const Arguments& arguments) {
-  const std::string file = ReadFile(arguments.file);
+  FileReader file(arguments.file);
   client::Control control(arguments.Target());
   try {
-    return Done(arguments, "imported", control.Import(file, arguments.model, arguments.replace));
+    return Done(arguments, "imported",
+                control.Import(SourceOf(file), arguments.model, arguments.replace));
   } catch (const Error& error) {
     const char* advice =
         "; give --replace to overwrite it. Only a file of one model can take another name, with "
@@ -141,9 +155,9 @@ int Merge(const Arguments& arguments) {
   client::Control control(arguments.Target());
   Merged total;
   for (const std::string& path : arguments.words) {
-    const std::string file = ReadFile(path);
+    FileReader file(path);
     try {
-      const v1::Reply::Done done = control.Merge(NamedModel(arguments), file);
+      const v1::Reply::Done done = control.Merge(NamedModel(arguments), SourceOf(file));
       total.added += done.added_shards();
       total.replaced += done.replaced_shards();
       total.skipped += done.skipped_shards();

@@ -15,6 +15,8 @@
 namespace efda::cli {
 namespace {
 
+constexpr std::uint32_t kShownModels = 20;  // By status, for people.
+
 Json ModelsOf(const v1::Status& status) {
   Json models = Json::array();
   for (const v1::ModelSummary& summary : status.models()) models.push_back(SummaryJson(summary));
@@ -64,15 +66,29 @@ void PrintModels(const Json& all) {
   Json models = all;
   for (Json& model : models) {
     model["memory"] = InBytes(model["memory_bytes"]);
+    model["unloaded"] = model["unloaded"].get<bool>() ? "yes" : "-";
     for (const char* key : {"settings", "exact", "remembered", "memory_bytes"}) model.erase(key);
   }
-  DropEmpty(models, {"dropped_categories", "shards", "drift_alarms"});
+  DropEmpty(models, {"dropped_categories", "shards", "drift_alarms", "unloaded"});
   PrintRecords(models);
   PrintMemories(all);
 }
 
 std::string Age(bool known, double seconds) {
   return known ? fmt::format("last message {:.1f} s ago", seconds) : "no message yet";
+}
+
+void AddResources(const v1::Status& status, TextTable& table) {
+  const v1::Status::Resources& used = status.resources();
+  table.Add({"memory", fmt::format("{} of {}", InBytes(used.resident_bytes()),
+                                   InBytes(used.memory_budget_bytes()))});
+  table.Add({"threads", Grouped(used.threads())});
+  table.Add({"models",
+             fmt::format("{} ({} loaded)", Grouped(used.models()), Grouped(used.loaded_models()))});
+  table.Add({"event logs",
+             fmt::format("{} ({} pending, {} evicted without a label)", InBytes(used.log_bytes()),
+                         Grouped(used.pending()), Grouped(used.evicted_pending()))});
+  table.Add({"connections", Grouped(status.counters().dropped_connections()) + " dropped"});
 }
 
 void PrintStatus(const v1::Status& status) {
@@ -92,6 +108,7 @@ void PrintStatus(const v1::Status& status) {
   table.Add({"posteriors", status.posteriors()});
   table.Add({"control", status.control()});
   if (status.has_kafka()) table.Add({"kafka", Headline(status.kafka())});
+  AddResources(status, table);
   table.Print();
   PrintPartitions(status.kafka());
 
@@ -114,17 +131,22 @@ void PrintStatus(const v1::Status& status) {
 
   Print("\n");
   PrintModels(ModelsOf(status));
+  if (status.more_models()) {
+    Print("\nthese are the first {} of {} models; efda list shows all\n", status.models_size(),
+          Grouped(status.resources().models()));
+  }
 }
 
 }  // namespace
 
 int Status(const Arguments& arguments) {
-  const v1::Status status = client::Control(arguments.Target()).Status();
+  client::Control control(arguments.Target());
   if (!arguments.json) {
-    PrintStatus(status);
+    PrintStatus(control.Status({.limit = kShownModels}));
     return 0;
   }
 
+  const v1::Status status = control.Status();
   Json json{{"healthy", IsHealthy(status)}};
   json.update(ToJson(status));
   json["models"] = ModelsOf(status);
@@ -133,8 +155,11 @@ int Status(const Arguments& arguments) {
 }
 
 int List(const Arguments& arguments) {
-  const Json models = ModelsOf(client::Control(arguments.Target()).Status());
-  arguments.json ? PrintJson({{"models", models}}) : PrintModels(models);
+  Json json{{"models", Json::array()}};
+  Json& models = json["models"];
+  const auto add = [&](const v1::ModelSummary& model) { models.push_back(SummaryJson(model)); };
+  client::Control(arguments.Target()).ForEachModel(arguments.prefix, add);
+  arguments.json ? PrintJson(json) : PrintModels(models);
   return 0;
 }
 

@@ -53,12 +53,12 @@ std::string NameForSubscriber(const Arguments& arguments) {
   std::string name(ModelName(arguments.model));
   if (name == ModelName("")) return name;
 
-  const v1::Status status = client::Control(arguments.Target()).Status();
+  client::Control control(arguments.Target());
+  if (control.Find(name)) return name;
+
+  const v1::Status status = control.Status();  // One page of names is enough for a hint.
   Speller speller(name);
-  for (const v1::ModelSummary& model : status.models()) {
-    if (model.name() == name) return name;
-    speller.Consider(model.name());
-  }
+  for (const v1::ModelSummary& model : status.models()) speller.Consider(model.name());
   return fmt::format("{}, which does not exist yet{}", name, speller.Hint());
 }
 

@@ -1,4 +1,5 @@
 // efda watch.
+#include <map>
 #include <thread>
 
 #include "cli/commands/arguments.h"
@@ -16,22 +17,31 @@ using client::Clock;
 constexpr std::size_t kShownModels = 6;
 constexpr std::uint32_t kShownRefusals = 3;
 
-// The one that was asked for, or those that have learned most.
-std::vector<std::string> ModelsToShow(const v1::Status& status, const std::string& wanted) {
-  std::vector<const v1::ModelSummary*> models;
-  for (const v1::ModelSummary& model : status.models()) {
-    if (wanted.empty() || model.name() == wanted) models.push_back(&model);
-  }
-  std::ranges::stable_sort(models, std::greater(), &v1::ModelSummary::learned);
+// Looking through all models may take one part in so many of the time.
+constexpr int kSurveyShare = 20;
 
-  std::vector<std::string> names(std::min(models.size(), kShownModels));
-  for (std::size_t i = 0; i < names.size(); ++i) names[i] = models[i]->name();
+std::vector<std::string> ThoseThatLearnedMost(client::Control& control) {
+  std::multimap<std::uint64_t, std::string, std::greater<>> leaders;
+  control.ForEachModel("", [&leaders](const v1::ModelSummary& model) {
+    leaders.emplace(model.learned(), model.name());
+    if (leaders.size() > kShownModels) leaders.erase(std::prev(leaders.end()));
+  });
+
+  std::vector<std::string> names;
+  names.reserve(leaders.size());
+  for (const auto& [learned, name] : leaders) names.push_back(name);
   return names;
 }
 
-Snapshot TakeSnapshot(client::Control& control, const std::string& wanted) {
-  Snapshot snapshot{.status = control.Status(), .refusals = control.Refusals(kShownRefusals)};
-  for (const std::string& model : ModelsToShow(snapshot.status, wanted)) {
+// Its status lists these models alone.
+Snapshot TakeSnapshot(client::Control& control, const std::vector<std::string>& models) {
+  Snapshot snapshot{.status = control.Status({.limit = 0}),
+                    .refusals = control.Refusals(kShownRefusals)};
+  for (const std::string& model : models) {
+    std::optional<v1::ModelSummary> summary = control.Find(model);
+    if (!summary) continue;
+
+    *snapshot.status.add_models() = std::move(*summary);
     try {
       snapshot.qualities.push_back(control.Quality(model).models().at(0));
     } catch (const Error& error) {
@@ -54,7 +64,7 @@ class Watcher {
   // False while the daemon is away. Throws once that has lasted for the timeout.
   bool Refresh() {
     try {
-      view_.Add(TakeSnapshot(control_, arguments_.model));
+      view_.Add(TakeSnapshot(control_, ModelsToShow()));
     } catch (const Error& error) {
       if (error.cause() != Cause::kUnavailable) throw;
       NoteSilence();
@@ -79,6 +89,16 @@ class Watcher {
     return target;
   }
 
+  std::vector<std::string> ModelsToShow() {
+    if (!arguments_.model.empty()) return {arguments_.model};
+
+    if (const Clock::time_point start = Clock::now(); start >= next_survey_) {
+      leaders_ = ThoseThatLearnedMost(control_);
+      next_survey_ = start + kSurveyShare * (Clock::now() - start);
+    }
+    return leaders_;
+  }
+
   void NoteSilence() {
     view_.Interrupt();
     if (!silent_since_) {
@@ -97,6 +117,8 @@ class Watcher {
   client::Duration patience_;
   client::Control control_;
   LiveView view_;
+  std::vector<std::string> leaders_;
+  Clock::time_point next_survey_;
   std::optional<Clock::time_point> silent_since_;
 };
 

@@ -187,7 +187,7 @@ std::string LiveView::AsText() const {
                                  InTime(status.uptime_seconds()), storage, Rows());
 
   text += now_.qualities.empty() ? "no models\n" : ModelTable(Models());
-  if (const auto others = status.models_size() - std::ssize(now_.qualities); others > 0) {
+  if (const auto others = status.resources().models() - std::ssize(now_.qualities); others > 0) {
     text += fmt::format("and {} more\n", others);
   }
   if (!now_.qualities.empty()) text += History(now_.qualities.front());

@@ -86,6 +86,7 @@ Json SummaryJson(const v1::ModelSummary& summary) {
           {"exact", summary.exact()},
           {"shards", summary.shards()},
           {"drift_alarms", summary.drift_alarms()},
+          {"unloaded", summary.unloaded()},
           {"remembered", ToJson(summary.remembered())}};
 }
 

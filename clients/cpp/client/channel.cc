@@ -31,7 +31,7 @@ std::size_t SizeOf(const net::Frames& frames) {
 
 Channel::Link::Link(const Target& target, net::Endpoint address)
     : endpoint(std::move(address)),
-      socket(Context(), zmq::socket_type::dealer),
+      socket(OpenSocket(zmq::socket_type::dealer)),
       monitor(Context(), socket,
               ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED | kHandshakeFailures) {
   socket.set(zmq::sockopt::sndhwm, 0);  // The caller bounds what is under way.

@@ -1,5 +1,8 @@
 #include "client/control.h"
 
+#include <algorithm>
+#include <random>
+
 #include "base/limits.h"
 #include "base/text.h"
 #include "wire/events.h"
@@ -8,12 +11,20 @@
 namespace efda::client {
 namespace {
 
-std::vector<std::string_view> Pieces(std::string_view file) {
-  std::vector<std::string_view> pieces;
-  for (std::size_t first = 0; first < file.size(); first += limits::kMessageBytes) {
-    pieces.push_back(file.substr(first, limits::kMessageBytes));
-  }
-  return pieces;
+constexpr std::size_t kPieceBytes = 4 * limits::kMebibyte;
+
+ByteSource SourceOf(std::string_view file) {
+  return [file](std::size_t bytes) mutable {
+    std::string piece(file.substr(0, bytes));
+    file.remove_prefix(piece.size());
+    return piece;
+  };
+}
+
+v1::Request::Transfer& BeginTransfer(v1::Request& request) {
+  std::random_device random;
+  request.mutable_transfer()->set_id(std::uniform_int_distribution<std::uint64_t>(1)(random));
+  return *request.mutable_transfer();
 }
 
 }  // namespace
@@ -47,10 +58,59 @@ v1::Reply::Done Control::Command(v1::Request& request,
   return response.reply.done();
 }
 
-v1::Status Control::Status() {
+Response Control::CallForPiece(v1::Request& request,
+                               std::span<const std::string_view> attachments) {
+  try {
+    return Call(request, attachments);
+  } catch (const Error& error) {
+    if (error.cause() != Cause::kNotFound || request.transfer().offset() == 0) throw;
+    throw Error(Cause::kUnavailable,
+                "the transfer broke off after {} bytes, as it does if the daemon restarts or "
+                "nothing moves for a minute; start it again ({})",
+                request.transfer().offset(), error.what());
+  }
+}
+
+v1::Reply::Done Control::Upload(v1::Request& request, const ByteSource& file) {
+  v1::Request::Transfer& transfer = BeginTransfer(request);
+  std::string piece = file(kPieceBytes);
+  while (true) {
+    std::string next = piece.empty() ? "" : file(kPieceBytes);
+    const std::string_view attachment = piece;
+    transfer.set_more(!next.empty());
+    if (!transfer.more()) return Command(request, {&attachment, 1});
+
+    CallForPiece(request, {&attachment, 1});
+    transfer.set_offset(transfer.offset() + piece.size());
+    piece = std::move(next);
+  }
+}
+
+v1::Status Control::Status(const ModelPage& page) {
   v1::Request request;
-  request.mutable_status();
+  v1::Request::Status& status = *request.mutable_status();
+  status.set_prefix(page.prefix);
+  status.set_after(page.after);
+  if (page.limit) status.set_limit(*page.limit);
   return std::move(*Call(request).reply.mutable_status());
+}
+
+void Control::ForEachModel(const std::string& prefix,
+                           const std::function<void(const v1::ModelSummary&)>& visit) {
+  for (ModelPage page{.prefix = prefix};;) {
+    const v1::Status status = Status(page);
+    for (const v1::ModelSummary& model : status.models()) visit(model);
+    if (!status.more_models() || status.models().empty()) return;
+    page.after = status.models().rbegin()->name();
+  }
+}
+
+std::optional<v1::ModelSummary> Control::Find(const std::string& model) {
+  // A name comes before all others that start with it.
+  const v1::Status status = Status({.prefix = model, .limit = 1});
+  const auto found = std::ranges::find(status.models(), model, &v1::ModelSummary::name);
+  if (found == status.models().end()) return std::nullopt;
+  return *found;
 }
 
 v1::ModelSummary Control::Summary(const std::string& model) {
@@ -119,26 +179,51 @@ void Control::Delete(const std::string& model) {
   Command(request);
 }
 
-Response Control::Export(const std::optional<std::string>& model) {
+v1::Reply::Done Control::Export(const std::optional<std::string>& model, const ByteSink& sink) {
   v1::Request request;
   request.mutable_export_()->set_model(model.value_or(""));
   request.mutable_export_()->set_all_models(!model);
-  return Call(request);
+
+  v1::Request::Transfer& transfer = BeginTransfer(request);
+  while (true) {
+    const Response response = CallForPiece(request);
+    for (const zmq::message_t& piece : response.attachments) {
+      sink(piece.to_string_view());
+      transfer.set_offset(transfer.offset() + piece.size());
+    }
+    if (!response.reply.done().more()) return response.reply.done();
+  }
 }
 
-std::vector<std::string> Control::Import(std::string_view file, const std::string& model,
+Response Control::Export(const std::optional<std::string>& model) {
+  Response response;
+  *response.reply.mutable_done() =
+      Export(model, [&](std::string_view piece) { response.attachments.emplace_back(piece); });
+  return response;
+}
+
+std::vector<std::string> Control::Import(const ByteSource& file, const std::string& model,
                                          bool replace) {
   v1::Request request;
   request.mutable_import()->set_model(model);
   request.mutable_import()->set_replace(replace);
-  const v1::Reply::Done done = Command(request, Pieces(file));
+  const v1::Reply::Done done = Upload(request, file);
   return {done.models().begin(), done.models().end()};
 }
 
-v1::Reply::Done Control::Merge(const std::string& model, std::string_view file) {
+std::vector<std::string> Control::Import(std::string_view file, const std::string& model,
+                                         bool replace) {
+  return Import(SourceOf(file), model, replace);
+}
+
+v1::Reply::Done Control::Merge(const std::string& model, const ByteSource& file) {
   v1::Request request;
   request.mutable_merge()->set_model(model);
-  return Command(request, Pieces(file));
+  return Upload(request, file);
+}
+
+v1::Reply::Done Control::Merge(const std::string& model, std::string_view file) {
+  return Merge(model, SourceOf(file));
 }
 
 void Control::AddFeatures(const std::string& model,

@@ -2,6 +2,8 @@
 // A command that returns is on disk, and was applied once however often it had to be sent.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,11 +14,32 @@
 
 namespace efda::client {
 
+// Which models a status lists: those whose names start with `prefix` and come after `after`.
+struct ModelPage {
+  std::string prefix;
+  std::string after;
+  std::optional<std::uint32_t> limit;  // The default, and the most, is 4,096.
+};
+
+// Gives a model file's next bytes, at most so many. It gives none at the end.
+using ByteSource = std::function<std::string(std::size_t)>;
+
+// Takes a model file's next bytes.
+using ByteSink = std::function<void(std::string_view)>;
+
 class Control {
  public:
   explicit Control(Target target = {}) : channel_(std::move(target)) {}
 
-  v1::Status Status();
+  v1::Status Status(const ModelPage& page = {});
+
+  // Visits every model whose name starts with `prefix`, in order of name.
+  void ForEachModel(const std::string& prefix,
+                    const std::function<void(const v1::ModelSummary&)>& visit);
+
+  // As Status() lists it, which leaves an idle model on disk. Nothing if there is no such model.
+  std::optional<v1::ModelSummary> Find(const std::string& model);
+
   v1::ModelSummary Summary(const std::string& model);
   v1::ModelReport Show(const std::string& model);
   v1::Outcome Predict(const std::string& model, const Batch& batch, const Query& query = {});
@@ -33,13 +56,21 @@ class Control {
   // Returns the classes that the priors and costs name, and that the model has not seen yet.
   std::vector<std::string> Set(const std::string& model, const Settings& changes);
 
-  // The attachments are the bytes of a model file: with the one model, or with all.
+  // Model files travel in pieces, so a source or a sink needs little memory. If the daemon restarts
+  // meanwhile, or they stall for a minute, these throw and have changed nothing.
+
+  // A model file with the one model, or with all. The reply names them.
+  v1::Reply::Done Export(const std::optional<std::string>& model, const ByteSink& sink);
+
+  // The same, with the whole file as the attachments.
   Response Export(const std::optional<std::string>& model);
 
   // Gives the file's one model the name `model`, unless that is empty. Returns the models' names.
+  std::vector<std::string> Import(const ByteSource& file, const std::string& model, bool replace);
   std::vector<std::string> Import(std::string_view file, const std::string& model, bool replace);
 
   // Adds the statistics of a model file. The reply says what became of its shards.
+  v1::Reply::Done Merge(const std::string& model, const ByteSource& file);
   v1::Reply::Done Merge(const std::string& model, std::string_view file);
 
   void AddFeatures(const std::string& model, const std::vector<Spec::Declaration>& features);
@@ -56,6 +87,8 @@ class Control {
  private:
   Response Call(v1::Request& request, std::span<const std::string_view> attachments = {});
   v1::Reply::Done Command(v1::Request& request, std::span<const std::string_view> attachments = {});
+  Response CallForPiece(v1::Request& request, std::span<const std::string_view> attachments = {});
+  v1::Reply::Done Upload(v1::Request& request, const ByteSource& file);
 
   Channel channel_;
   v1::Origin origin_;

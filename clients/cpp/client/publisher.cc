@@ -11,16 +11,16 @@ namespace efda::client {
 using namespace std::chrono_literals;
 
 Publisher::Publisher(const Target& target, const std::string& model, OnRefusal on_refusal)
-    : control_(target),
+    : controls_(ControlPool::Of(target)),
+      timeout_(target.timeout),
       on_refusal_(std::move(on_refusal)),
-      socket_(Context(), zmq::socket_type::xpub) {
+      socket_(OpenSocket(zmq::socket_type::xpub)) {
   events_.set_model(model);
   events_.mutable_origin()->set_producer(RandomName());
-  credit_bytes_ =
-      control_.Progress(events_.origin().producer(), /*on_feed=*/true, 0).credit_bytes();
+  credit_bytes_ = AskProgress().credit_bytes();
 
   socket_.set(zmq::sockopt::sndhwm, 0);  // The credit bounds the queue, so nothing is dropped.
-  AwaitSubscription();
+  AwaitSubscription(target);
 }
 
 Publisher::~Publisher() {
@@ -32,9 +32,13 @@ Publisher::~Publisher() {
 }
 
 // Until the daemon's subscription has arrived, ZeroMQ drops whatever is published.
-void Publisher::AwaitSubscription() {
-  const Target& target = control_.channel().target();
-  const net::Endpoint feed = control_.Locate(control_.Status().feed());
+void Publisher::AwaitSubscription(const Target& target) {
+  std::string address;
+  controls_->Borrow([&](Control& control) {
+    address = control.Locate(control.Status({.limit = 0}).feed()).text();
+  });
+
+  const net::Endpoint feed(address);
   net::Monitor monitor(Context(), socket_, ZMQ_EVENT_HANDSHAKE_FAILED_AUTH);
   target.Connect(socket_, feed);
 
@@ -46,6 +50,14 @@ void Publisher::AwaitSubscription() {
     }
     WaitForInput({socket_, monitor.socket()}, 100ms);
   }
+}
+
+v1::Outcome Publisher::AskProgress() {
+  v1::Outcome outcome;
+  controls_->Borrow([&](Control& control) {
+    outcome = control.Progress(events_.origin().producer(), /*on_feed=*/true, delivery_.confirmed);
+  });
+  return outcome;
 }
 
 void Publisher::Transmit() {
@@ -74,8 +86,7 @@ void Publisher::Flush() { AwaitProgress(delivery_.sent); }
 void Publisher::AwaitProgress(std::uint64_t sequence) {
   Clock::time_point last_progress = Clock::now();
   for (auto pause = 250us; delivery_.confirmed < sequence;) {
-    const v1::Outcome outcome =
-        control_.Progress(events_.origin().producer(), /*on_feed=*/true, delivery_.confirmed);
+    const v1::Outcome outcome = AskProgress();
     for (const v1::Refusal& refusal : outcome.refusals()) {
       if (on_refusal_) on_refusal_(refusal);
     }
@@ -86,7 +97,7 @@ void Publisher::AwaitProgress(std::uint64_t sequence) {
     if (delivery_.confirmed >= sequence) break;
 
     const auto stalled = Clock::now() - last_progress;
-    if (stalled > control_.channel().target().timeout) {
+    if (stalled > timeout_) {
       throw Error(Cause::kUnavailable,
                   "the daemon has taken nothing from the feed for a long time");
     }

@@ -2,7 +2,9 @@
 // applied, and is on disk within 200 ms.
 #pragma once
 
-#include "client/control.h"
+#include <memory>
+
+#include "client/control_pool.h"
 #include "client/sender.h"
 
 namespace efda::client {
@@ -19,11 +21,13 @@ class Publisher final : public Sender {
   void Flush() override;
 
  private:
-  void AwaitSubscription();
+  void AwaitSubscription(const Target& target);
+  v1::Outcome AskProgress();
   void Transmit();
   void AwaitProgress(std::uint64_t sequence);
 
-  Control control_;
+  std::shared_ptr<ControlPool> controls_;
+  Duration timeout_;
   OnRefusal on_refusal_;
   zmq::socket_t socket_;
   v1::Events events_;

@@ -13,7 +13,7 @@ namespace {
 // first. This returns once there is a message to read.
 void Subscribe(const Target& target, const std::string& model, zmq::socket_t& socket) {
   Control control(target);
-  const net::Endpoint endpoint = control.Locate(control.Status().posteriors());
+  const net::Endpoint endpoint = control.Locate(control.Status({.limit = 0}).posteriors());
   socket.set(zmq::sockopt::rcvhwm, 4096);
   socket.set(zmq::sockopt::subscribe, wire::Topic(ModelName(model)));
   target.Connect(socket, endpoint);
@@ -38,7 +38,7 @@ void ParseBody(const net::Frames& frames, google::protobuf::MessageLite& message
 
 // Both subscriptions go to the daemon together, and it takes an alarm far longer to come than that.
 AlarmSubscriber::AlarmSubscriber(const Target& target, const std::string& model)
-    : socket_(Context(), zmq::socket_type::sub), topic_(wire::AlarmTopic(ModelName(model))) {
+    : socket_(OpenSocket(zmq::socket_type::sub)), topic_(wire::AlarmTopic(ModelName(model))) {
   socket_.set(zmq::sockopt::subscribe, topic_);
   Subscribe(target, model, socket_);
   socket_.set(zmq::sockopt::unsubscribe, wire::Topic(ModelName(model)));
@@ -58,7 +58,7 @@ std::optional<v1::Alarm> AlarmSubscriber::Next(Duration timeout) {
 }
 
 Subscriber::Subscriber(const Target& target, const std::string& model)
-    : socket_(Context(), zmq::socket_type::sub) {
+    : socket_(OpenSocket(zmq::socket_type::sub)) {
   Subscribe(target, model, socket_);
   message_is_unread_ = ReadMessage();
   epoch_ = message_.epoch();

@@ -45,6 +45,10 @@ struct Target {
 // Shared by all of a process's clients.
 zmq::context_t& Context();
 
+// A socket of that context. If the process is short of file descriptors, this raises its soft
+// limit, and throws at the hard one.
+zmq::socket_t OpenSocket(zmq::socket_type type);
+
 // Waits until the socket has input. A signal ends the wait early.
 bool WaitForInput(std::initializer_list<zmq::socket_ref> sockets, Duration timeout);
 

@@ -45,11 +45,13 @@ function drawHeader(overview, model) {
   ]);
   offer(byId("chooser"), choices, model.model);
   byId("chooser").hidden = choices.length === 0;
+  byId("finder").hidden = overview.model_count === choices.length && !byId("finder").value;
+  byId("finder").placeholder = `Find among ${counted(overview.model_count, "model")}`;
 
   const { spec, classes } = model.summary;
   const label = model.is_regression ? "a numeric label" : counted(classes, "class", "classes");
   byId("about").textContent =
-    choices.length > 0
+    overview.model_count > 0
       ? `${spec.kind} · ${counted(model.features, "feature")} · ${label}`
       : "No models yet. Send rows with efda learn FILE, or publish them to the feed.";
   byId("footer").textContent = `efda ${overview.version} · charts by Chart.js`;
@@ -76,13 +78,20 @@ function draw(overview, model, scatter, features) {
   drawIfChanged(drawFeatures, features, model.is_regression, model.summary.spec.kind);
 }
 
+// The daemon lists the first models of a prefix, and the one that is being looked at.
+function overviewAddress() {
+  const asked = Object.entries({ name: location.hash.slice(1), prefix: byId("finder").value.trim() });
+  const given = asked.filter(([, text]) => isLive && /^[\w.-]{1,128}$/.test(text));
+  return given.length > 0 ? `overview?${new URLSearchParams(given)}` : "overview";
+}
+
 // A later round overtakes one that is still waiting for its answers.
 async function refresh() {
   clearTimeout(timer);
   const own = ++round;
   let documents;
   try {
-    const overview = await get("overview");
+    const overview = await get(overviewAddress());
     const name = `name=${chosenModel(overview)}`;
     const addresses = [`model?${name}`, `scatter?${name}`, `features?${name}&page=${featurePage}`];
     documents = [overview, ...(await Promise.all(addresses.map(get)))];
@@ -99,6 +108,7 @@ async function refresh() {
 document.body.classList.toggle("report", !isLive);
 document.addEventListener("visibilitychange", refresh);
 byId("window").addEventListener("change", refresh);
+byId("finder").addEventListener("input", refresh);
 byId("chooser").addEventListener("change", (event) => (location.hash = event.target.value));
 byId("pages").addEventListener("change", (event) => {
   featurePage = event.target.value;

@@ -8,6 +8,7 @@
 
 #include "engine/quality/verdict.h"
 #include "numeric/arrays.h"
+#include "numeric/heap_bytes.h"
 
 namespace efda {
 
@@ -71,6 +72,8 @@ class Metrics {
 
   void Save(Arrays& arrays) const;
   void Load(std::size_t most_classes, Arrays& arrays);
+
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(classes_, confusion_, ranks_); }
 
  private:
   enum Total : std::uint8_t {

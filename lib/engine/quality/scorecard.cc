@@ -29,7 +29,8 @@ void Move(const Places& classes, std::int32_t& k) {
 }  // namespace
 
 // Comes before the verdicts are counted, so it works on a copy of their classes' weights.
-void Scorecard::FollowBaselines(std::span<Verdict> verdicts, bool judges_them) {
+void Scorecard::FollowBaselines(std::span<Verdict> verdicts, bool judges_them,
+                                std::vector<Baselines>* after) {
   thread_local std::vector<double> weights;
   for (const Verdict& verdict : verdicts) {
     if (verdict.truth < 0) return;
@@ -50,6 +51,7 @@ void Scorecard::FollowBaselines(std::span<Verdict> verdicts, bool judges_them) {
     const double weight = weights[static_cast<std::size_t>(last)] += verdict.weight;
     majority += static_cast<std::int32_t>(weight > most) * (last - majority);  // Without a branch.
     most = std::max(most, weight);
+    if (after != nullptr) after->push_back({majority, last});
   }
   majority_ = majority;
   last_ = last;
@@ -87,14 +89,14 @@ double Scorecard::Judge(const Served& served, const kernels::Labels& label, doub
 }
 
 void Scorecard::Judge(const Scored& scored, const kernels::Labels& labels, double now,
-                      std::vector<double>& losses) {
+                      std::vector<double>& losses, std::vector<Baselines>* baselines) {
   std::span<Verdict> verdicts = Verdict::OfAll(scored, labels);
   losses.resize(losses.size() + verdicts.size());
   std::ranges::transform(verdicts, losses.end() - std::ssize(verdicts), [](const Verdict& verdict) {
     return verdict.is_known ? verdict.loss : NAN;
   });
 
-  FollowBaselines(verdicts, /*judges_them=*/true);
+  FollowBaselines(verdicts, /*judges_them=*/true, baselines);
   while (!verdicts.empty()) {
     const std::uint64_t until_point = std::max(next_point_, judged_ + 1) - judged_;
     const std::size_t count = std::min<std::size_t>(until_point, verdicts.size());

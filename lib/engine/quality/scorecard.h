@@ -13,18 +13,19 @@ class Scorecard {
   static constexpr std::size_t kRecent = 1000;
 
   // What the baselines say of an event that is being served.
-  void AddBaselines(Served& served) const {
-    served.majority = static_cast<std::int16_t>(majority_);
-    served.last = static_cast<std::int16_t>(last_);
-  }
+  struct Baselines {
+    std::int32_t majority;
+    std::int32_t last;
+  };
+  [[nodiscard]] Baselines baselines() const { return {majority_, last_}; }
 
   // Counts one event's label, and returns its mean loss, or NaN. It is then the event `judged()`.
   double Judge(const Served& served, const kernels::Labels& label, double now);
 
   // The same, for events of one row each as they are being served. Appends the labelled ones'
-  // losses.
+  // losses and, if asked, what the baselines say after each.
   void Judge(const Scored& scored, const kernels::Labels& labels, double now,
-             std::vector<double>& losses);
+             std::vector<double>& losses, std::vector<Baselines>* baselines = nullptr);
 
   // Takes back the label that was judged with this number.
   void Revoke(const Served& served, const kernels::Labels& label, std::uint64_t number);
@@ -55,6 +56,8 @@ class Scorecard {
   };
   [[nodiscard]] std::vector<Point> History() const;
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(overall_, recent_, history_); }
+
   void Save(Arrays& arrays) const;
   void Load(std::size_t classes, Arrays& arrays);
 
@@ -64,7 +67,8 @@ class Scorecard {
     Verdict verdict;
   };
 
-  void FollowBaselines(std::span<Verdict> verdicts, bool judges_them);
+  void FollowBaselines(std::span<Verdict> verdicts, bool judges_them,
+                       std::vector<Baselines>* after = nullptr);
   void Count(std::span<const Verdict> verdicts);
   void AddPoint(double now);
 

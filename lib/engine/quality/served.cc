@@ -1,7 +1,7 @@
 #include "engine/quality/served.h"
 
 #include "base/limits.h"
-#include "engine/bytes.h"
+#include "engine/log/bytes.h"
 
 namespace efda {
 namespace {

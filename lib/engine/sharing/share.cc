@@ -16,24 +16,24 @@ constexpr const char* kPeers = "peers";
 
 bool InfersFamilies(const Schema& schema) { return schema.inferred_type != kPlainNumber; }
 
-// Changes `parts` only if it succeeds.
-Alignment Adopt(const Parts& other, Parts& parts) {
-  for (const Feature& feature : other.schema.features()) {
-    const Feature* ours = parts.schema.Find(feature.name);
+}  // namespace
+
+// Changes `model` only if it succeeds.
+Alignment ModelShare::Adopt(const Model& other, Model& model) {
+  for (const Feature& feature : other.schema_.features()) {
+    const Feature* ours = model.schema_.Find(feature.name);
     if (ours == nullptr || ours->type == feature.type) continue;
     throw Error(Cause::kSchema, "the feature {} is {} in one partition, and {} in another",
                 Quoted(feature.name), feature.type, ours->type);
   }
 
-  Schema schema = parts.schema;
-  Alignment alignment = Align(FindKind(parts.spec.kind), other.schema, schema);
-  parts.schema = std::move(schema);
-  parts.timeline.latest = std::max(parts.timeline.latest, other.timeline.latest);
-  if (parts.monitor.novelty.empty()) parts.monitor.novelty = other.monitor.novelty;
+  Schema schema = model.schema_;
+  Alignment alignment = Align(FindKind(model.spec_.kind), other.schema_, schema);
+  model.schema_ = std::move(schema);
+  model.timeline_.latest = std::max(model.timeline_.latest, other.timeline_.latest);
+  if (model.monitor_.novelty.empty()) model.monitor_.novelty = other.monitor_.novelty;
   return alignment;
 }
-
-}  // namespace
 
 std::optional<std::string> ModelShare::Obstacle(const Spec& spec) {
   const Model model(spec);
@@ -64,7 +64,7 @@ std::optional<std::string> ModelShare::Obstacle(const Spec& spec) {
 // A feature that came later would have its type, or its family, chosen from each partition's data.
 Model ModelShare::Start(const Spec& spec, std::size_t partitions) {
   Model model(spec);
-  Schema& schema = model.parts_.schema;
+  Schema& schema = model.schema_;
   schema.infers_types = partitions == 1;
   if (partitions > 1 && InfersFamilies(schema)) {
     schema.may_close = false;
@@ -75,7 +75,7 @@ Model ModelShare::Start(const Spec& spec, std::size_t partitions) {
 
 // Drift is watched on each partition alone, and the recent labels are divided among them.
 ModelState ModelShare::Of(const Model& model, std::size_t partitions) {
-  ModelState state = model.Save(Model::Extent::kWithoutMemory);
+  ModelState state = model.Save(Model::Extent::kWithoutLog);
   if (partitions == 1 && model.statistics().shards().empty()) return state;
 
   state.shards.resize(1);
@@ -87,7 +87,7 @@ ModelState ModelShare::Of(const Model& model, std::size_t partitions) {
   monitor.scorecard.Abridge(std::max<std::size_t>(Scorecard::kRecent / partitions, 1));
 
   state.monitor = {};
-  model.parts_.timeline.Save(state.monitor);
+  model.timeline_.Save(state.monitor);
   monitor.Save(state.monitor);
   return state;
 }
@@ -97,41 +97,38 @@ ModelShare::ModelShare(ModelState state) : model_(state.spec) {
   state.statistics.Trust();
   state.monitor.Trust();
 
-  Parts& parts = model_.parts_;
-  if (parts.online) parts.online->Load(parts.schema, state.statistics, state.monitor);
-  parts.statistics.all().Load(parts.schema, std::move(state.statistics));
-  parts.monitor.Load(parts.schema.shape(), state.monitor);
-  parts.timeline.Load(state.monitor);
+  if (model_.online_) model_.online_->Load(model_.schema_, state.statistics, state.monitor);
+  model_.statistics_.all().Load(model_.schema_, std::move(state.statistics));
+  model_.monitor_.Load(model_.schema_.shape(), state.monitor);
+  model_.timeline_.Load(state.monitor);
 }
 
 void ModelShare::Add(ModelShare other) {
-  Parts& parts = model_.parts_;
-  Parts& theirs = other.model_.parts_;
-  if (theirs.schema.classes().size() == 0) return;
+  Model& theirs = other.model_;
+  if (theirs.schema_.classes().size() == 0) return;
 
-  const Alignment alignment = Adopt(theirs, parts);
-  parts.statistics.all().Merge(parts.schema, std::move(theirs.statistics.all()), alignment);
-  parts.statistics.Widen(parts.schema);
-  parts.monitor.scorecard.Merge(theirs.monitor.scorecard, alignment.classes);
-  parts.schema.dropped_categories += theirs.schema.dropped_categories;
+  const Alignment alignment = Adopt(theirs, model_);
+  model_.statistics_.all().Merge(model_.schema_, std::move(theirs.statistics_.all()), alignment);
+  model_.statistics_.Widen(model_.schema_);
+  model_.monitor_.scorecard.Merge(theirs.monitor_.scorecard, alignment.classes);
+  model_.schema_.dropped_categories += theirs.schema_.dropped_categories;
 }
 
 void ModelShare::Join(Model& model) && {
-  Parts& parts = model.parts_;
-  Parts& peers = model_.parts_;
+  Model& peers = model_;
   peers.Tidy();
-  const bool has_rows = peers.schema.classes().size() > 0;
-  if (!has_rows && parts.statistics.shards().empty()) return;
+  const bool has_rows = peers.schema_.classes().size() > 0;
+  if (!has_rows && model.statistics_.shards().empty()) return;
 
-  const Alignment alignment = has_rows ? Adopt(peers, parts) : Alignment();
+  const Alignment alignment = has_rows ? Adopt(peers, model) : Alignment();
   Statistics::Shards shards;
-  shards.emplace(kPeers, Statistics::Shard{.classifier = std::move(peers.statistics.all())});
-  parts.statistics.Merge(parts.schema, std::move(shards), alignment);
-  parts.Tidy();
+  shards.emplace(kPeers, Statistics::Shard{.classifier = std::move(peers.statistics_.all())});
+  model.statistics_.Merge(model.schema_, std::move(shards), alignment);
+  model.Tidy();
 }
 
 Model ModelShare::Finish(ShardName name) && {
-  model_.parts_.Tidy();
+  model_.Tidy();
   ModelState state = Save();
   state.shards = {std::move(name)};
   state.statistics.Trust();

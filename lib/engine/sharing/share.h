@@ -21,7 +21,7 @@ class ModelShare {
   static ModelState Of(const Model& model, std::size_t partitions);
 
   explicit ModelShare(ModelState state);
-  [[nodiscard]] ModelState Save() const { return model_.Save(Model::Extent::kWithoutMemory); }
+  [[nodiscard]] ModelState Save() const { return model_.Save(Model::Extent::kWithoutLog); }
 
   // Throws if the two have taken one feature for different types.
   void Add(ModelShare other);
@@ -34,6 +34,8 @@ class ModelShare {
   Model Finish(ShardName name) &&;
 
  private:
+  static Alignment Adopt(const Model& other, Model& model);
+
   Model model_;
 };
 

@@ -74,7 +74,7 @@ class Auto final : public OnlineClassifier {
     const auto levels = static_cast<double>(shape.levels);
     return {.bytes = 8e6 + 16'384 * (d + static_cast<double>(shape.categoricals)) + 12 * d * d +
                      k * (2e4 + 40 * d + 16 * levels) +
-                     static_cast<double>(tokens_ ? tokens_->bytes() : 0),
+                     static_cast<double>(tokens_ ? tokens_->nominal_bytes() : 0),
             .event_ns = 1000 + 20 * k + 0.05 * d * (d + k)};
   }
 
@@ -205,6 +205,10 @@ class Auto final : public OnlineClassifier {
     Refresh(schema);
   }
 
+  [[nodiscard]] std::size_t bytes() const override {
+    return sizeof(Auto) + HeapBytes(ensembles_, tokens_, temporal_, levels_);
+  }
+
  private:
   // The answer that does not depend on the order of events.
   class Steady final : public Scorer {
@@ -230,6 +234,8 @@ class Auto final : public OnlineClassifier {
     [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t /*k*/) const override {
       return owner_.ensembles_.champion().Deviate(schema_, row, effort_);
     }
+
+    [[nodiscard]] std::size_t bytes() const override { return 0; }
 
    private:
     Auto& owner_;

@@ -27,6 +27,8 @@ class FittedKind {
   // Of one row, from its most probable class.
   [[nodiscard]] Deviance Deviate(const Rows& row) const;
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(predictor_, classes_); }
+
  private:
   Predictor predictor_;
   Places classes_;
@@ -63,6 +65,10 @@ class Baseline {
   FittedKind FitWithout(const Schema& schema, const Examples& held_out);
 
   void Store(const Archive& archive, const Schema& schema);
+
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(statistics_, waiting_, fit_, exact_fit_);
+  }
 
  private:
   [[nodiscard]] bool HasYoungClass() const;

@@ -48,6 +48,10 @@ class ChampionChallenger {
 
   void Store(const Archive& archive, const Schema& schema);
 
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(whole_, successor_, challenger_, test_);
+  }
+
  private:
   template <typename Visit>
   void ForEach(Visit visit) {

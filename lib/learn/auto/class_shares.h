@@ -8,6 +8,7 @@
 #include "feature/encoder.h"
 #include "learn/forgetting.h"
 #include "numeric/archive.h"
+#include "numeric/heap_bytes.h"
 #include "stats/algebra.h"
 
 namespace efda {
@@ -43,6 +44,8 @@ class ClassShares {
   [[nodiscard]] std::vector<double> Priors(std::size_t classes, Progress stream) const;
 
   void Store(const Archive& archive, const Shape& shape);
+
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(totals_); }
 
  private:
   enum Total : std::uint8_t { kWeight, kEvents, kLabels, kDelays, kSquaredDelays, kTotals };

@@ -9,6 +9,7 @@
 #include "learn/auto/ranges.h"
 #include "learn/table.h"
 #include "numeric/blocks.h"
+#include "numeric/heap_bytes.h"
 
 namespace efda {
 
@@ -43,6 +44,8 @@ class StandardColumns {
 
   void Describe(const Schema& schema, Tables& tables) const;
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(numbers_, sources_, shares_); }
+
  private:
   // With u = (x - centre) * rate, the column is (u or asinh(u) - mean) * scale.
   struct Number {
@@ -62,6 +65,8 @@ class StandardColumns {
     Indices columns;        // All that it gives.
     std::int32_t gap_column = kNone;
     std::vector<std::int32_t> level_columns;  // kNone for a rare level, and kUnseen.
+
+    [[nodiscard]] std::size_t bytes() const { return HeapBytes(columns, level_columns); }
   };
 
   static Number Choose(ConstView numbers, std::size_t feature);

@@ -41,11 +41,15 @@ class Committee {
   void Add(const Inputs& inputs, Labels labels, std::size_t classes);
   [[nodiscard]] Logits Score(const Inputs& inputs, std::span<const float> log_priors) const;
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(members_, ranking_); }
+
  private:
   struct Member {
     std::unique_ptr<Expert> expert;
     std::size_t kind = 0;
     std::size_t columns = 0;
+
+    [[nodiscard]] std::size_t bytes() const { return HeapBytes(expert); }
   };
 
   std::vector<Member> members_;

@@ -28,6 +28,8 @@ class DriftTest {
     archive.Field("sums", sums_);
   }
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(sums_); }
+
  private:
   double rise_ = 0;
   Matrix sums_;  // For each class: its events' standardised deviations, and then their count.

@@ -58,6 +58,10 @@ class Ensemble {
 
   void Store(const Archive& archive, const Schema& schema);
 
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(sample_, baseline_, shares_, stacking_, priors_, fit_);
+  }
+
  private:
   [[nodiscard]] bool Takes(const Tile& tile, std::size_t row) const {
     return tile.labels.classes[row] >= 0 && tile.stamps[row].position > start_;

@@ -31,11 +31,21 @@ void Examples::Widen(const Shape& shape) {
   WidenGrid(shape.categoricals, kNone, levels_);
 }
 
+void Examples::Reserve(std::size_t rows) {
+  numbers_.Reserve(rows);
+  levels_.Reserve(rows);
+  classes_.reserve(rows);
+  weights_.reserve(rows);
+  stamps_.reserve(rows);
+}
+
+// Room grows by a quarter, since a sample is settled long before it has doubled.
 void Examples::Append(const Tile& tile, std::size_t row, double factor) {
   const Rows& rows = tile.rows;
   Widen({rows.numbers.columns, rows.levels.columns});
   has_gaps_ |= rows.may_have_gaps || rows.numbers.columns < numbers_.columns();
 
+  if (size() == classes_.capacity()) Reserve(size() + size() / 4 + 4);
   AppendRow<double>(rows.numbers[row], NAN, numbers_);
   AppendRow(rows.levels[row], kNone, levels_);
   classes_.push_back(tile.labels.classes[row]);
@@ -57,6 +67,7 @@ Examples Examples::Pick(const Indices& chosen) const {
   picked.numbers_ = PickRows(numbers_.view(), chosen);
   picked.levels_ = PickRows(levels_.view(), chosen);
   picked.has_gaps_ = std::isnan(kernels::AbsoluteSum(picked.numbers_.values()));
+  picked.Reserve(chosen.size());
   for (const std::size_t row : chosen) {
     picked.classes_.push_back(classes_[row]);
     picked.weights_.push_back(weights_[row]);
@@ -75,17 +86,19 @@ Indices Examples::Regroup(const Places& classes) {
 }
 
 void Examples::Store(const Archive& archive, const Schema& schema) {
+  Widen(schema.shape());
+  if (!archive.Includes("classes", size() > 0)) return;
+
   Matrix stamps(size(), 2);
   for (std::size_t row = 0; const Stamp& stamp : stamps_) {
     std::ranges::copy(std::array{stamp.position, stamp.time}, stamps[row++].begin());
   }
 
-  Widen(schema.shape());
   archive.Field("numbers", numbers_, /*may_have_gaps=*/true);
   archive.Field("levels", levels_);
   archive.Field("classes", classes_);
   archive.Field("weights", weights_);
-  archive.Field("stamps", stamps);
+  archive.Move("stamps", stamps);
   if (!archive.loads()) return;
 
   const Shape& shape = schema.shape();
@@ -96,6 +109,7 @@ void Examples::Store(const Archive& archive, const Schema& schema) {
   }
 
   has_gaps_ = std::isnan(kernels::AbsoluteSum(numbers_.values()));
+  stamps_.reserve(size());
   for (std::size_t row = 0; row < size(); ++row) {
     stamps_.push_back({stamps[row][0], stamps[row][1]});
     archive.Require(static_cast<std::size_t>(classes_[row]) < shape.classes && weights_[row] != 0);

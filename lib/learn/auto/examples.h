@@ -34,7 +34,13 @@ class Examples {
 
   void Store(const Archive& archive, const Schema& schema);
 
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(numbers_, levels_, classes_, weights_, stamps_);
+  }
+
  private:
+  void Reserve(std::size_t rows);
+
   Matrix numbers_;
   Grid<std::int32_t> levels_;
   bool has_gaps_ = false;

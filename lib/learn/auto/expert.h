@@ -22,6 +22,9 @@ class Expert {
  public:
   virtual ~Expert() = default;
 
+  // The heap memory that it holds now.
+  [[nodiscard]] virtual std::size_t bytes() const = 0;
+
   // Follows further events as far as that is cheap, with the same result in any blocks. A negative
   // weight takes an event back. There are `classes` classes from now on.
   virtual void Add(const Inputs& /*inputs*/, Labels /*labels*/, std::size_t /*classes*/) {}

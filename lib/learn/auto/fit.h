@@ -35,6 +35,11 @@ class EnsembleFit {
            !columns_.LacksLevel(rows.levels[row], other.columns_);
   }
 
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(ranges_, columns_, summary_, stacking_, committee_, weights_, log_priors_,
+                     young_);
+  }
+
  private:
   // Standard columns, if any expert takes them.
   [[nodiscard]] Grid<float> ColumnsOf(const Rows& masked) const {

@@ -3,24 +3,28 @@
 namespace efda {
 
 void KernelDensity::Append(ConstBlock whitened, std::size_t event, std::int32_t k) {
+  if (size() == classes_.capacity()) {
+    classes_.reserve(size() + size() / 4 + kGroup);
+    slopes_.Reserve(classes_.capacity());
+  }
   classes_.push_back(k);
   slopes_.Grow(size(), slopes_.columns());
 
   const std::span<float> slopes = slopes_[size() - 1];
-  float& squares = squares_.emplace_back();
+  float squares = 0;
   for (std::size_t j = 0; j + 1 < slopes.size(); ++j) {
     slopes[j] = -2 * whitened[j][event];
     squares += whitened[j][event] * whitened[j][event];
   }
   slopes.back() = 1;
+  squares_.push_back(squares);
 }
 
-Grid<float> KernelDensity::Distances(std::size_t first, std::size_t count,
-                                     ConstBlock whitened) const {
-  Grid<float> distances(count, whitened.columns);
+Grid<float> KernelDensity::Distances(std::size_t first, std::size_t count, ConstBlock whitened,
+                                     Grid<float> storage) const {
   kernels::Affine(slopes_.view().Rows(first, count), std::span(squares_).subspan(first, count),
-                  whitened, distances.view());
-  return distances;
+                  whitened, storage.Reuse(count, whitened.columns));
+  return storage;
 }
 
 // A class without such a point is far from everything.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "numeric/blocks.h"
+#include "numeric/heap_bytes.h"
 
 namespace efda {
 
@@ -22,9 +23,9 @@ class KernelDensity {
   // Adds a point at one event of a block.
   void Append(ConstBlock whitened, std::size_t event, std::int32_t k);
 
-  // The squared distances of `count` points from each event.
-  [[nodiscard]] Grid<float> Distances(std::size_t first, std::size_t count,
-                                      ConstBlock whitened) const;
+  // The squared distances of `count` points from each event. An earlier result can be reused.
+  [[nodiscard]] Grid<float> Distances(std::size_t first, std::size_t count, ConstBlock whitened,
+                                      Grid<float> storage = {}) const;
 
   // One point for each class: the mean of those from `first` on that have a weight.
   [[nodiscard]] KernelDensity Means(std::size_t first, std::span<const float> weights,
@@ -34,6 +35,8 @@ class KernelDensity {
   // kernels, for each width in turn. `blur` is added to each squared distance, for each column.
   void Sum(std::size_t first, ConstBlock distances, std::span<const float> weights, float blur,
            Block sums) const;
+
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(slopes_, squares_, classes_); }
 
  private:
   Grid<float> slopes_;  // -2 times each point, and then 1.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "feature/rows.h"
+#include "numeric/heap_bytes.h"
 
 namespace efda {
 
@@ -36,6 +37,10 @@ class Ranges {
   // unless
   // that range lacks part of the other's bulk.
   [[nodiscard]] bool Covers(std::span<const double> numbers, const Ranges& other) const;
+
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(lowest_, highest_, bulks_, floors_, ceilings_);
+  }
 
  private:
   void AddColumn(ConstView numbers, std::span<const Stamp> stamps);

@@ -53,6 +53,10 @@ class StratifiedSample {
 
   void Store(const Archive& archive, const Schema& schema);
 
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(examples_, thresholds_, settled_weights_, appended_weights_);
+  }
+
  private:
   // In half-lives since some moment.
   [[nodiscard]] double Recency(const Stamp& stamp) const;

@@ -7,6 +7,7 @@
 
 #include "numeric/archive.h"
 #include "numeric/blocks.h"
+#include "numeric/heap_bytes.h"
 
 namespace efda {
 
@@ -70,6 +71,8 @@ class Stacker {
   [[nodiscard]] double loss() const { return loss_; }
 
   void Store(const Archive& archive);
+
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(priors_, weights_, precision_); }
 
  private:
   // The log loss and the belief so far, as a function of the weights.

@@ -129,8 +129,8 @@ Whitener::Whitener(Matrix covariance)
 Grid<float> Whitener::Apply(ConstBlock columns) const {
   const std::size_t width = weights.rows();
   Grid<float> whitened(width + 1, columns.columns);
-  kernels::Affine(weights, std::vector<float>(width), columns.Rows(0, width),
-                  whitened.view().Rows(0, width));
+  kernels::LowerAffine(weights, std::vector<float>(width), columns.Rows(0, width),
+                       whitened.view().Rows(0, width));
   kernels::SumSquares(whitened.view().Rows(0, width), whitened[width]);
   return whitened;
 }

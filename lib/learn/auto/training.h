@@ -30,6 +30,10 @@ struct ClassSummary {
   std::vector<double> variances;  // Within classes. Each is above 0.
   std::vector<double> strengths;  // The share of each column's variance that lies between classes.
   Indices ranking;                // The columns, the strongest first.
+
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(weights, means, variances, strengths, ranking);
+  }
 };
 
 // Some of those events. The classes follow each other in whole groups, and the columns are in the
@@ -89,6 +93,8 @@ struct Whitener {
 
   Grid<float> weights;
   double log_determinant = 0;
+
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(weights); }
 };
 
 }  // namespace efda

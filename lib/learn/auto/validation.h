@@ -37,6 +37,8 @@ struct Stacking {
 
   // From 0 to 1: how nearly the baseline is as good as all. It is 0 only without a baseline.
   double trust = 1;
+
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(weights, losses); }
 };
 
 // `examples` are the same events unmasked, and `events` is how many they stand for.

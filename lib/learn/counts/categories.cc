@@ -66,6 +66,10 @@ class CategoryScorer final : public Scorer {
     return deviance;
   }
 
+  [[nodiscard]] std::size_t bytes() const override {
+    return HeapBytes(logs_, weights_, entropies_, of_tokens_);
+  }
+
  private:
   [[nodiscard]] double Entropy(std::size_t j, std::size_t k) const {
     double& entropy = entropies_[j][k];
@@ -96,7 +100,7 @@ class Categories final : public Learner {
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
     const auto cells = static_cast<double>(shape.levels * shape.classes);
     return {
-        .bytes = 16 * cells + (tokens_ ? static_cast<double>(tokens_->table().bytes()) : 0),
+        .bytes = 16 * cells + (tokens_ ? static_cast<double>(tokens_->table().nominal_bytes()) : 0),
         .event_ns =
             static_cast<double>((shape.categoricals + 40 * shape.bags) * (40 + shape.classes)) / 2,
         .quick_fit_ns = 20 * cells,
@@ -194,6 +198,10 @@ class Categories final : public Learner {
           arrays.TakeNonNegative(ArrayName(j), are_tokens ? 0 : schema.levels(j).size(), classes);
     }
     Grow(schema, classes);
+  }
+
+  [[nodiscard]] std::size_t bytes() const override {
+    return sizeof(*this) + HeapBytes(counts_, tokens_, keys_);
   }
 
  private:

@@ -43,6 +43,8 @@ class MultinomialScorer final : public Scorer {
     return deviance;
   }
 
+  [[nodiscard]] std::size_t bytes() const override { return HeapBytes(columns_, logs_); }
+
  private:
   Indices columns_;
   Matrix logs_;
@@ -111,6 +113,8 @@ class Multinomial final : public Learner {
   void Load(const Schema& /*schema*/, std::size_t classes, Arrays& arrays) override {
     counts_ = arrays.TakeNonNegative(type_, classes, columns_.size());
   }
+
+  [[nodiscard]] std::size_t bytes() const override { return HeapBytes(columns_, counts_); }
 
  private:
   [[nodiscard]] Matrix Logs() const {

@@ -15,6 +15,13 @@
 namespace efda {
 namespace {
 
+std::size_t BytesOf(const NumberType& type) {
+  if (!type.family) return 0;
+  const Family::Traits& traits = type.family->traits();
+  return AllocatedFor(sizeof(Family)) + AllocatedFor(traits.statistics.size() * sizeof(Statistic)) +
+         AllocatedFor(traits.parameters.size() * sizeof(std::string));
+}
+
 // A feature whose type leaves something open has a sketch, and x itself as its one statistic.
 struct Column {
   NumberType type;
@@ -25,6 +32,10 @@ struct Column {
   NumberType chosen;
   double weight_at_choice = 0;
   bool was_whole = false;
+
+  [[nodiscard]] std::size_t bytes() const {
+    return BytesOf(type) + BytesOf(chosen) + HeapBytes(sketch);
+  }
 };
 
 std::vector<Statistic> StatisticsOf(const NumberType& type) {
@@ -161,6 +172,10 @@ class Efda final : public Learner {
       if (columns_[i].type.choose) columns_[i].sketch.Load(SketchName(i), arrays);
     }
     CountSketches();
+  }
+
+  [[nodiscard]] std::size_t bytes() const override {
+    return HeapBytes(columns_, sources_, moments_);
   }
 
  private:

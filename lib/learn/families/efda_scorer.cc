@@ -213,6 +213,10 @@ class EfdaScorer final : public Scorer {
     return deviance;
   }
 
+  [[nodiscard]] std::size_t bytes() const override {
+    return HeapBytes(form_, biases_) + features_.size() * sizeof(Term);
+  }
+
  private:
   [[nodiscard]] ConstView Expand(const Rows& rows) const {
     thread_local Matrix storage;

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "numeric/heap_bytes.h"
 #include "numeric/matrix.h"
 
 namespace efda {
@@ -39,6 +40,8 @@ class Clusters {
 
   void Scale(double factor);
   void MergeDownTo(std::size_t count);
+
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(centroids_, weights_, costs_); }
 
  private:
   [[nodiscard]] std::vector<double> Filled(std::span<const double> row) const;

@@ -45,6 +45,10 @@ struct Discriminants {
 
   // Multiplies the log-odds.
   void Temper(double factor);
+
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(metric, centre, offsets, weights, class_weights);
+  }
 };
 
 // Keeps each class's solved mean, and solves it again only when the class has changed.
@@ -64,6 +68,10 @@ class Solution {
 
   // After the moments were scaled, which moves no mean.
   void Scale(double factor) { ScaleWeights(factor, solved_weights_); }
+
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(metric_, offsets_, directions_, squares_, solved_weights_);
+  }
 
  private:
   void Update(const Moments& moments);

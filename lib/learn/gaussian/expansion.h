@@ -36,6 +36,8 @@ class Expansion {
   void Save(Arrays& arrays) const;
   void Load(std::size_t most_features, Arrays& arrays);
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(units_, places_); }
+
  private:
   enum class Basis : std::uint8_t { kRadial, kPolynomial, kSpline };
 

@@ -132,6 +132,10 @@ class Fda final : public Tunable {
     lda_.Load("fda/", arrays);
   }
 
+  [[nodiscard]] std::size_t bytes() const override {
+    return HeapBytes(lda_, expansion_, kept_, kept_classes_, kept_weights_);
+  }
+
  private:
   void Keep(ConstView rows, Labels labels) {
     for (std::size_t row = 0; row < rows.rows; ++row) {

@@ -150,6 +150,8 @@ class OfAllNumbers final : public Learner {
     lda_.Load("lda/", arrays);
   }
 
+  [[nodiscard]] std::size_t bytes() const override { return sizeof(*this) + HeapBytes(lda_); }
+
  private:
   Lda lda_;
 };
@@ -208,6 +210,10 @@ class Block final : public Learner {
   void Load(const Schema& schema, std::size_t classes, Arrays& arrays) override {
     Grow(schema, classes);
     lda_.Load(type_ + "/", arrays);
+  }
+
+  [[nodiscard]] std::size_t bytes() const override {
+    return sizeof(*this) + HeapBytes(columns_, lda_);
   }
 
  private:

@@ -52,6 +52,8 @@ class Lda {
   void Save(const std::string& prefix, Arrays& arrays) const { moments_.Save(prefix, arrays); }
   void Load(const std::string& prefix, Arrays& arrays) { moments_.Load(prefix, arrays); }
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(moments_, solution_); }
+
  private:
   [[nodiscard]] bool IsWorthRefactoring() const;
 

@@ -103,6 +103,8 @@ class LdaScorer final : public Scorer {
             metric_.Distinct(metric_.live.size() - gaps.size())};
   }
 
+  [[nodiscard]] std::size_t bytes() const override { return HeapBytes(form_, fit_); }
+
  private:
   [[nodiscard]] Matrix PrecisionOf(const Indices& features) const {
     std::vector<double> deviations;

@@ -181,6 +181,10 @@ class Mda final : public Tunable {
     moments_.Load("mda/", arrays);
   }
 
+  [[nodiscard]] std::size_t bytes() const override {
+    return HeapBytes(moments_, clusters_, units_);
+  }
+
  private:
   [[nodiscard]] bool is_textbook() const {
     return recipe_.estimator == Estimator::kMaximumLikelihood;

@@ -48,6 +48,10 @@ struct Metric {
 
   // Class k's mean in standard units; 0 where it has had no value.
   void Offset(const Moments& moments, std::size_t k, std::span<double> offset) const;
+
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(centre, scale, covariance, precision, live, dependents, shifts);
+  }
 };
 
 // What becomes of features that only repeat others: see redundancy.h.

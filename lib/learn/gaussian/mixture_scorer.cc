@@ -63,6 +63,10 @@ class MixtureScorer final : public Scorer {
     return nearest;
   }
 
+  [[nodiscard]] std::size_t bytes() const override {
+    return HeapBytes(inner_, counts_, log_shares_);
+  }
+
  private:
   // Class k's first subclass.
   [[nodiscard]] std::size_t First(std::size_t k) const {

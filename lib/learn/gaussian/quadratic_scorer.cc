@@ -59,6 +59,8 @@ class Density {
     for (double& log : logs) log = constant_ - exponent_ * log;
   }
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(whitener_, mean_); }
+
  private:
   static constexpr double kThinnest = 1e7;
   static constexpr std::size_t kBlock = 24;
@@ -104,6 +106,10 @@ class QuadraticScorer final : public Scorer {
           .SquaredDistances(values, {&distance, 1});
     }
     return {distance / metric.inflation, metric.Distinct(present.size())};
+  }
+
+  [[nodiscard]] std::size_t bytes() const override {
+    return HeapBytes(fit_) + HeapBytesOfAlike(spreads_) + HeapBytesOfAlike(whole_);
   }
 
  private:

@@ -13,6 +13,8 @@ namespace efda {
 struct ClassSpread {
   Matrix covariance;   // In the metric's standard units.
   double tail_weight;  // 1 / degrees of freedom; 0 for a Gaussian.
+
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(covariance); }
 };
 
 // The discriminants give the means, the units and the confidence. Null if no feature varies.

@@ -156,6 +156,8 @@ class Rda final : public Tunable {
     moments_.Load("rda/", arrays);
   }
 
+  [[nodiscard]] std::size_t bytes() const override { return HeapBytes(variants_, moments_); }
+
  private:
   // By default Sigma_k has an inverse Wishart prior at Sigma, which gives Student's t for a new
   // row.

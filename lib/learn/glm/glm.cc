@@ -43,7 +43,7 @@ class Glm final : public Tunable {
     const auto k = static_cast<double>(shape.classes);
     const double cells = k * (d + static_cast<double>(shape.levels));
     return {.bytes = 16 * d * d + 48 * cells + 8 * static_cast<double>(shape.levels) +
-                     static_cast<double>(tokens_.table().bytes()),
+                     static_cast<double>(tokens_.table().nominal_bytes()),
             .event_ns = 150 + 20 * k + 0.2 * d * (d + 3 * k),
             .quick_fit_ns = 2 * cells,
             .exact_fit_ns = 2 * cells};
@@ -181,6 +181,11 @@ class Glm final : public Tunable {
     with_label_.Load("glm/with_label/", arrays);
     response_.Load(arrays);
     tokens_.Load(arrays);
+  }
+
+  [[nodiscard]] std::size_t bytes() const override {
+    return HeapBytes(moments_, with_label_, units_, precision_, start_, current_, served_, tokens_,
+                     level_squares_, totals_, shape_);
   }
 
  private:

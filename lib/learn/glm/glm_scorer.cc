@@ -54,6 +54,10 @@ class GlmScorer final : public Scorer {
     return shape_ ? shape_->Deviate(row, k) : Deviance();
   }
 
+  [[nodiscard]] std::size_t bytes() const override {
+    return HeapBytes(units_, coefficients_, shape_, of_tokens_);
+  }
+
  private:
   Matrix units_;
   Coefficients coefficients_;

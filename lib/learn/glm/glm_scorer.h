@@ -21,6 +21,8 @@ struct Coefficients {
       if (level < of_levels[j].rows()) kernels::AddScaled(1, of_levels[j][level], scores);
     }
   }
+
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(of_numbers, of_levels); }
 };
 
 // `units` has each number's centre, and its scale. `squared_error` is that of recent predictions.

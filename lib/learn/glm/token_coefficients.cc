@@ -57,6 +57,8 @@ class TokenScorer final : public Scorer {
     return {};
   }
 
+  [[nodiscard]] std::size_t bytes() const override { return HeapBytes(rows_); }
+
  private:
   HashedFeatures features_;
   std::shared_ptr<RegressionTable> table_;

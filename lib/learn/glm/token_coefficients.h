@@ -37,6 +37,8 @@ class TokenCoefficients {
   void Save(Arrays& arrays) const;
   void Load(Arrays& arrays);
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(*table_, rows_, released_); }
+
  private:
   HashedFeatures features_;
   std::shared_ptr<RegressionTable> table_;  // With scorers.

@@ -7,6 +7,7 @@
 
 #include <vector>
 
+#include "numeric/heap_bytes.h"
 #include "numeric/sparse.h"
 #include "stats/algebra.h"
 
@@ -65,6 +66,11 @@ class SparseRegression {
   // For any likelihood, given its slope and curvature in each score of the one variant.
   void Learn(Rows rows, std::span<const float> slopes, std::span<const float> curvatures,
              float weight);
+
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(blank_, keeps_, noises_, means_, variances_, gains_, curvatures_, spreads_,
+                     moderations_);
+  }
 
  private:
   void Aim(std::size_t variant, float weight);

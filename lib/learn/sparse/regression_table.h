@@ -59,6 +59,10 @@ class RegressionTable {
   [[nodiscard]] Arrays Save() const;
   void Load(std::size_t classes, Arrays arrays);
 
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(variants_, regression_, table_, spare_);
+  }
+
  private:
   void Reshape(const Places& classes, std::size_t count);
 

@@ -49,6 +49,8 @@ class TokenScorer final : public Scorer {
     return {};
   }
 
+  [[nodiscard]] std::size_t bytes() const override { return HeapBytes(factors_); }
+
  private:
   static double WeightOf(const Token& token) {
     return token.value * (BagOf(token) == kTerms ? kTermWeight : 1);

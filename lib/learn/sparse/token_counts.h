@@ -30,6 +30,8 @@ class TokenCounts {
   // Takes over the counts of a level that had a name, for classes at these places.
   void AddLevel(std::uint64_t key, std::span<const double> counts, const Places& classes);
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(totals_, *table_); }
+
  private:
   template <typename Visit>
   void ForEachCount(const Rows& rows, Labels labels, Visit visit);

@@ -14,6 +14,7 @@
 
 #include "learn/table.h"
 #include "numeric/arrays.h"
+#include "numeric/heap_bytes.h"
 
 namespace efda {
 
@@ -33,8 +34,10 @@ class TokenTable {
   explicit TokenTable(std::size_t most_bytes) : most_bytes_(most_bytes) {}
 
   [[nodiscard]] std::size_t size() const { return index_.size(); }
-  [[nodiscard]] std::size_t bytes() const { return size() * RowBytes(); }
   [[nodiscard]] std::uint64_t evicted() const { return evicted_; }
+
+  // What counts against its limit. Unlike bytes(), it is the same after a restart.
+  [[nodiscard]] std::size_t nominal_bytes() const { return size() * RowBytes(); }
 
   void CountEvicted(std::uint64_t count) { evicted_ += count; }
 
@@ -89,6 +92,11 @@ class TokenTable {
   // fit.
   void Save(const std::string& prefix, Arrays& arrays) const;
   void Load(const std::string& prefix, Arrays& arrays);
+
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(blank_, free_, earlier_) + HeapBytesOfAlike(chunks_) + HashMapBytes(index_) +
+           HashMapBytes(changed_);
+  }
 
  private:
   static constexpr std::size_t kChunkRows = 256;

@@ -108,10 +108,14 @@ double Whiten(View<double> matrix) {
 void RaiseEigenvalues(View<double> matrix, std::span<const double> noise) {
   const Eigen::SelfAdjointEigenSolver<MatrixXd> eigen(MatrixXd(AsMatrix(matrix)));
   MatrixXd half = eigen.eigenvectors();
+  const VectorXd& values = eigen.eigenvalues();
+  const VectorXd noises = half.cwiseAbs2().transpose() * AsArray(noise).matrix();
   for (Index i = 0; i < half.cols(); ++i) {
-    const double value = eigen.eigenvalues()[i];
-    const double along = (half.col(i).array().square() * AsArray(noise)).sum();
-    half.col(i) *= std::sqrt(std::max(value + std::sqrt(value * value + along), 0.0) / 2);
+    // Rounding chooses among the eigenvectors of a repeated eigenvalue, so they share their noise.
+    const VectorXd is_equal = ((values.array() - values[i]).abs() < 1e-7).cast<double>();
+    const double along = noises.dot(is_equal) / is_equal.sum();
+    const double raised = values[i] + std::sqrt(values[i] * values[i] + along);
+    half.col(i) *= std::sqrt(std::max(raised, 0.0) / 2);
   }
   AsMatrix(matrix).noalias() = half * half.transpose();
 }

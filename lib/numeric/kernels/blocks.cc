@@ -40,16 +40,75 @@ void AffineTile(View<const float> weights, const float* biases, ConstBlock colum
 }
 
 template <std::size_t Groups>
-void AffineStrip(View<const float> weights, std::span<const float> biases, ConstBlock columns,
-                 Block result) {
+void AffineStrip(View<const float> weights, bool is_lower, std::span<const float> biases,
+                 ConstBlock columns, Block result) {
   constexpr std::size_t kRows = 4;
+  const auto reached = [&](std::size_t end) { return is_lower ? columns.Rows(0, end) : columns; };
   std::size_t row = 0;
   for (; row + kRows <= result.rows; row += kRows) {
-    AffineTile<kRows, Groups>(weights.Rows(row, kRows), &biases[row], columns,
+    AffineTile<kRows, Groups>(weights.Rows(row, kRows), &biases[row], reached(row + kRows),
                               result.Rows(row, kRows));
   }
   for (; row < result.rows; ++row) {
-    AffineTile<1, Groups>(weights.Rows(row, 1), &biases[row], columns, result.Rows(row, 1));
+    AffineTile<1, Groups>(weights.Rows(row, 1), &biases[row], reached(row + 1),
+                          result.Rows(row, 1));
+  }
+}
+
+void AffineStrips(View<const float> weights, bool is_lower, std::span<const float> biases,
+                  ConstBlock columns, Block result) {
+  constexpr std::size_t kStrip = 2 * kGroup;
+  std::size_t first = 0;
+  for (; first + kStrip <= result.columns; first += kStrip) {
+    AffineStrip<2>(weights, is_lower, biases, columns.Columns(first, kStrip),
+                   result.Columns(first, kStrip));
+  }
+  if (first == result.columns) return;
+  AffineStrip<1>(weights, is_lower, biases, columns.Columns(first, kGroup),
+                 result.Columns(first, kGroup));
+}
+
+// Of one group of events. Four minima are kept, so that none waits for the one before.
+Group LeastOf(ConstBlock distances) {
+  std::array<Group, 4> least;
+  least.fill(Group::Constant(1e30F));
+  for (std::size_t row = 0; row < distances.rows; row += least.size()) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < least.size(); ++i)
+      least[i] = least[i].min(GroupAt(distances, std::min(row + i, distances.rows - 1), 0));
+  }
+  return least[0].min(least[1]).min(least[2].min(least[3]));
+}
+
+// For one group of events. The sums of a run of points of one class stay in registers.
+void AddKernelsOfGroup(ConstBlock distances, Points points, float softness, std::size_t squarings,
+                       Block sums) {
+  // Small values become 0 before their powers can be subnormal, which is slow.
+  const auto flushed = [](const Group& kernel, float least) -> Group {
+    return (kernel - least).max(0);
+  };
+  const std::size_t classes = sums.rows / 3;
+  const Group least = LeastOf(distances).max(0) + softness;
+
+  for (std::size_t i = 0; i < distances.rows;) {
+    const std::int32_t own = points.classes[i];
+    const auto k = static_cast<std::size_t>(own);
+    Group broad = GroupAt(sums, k, 0);
+    Group medium = GroupAt(sums, classes + k, 0);
+    Group narrow = GroupAt(sums, 2 * classes + k, 0);
+    for (; i < distances.rows && points.classes[i] == own; ++i) {
+      Group kernel = least / (GroupAt(distances, i, 0).max(0) + softness);
+      for (std::size_t step = 0; step < squarings; ++step) kernel = flushed(kernel, 1e-9F).square();
+      kernel = flushed(kernel, 1e-7F);
+
+      broad += points.weights[i] * kernel;
+      kernel = kernel.square();
+      medium += points.weights[i] * kernel;
+      narrow += points.weights[i] * kernel.square();
+    }
+    GroupAt(sums, k, 0) = broad;
+    GroupAt(sums, classes + k, 0) = medium;
+    GroupAt(sums, 2 * classes + k, 0) = narrow;
   }
 }
 
@@ -91,8 +150,9 @@ class PoolingSums {
         weights_(weights.begin(), weights.end()),
         shares_(logits_[0].rows),
         means_(weights.size()),
-        deviations_(weights.size()),
-        products_(weights.size() * (weights.size() + 1) / 2, Group::Zero()) {}
+        width_(weights.size() + kSide - 1),
+        deviations_(shares_.size() * width_, Group::Zero()),
+        products_(weights.size() * width_, Group::Zero()) {}
 
   // Leaves the posteriors of one group of events, and returns the logs of their normalisers.
   Group Pool(std::size_t first) {
@@ -111,35 +171,53 @@ class PoolingSums {
     return top + total.log();
   }
 
-  // Leaves each logit's mean under those posteriors, and adds up their covariances.
+  // Leaves each logit's mean under those posteriors, which it uses up, and adds their covariances.
   void AddMoments(std::size_t first, const Group& event_weights) {
     for (std::size_t i = 0; i < weights_.size(); ++i) {
-      means_[i] = Group::Zero();
-      for (std::size_t k = 0; k < shares_.size(); ++k) {
-        means_[i] += shares_[k] * GroupAt(logits_[i], k, first);
-      }
+      const ConstBlock own = logits_[i].Columns(first, kGroup);
+      Group mean = Group::Zero();
+      for (std::size_t k = 0; k < own.rows; ++k) mean += shares_[k] * GroupAt(own, k, 0);
+      for (std::size_t k = 0; k < own.rows; ++k)
+        deviations_[k * width_ + i] = GroupAt(own, k, 0) - mean;
+      means_[i] = mean;
     }
 
-    for (std::size_t k = 0; k < shares_.size(); ++k) {
-      Group* product = products_.data();
-      for (std::size_t i = 0; i < weights_.size(); ++i) {
-        deviations_[i] = GroupAt(logits_[i], k, first) - means_[i];
-        const Group weighted = event_weights * shares_[k] * deviations_[i];
-        for (std::size_t j = 0; j <= i; ++j) *product++ += weighted * deviations_[j];
-      }
+    for (Group& share : shares_) share *= event_weights;
+    for (std::size_t i = 0; i < weights_.size(); ++i) {
+      for (std::size_t j = 0; j <= i; j += kSide) AddProducts(i, j);
     }
   }
 
   [[nodiscard]] const std::vector<Group>& means() const { return means_; }
-  [[nodiscard]] const std::vector<Group>& products() const { return products_; }
+  [[nodiscard]] const Group& product(std::size_t i, std::size_t j) const {
+    return products_[i * width_ + j];
+  }
 
  private:
+  static constexpr std::size_t kSide = 4;
+
+  // Of input i with a few from j on, whose sums stay in registers while the classes pass.
+  void AddProducts(std::size_t i, std::size_t j) {
+    std::array<Group, kSide> sums;
+#pragma GCC unroll 4
+    for (std::size_t next = 0; next < kSide; ++next) sums[next] = products_[i * width_ + j + next];
+    for (std::size_t k = 0; k < shares_.size(); ++k) {
+      const Group weighted = shares_[k] * deviations_[k * width_ + i];
+#pragma GCC unroll 4
+      for (std::size_t next = 0; next < kSide; ++next)
+        sums[next] += weighted * deviations_[k * width_ + j + next];
+    }
+#pragma GCC unroll 4
+    for (std::size_t next = 0; next < kSide; ++next) products_[i * width_ + j + next] = sums[next];
+  }
+
   std::span<const ConstBlock> logits_;
   std::vector<float> weights_;
   std::vector<Group> shares_;
   std::vector<Group> means_;
-  std::vector<Group> deviations_;
-  std::vector<Group> products_;  // A lower triangle, row by row.
+  std::size_t width_;
+  std::vector<Group> deviations_;  // Classes x inputs, and some zeros.
+  std::vector<Group> products_;    // Valid on and below the diagonal.
 };
 
 }  // namespace
@@ -199,13 +277,12 @@ void AddScaled(float factor, ConstBlock source, Block target) {
 
 void Affine(View<const float> weights, std::span<const float> biases, ConstBlock columns,
             Block result) {
-  constexpr std::size_t kStrip = 2 * kGroup;
-  std::size_t first = 0;
-  for (; first + kStrip <= result.columns; first += kStrip) {
-    AffineStrip<2>(weights, biases, columns.Columns(first, kStrip), result.Columns(first, kStrip));
-  }
-  if (first == result.columns) return;
-  AffineStrip<1>(weights, biases, columns.Columns(first, kGroup), result.Columns(first, kGroup));
+  AffineStrips(weights, /*is_lower=*/false, biases, columns, result);
+}
+
+void LowerAffine(View<const float> weights, std::span<const float> biases, ConstBlock columns,
+                 Block result) {
+  AffineStrips(weights, /*is_lower=*/true, biases, columns, result);
 }
 
 void WeightedSums(ConstBlock columns, std::span<const float> weights, std::span<double> sums,
@@ -246,29 +323,9 @@ void SumSquares(ConstBlock columns, std::span<float> sums) {
 
 void AddKernels(ConstBlock distances, Points points, float softness, std::size_t squarings,
                 Block sums) {
-  // Small values become 0 before their powers can be subnormal, which is slow.
-  const auto flushed = [](const Group& kernel, float least) -> Group {
-    return (kernel - least).max(0);
-  };
-  const std::size_t classes = sums.rows / 3;
-
   for (std::size_t first = 0; first < distances.columns; first += kGroup) {
-    Group least = Group::Constant(1e30F);
-    for (std::size_t i = 0; i < distances.rows; ++i)
-      least = least.min(GroupAt(distances, i, first));
-    least = least.max(0) + softness;
-
-    for (std::size_t i = 0; i < distances.rows; ++i) {
-      Group kernel = least / (GroupAt(distances, i, first).max(0) + softness);
-      for (std::size_t step = 0; step < squarings; ++step) kernel = flushed(kernel, 1e-9F).square();
-      kernel = flushed(kernel, 1e-7F);
-
-      const auto k = static_cast<std::size_t>(points.classes[i]);
-      GroupAt(sums, k, first) += points.weights[i] * kernel;
-      kernel = kernel.square();
-      GroupAt(sums, classes + k, first) += points.weights[i] * kernel;
-      GroupAt(sums, 2 * classes + k, first) += points.weights[i] * kernel.square();
-    }
+    AddKernelsOfGroup(distances.Columns(first, kGroup), points, softness, squarings,
+                      sums.Columns(first, kGroup));
   }
 }
 
@@ -295,9 +352,8 @@ double PoolingLoss(const Pooling& pooling, std::span<const double> weights,
     loss += (event_weights * losses).sum();
   }
 
-  const Group* product = sums.products().data();
   for (std::size_t i = 0; i < weights.size(); ++i) {
-    for (std::size_t j = 0; j <= i; ++j) hessian[i][j] = hessian[j][i] = (product++)->sum();
+    for (std::size_t j = 0; j <= i; ++j) hessian[i][j] = hessian[j][i] = sums.product(i, j).sum();
   }
   return loss;
 }

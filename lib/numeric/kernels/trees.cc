@@ -49,35 +49,40 @@ std::array<float, kCuts> Purities(View<const float> rows, std::span<const Member
                                   std::size_t step, const Cuts& cuts) {
   // Eigen 3.4 does not compare in vectors, so these are the compiler's own.
   using Lanes [[gnu::vector_size(kGroup * sizeof(float))]] = float;
-  std::array<float, kCuts> purities{};
+  constexpr std::size_t kHalves = kCuts / kGroup;
+  using Halves = Lanes[kHalves];  // NOLINT(*-avoid-c-arrays): a template drops the attribute.
+  Halves thresholds;
+  std::memcpy(&thresholds, cuts.thresholds.data(), sizeof thresholds);
 
-  for (std::size_t half = 0; half < cuts.firsts.size(); ++half) {
-    Lanes thresholds;
-    std::memcpy(&thresholds, &cuts.thresholds[half * kGroup], sizeof thresholds);
-
-    Lanes below{};
-    Lanes below_squares{};
-    Lanes above_squares{};
-    float total = 0;
-    for (std::size_t i = 0; i < members.size();) {
-      Lanes own{};
-      float weight = 0;
-      for (const std::uint32_t k = members[i].k; i < members.size() && members[i].k == k;
-           i += step) {
+  Halves below{};
+  Halves below_squares{};
+  Halves above_squares{};
+  float total = 0;
+  for (std::size_t i = 0; i < members.size();) {
+    Halves own{};
+    float weight = 0;
+    for (const std::uint32_t k = members[i].k; i < members.size() && members[i].k == k; i += step) {
+      for (std::size_t half = 0; half < kHalves; ++half) {
         Lanes values;
         std::memcpy(&values, &rows[members[i].row][cuts.firsts[half]], sizeof values);
-        own += values <= thresholds ? Lanes{} + members[i].weight : Lanes{};
-        weight += members[i].weight;
+        own[half] += values <= thresholds[half] ? Lanes{} + members[i].weight : Lanes{};
       }
-      below += own;
-      below_squares += own * own;
-      above_squares += (weight - own) * (weight - own);
-      total += weight;
+      weight += members[i].weight;
     }
+    for (std::size_t half = 0; half < kHalves; ++half) {
+      below[half] += own[half];
+      below_squares[half] += own[half] * own[half];
+      above_squares[half] += (weight - own[half]) * (weight - own[half]);
+    }
+    total += weight;
+  }
 
-    const Lanes above = total - below;
-    const Lanes purity = below_squares / (below + 1e-20F) + above_squares / (above + 1e-20F);
-    const Lanes valid = below * above > 0 ? purity : Lanes{};
+  std::array<float, kCuts> purities{};
+  for (std::size_t half = 0; half < kHalves; ++half) {
+    const Lanes above = total - below[half];
+    const Lanes purity =
+        below_squares[half] / (below[half] + 1e-20F) + above_squares[half] / (above + 1e-20F);
+    const Lanes valid = below[half] * above > 0 ? purity : Lanes{};
     std::memcpy(&purities[half * kGroup], &valid, sizeof valid);
   }
   return purities;

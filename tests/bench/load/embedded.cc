@@ -4,23 +4,21 @@
 #include "base/file.h"
 #include "bench/load/answers.h"
 #include "bench/load/interface.h"
-#include "wire/model_file.h"
+#include "testing/model_files.h"
 #include "wire/now.h"
 
 namespace efda::bench {
 namespace {
 
-Engine EngineOf(const std::string& path) {
-  Engine engine;
-  engine.Insert(wire::DecodeModelFile(ReadFile(path)).models, /*replace=*/false);
-  return engine;
-}
+using Models = std::map<std::string, Model>;
+
+Models ModelsOf(const std::string& path) { return test::ModelsIn(ReadFile(path)); }
 
 class Events final : public Interface {
  public:
   explicit Events(const Setup& setup)
       : setup_(setup),
-        engine_(EngineOf(setup.backup)),
+        models_(ModelsOf(setup.backup)),
         answers_(setup),
         source_(setup, [this](std::size_t model, const Batch& batch) { Apply(model, batch); }) {
     if (setup.operation == Operation::kExplain) query_.settings["outputs"] = kExplanationOutputs;
@@ -44,13 +42,13 @@ class Events final : public Interface {
 
     batch.Check();
     const std::string& name = setup_.models[model];
-    const Applied applied = setup_.is_query() ? engine_.Predict(name, batch, sink, query_)
-                                              : engine_.Apply(name, batch, Now(), sink);
+    const Applied applied = setup_.is_query() ? models_.at(name).Predict(batch, sink, query_)
+                                              : models_.at(name).Apply(batch, Now(), sink);
     if (!applied.refusals.empty()) throw std::runtime_error(applied.refusals[0].message);
   }
 
   const Setup& setup_;
-  Engine engine_;
+  Models models_;
   Query query_;
   Answers answers_;
   Source source_;
@@ -59,19 +57,19 @@ class Events final : public Interface {
 // Each block merges a model into the next one.
 class Merges final : public Interface {
  public:
-  explicit Merges(const Setup& setup) : names_(setup.models), engine_(EngineOf(setup.backup)) {
-    const ModelState shard = EngineOf(setup.shard).models().begin()->second.Save();
+  explicit Merges(const Setup& setup) : names_(setup.models), models_(ModelsOf(setup.backup)) {
+    const ModelState shard = ModelsOf(setup.shard).begin()->second.Save();
     while (shards_.size() < names_.size()) shards_.emplace_back(shard);
   }
 
   void Send(std::size_t blocks) override {
     for (; blocks > 0; --blocks, ++done_)
-      engine_.Merge(names_[done_], std::move(shards_.at(done_)));
+      models_.at(names_[done_]).Merge(std::move(shards_.at(done_)));
   }
 
  private:
   std::span<const std::string> names_;
-  Engine engine_;
+  Models models_;
   std::deque<Model> shards_;
   std::size_t done_ = 0;
 };
@@ -81,8 +79,7 @@ class Restarts final : public Interface {
  public:
   explicit Restarts(const Setup& setup)
       : row_{.rows = 1, .numbers = Numbers(std::vector<float>(setup.features))} {
-    const Engine engine = EngineOf(setup.backup);
-    for (const auto& [name, model] : engine.models()) states_.push_back(model.Save());
+    for (const auto& [name, model] : ModelsOf(setup.backup)) states_.push_back(model.Save());
   }
 
   void Send(std::size_t blocks) override {

@@ -62,4 +62,5 @@ def headline(plan: Plan) -> Findings:
             "over rows": rows,
         }
         yield Target(f"{cell.kind} with ids / VW's daemon, {name}", ratios[-1], ">=", 4)
-    yield Target("the same, in geometric mean", geometric_mean(ratios), ">=", 10)
+    bound = 20 if plan.axes.get("kind") == ["lda"] else 10
+    yield Target("the same, in geometric mean", geometric_mean(ratios), ">=", bound)

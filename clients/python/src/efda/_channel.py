@@ -133,7 +133,7 @@ class Channel:
 
     def locate(self, socket: str) -> str:
         """The endpoint of the daemon's "feed" or "posteriors"."""
-        status = self.call(Request(status={})).reply.status
+        status = self.call(Request(status={"limit": 0})).reply.status
         assert self._link
         return seen_from(self._link.endpoint, getattr(status, socket))
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, overload
 
-from efda._connection import Connection, ModelFile
+from efda._connection import Connection
 from efda._errors import AlreadyExists, Invalid
+from efda._files import Destination, ModelFile, writing
 from efda._keys import Keys, StrPath
 from efda._model import DEFAULT, Model
 from efda._reports import Report, plain, summary_of
@@ -66,11 +67,18 @@ class Client:
         """One that exists. `labels`, such as str, reads its classes, in place of a guess."""
         return Model(self._connection, name or DEFAULT, labels)
 
-    def models(self) -> list[str]:
-        return [model["name"] for model in self.status()["models"]]
+    def models(self, prefix: str = "") -> list[str]:
+        """The names that start with `prefix`, in order."""
+        names: list[str] = []
+        while True:
+            page = {"prefix": prefix, "after": names[-1] if names else ""}
+            status = self._connection.ask(status=page).status
+            names += [model.name for model in status.models]
+            if not (status.more_models and status.models):
+                return names
 
     def status(self) -> Report:
-        """Health, endpoints, counters, and a summary of each model."""
+        """Health, endpoints, resources, counters, and summaries of the first 4,096 models."""
         status = self._connection.ask(status={}).status
         return plain(status) | {"models": [summary_of(model) for model in status.models]}
 
@@ -86,18 +94,32 @@ class Client:
     def delete(self, name: str) -> None:
         self._connection.command("delete", {"model": name})
 
-    def backup(self, path: StrPath | None = None) -> bytes:
-        """Every model with the events that it remembers. It is also written to `path`, if given."""
-        return self._connection.export(Request.Export(all_models=True), path)
+    @overload
+    def backup(self, path: None = None) -> bytes: ...
+
+    @overload
+    def backup(self, path: Destination) -> None: ...
+
+    def backup(self, path: Destination | None = None) -> bytes | None:
+        """Every model with the events that it remembers.
+
+        It is streamed to a path or an open binary file. Without either, it is returned.
+        """
+        pieces = self._connection.download(Request.Export(all_models=True))
+        if path is None:
+            return b"".join(pieces)
+        with writing(path) as file:
+            file.writelines(pieces)
+        return None
 
     def load(self, file: ModelFile, name: str, *, replace: bool = False) -> Model:
         """Creates a model from an export."""
-        self._connection.command("import", {"model": name, "replace": replace}, file)
+        self._connection.upload("import", {"model": name, "replace": replace}, file)
         return self.model(name)
 
     def restore(self, file: ModelFile, *, replace: bool = False) -> None:
         """Creates the models of a backup or an export, under their own names."""
-        self._connection.command("import", {"replace": replace}, file)
+        self._connection.upload("import", {"replace": replace}, file)
 
     def close(self) -> None:
         self._connection.close()

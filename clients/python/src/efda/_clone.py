@@ -15,7 +15,7 @@ class Clone(Model):
         self, connection: Connection, file: bytes, parse: Callable[[str], Any] | None
     ) -> None:
         name = new_name()
-        connection.command("import", {"model": name}, file)
+        connection.upload("import", {"model": name}, file)
         delete_with(self, connection.target, name)
         super().__init__(connection, name, parse)
 

@@ -1,22 +1,21 @@
 """A daemon's control socket, for any thread or process."""
 
 import os
-import tempfile
+import secrets
 import threading
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from efda import _wire
-from efda._channel import Channel
-from efda._errors import Refusal, RefusedRows
+from efda._channel import Channel, Response
+from efda._errors import NotFound, Refusal, RefusedRows, Unavailable
 from efda._events import SCORED_ROWS, Batch
-from efda._keys import StrPath
+from efda._files import ModelFile, reading
 from efda._target import Target
 from efda.v1 import posteriors_pb2
 from efda.v1.control_pb2 import Reply, Request
 
-ModelFile = bytes | StrPath
+_PIECE_BYTES = 4 << 20
 
 
 class Connection:
@@ -47,22 +46,50 @@ class Connection:
         with self.channel() as channel:
             return channel.call(Request(**query)).reply
 
-    def command(self, name: str, arguments: Mapping[str, Any], file: ModelFile = b"") -> Reply.Done:
+    def command(self, name: str, arguments: Mapping[str, Any]) -> Reply.Done:
         """Returns once it is on disk, having been applied once."""
-        data = file if isinstance(file, bytes) else Path(file).read_bytes()
-        size = _wire.MESSAGE_BYTES
-        pieces = [data[first : first + size] for first in range(0, len(data), size)]
-
         with self.channel() as channel:
             fields: dict[str, Any] = {name: arguments, "origin": channel.number(1)}
-            return channel.call(Request(**fields), pieces).reply.done
+            return channel.call(Request(**fields)).reply.done
 
-    def export(self, request: Request.Export, path: StrPath | None) -> bytes:
+    def upload(self, name: str, arguments: Mapping[str, Any], file: ModelFile) -> Reply.Done:
+        """A command that takes a model file."""
+        fields: dict[str, Any] = {name: arguments, "transfer": _new_transfer()}
+        request = Request(**fields)
+        with reading(file) as source:
+            piece = source.read(_PIECE_BYTES)
+            while piece and (following := source.read(_PIECE_BYTES)):
+                request.transfer.more = True
+                self._call_for_piece(request, [piece])
+                request.transfer.offset += len(piece)
+                piece = following
+
         with self.channel() as channel:
-            data = b"".join(channel.call(Request(export=request)).attachments)
-        if path is not None:
-            _write(Path(path), data)
-        return data
+            request.transfer.more = False
+            request.origin.CopyFrom(channel.number(1))
+            return channel.call(request, [piece]).reply.done
+
+    def download(self, export: Request.Export) -> Iterator[bytes]:
+        """The pieces of a model file."""
+        request = Request(export=export, transfer=_new_transfer())
+        while True:
+            reply, pieces = self._call_for_piece(request, [])
+            yield from pieces
+            if not reply.done.more:
+                return
+            request.transfer.offset += sum(map(len, pieces))
+
+    def _call_for_piece(self, request: Request, attachments: list[bytes]) -> Response:
+        try:
+            with self.channel() as channel:
+                return channel.call(request, attachments)
+        except NotFound as error:
+            if request.transfer.offset == 0:
+                raise
+            raise Unavailable(
+                f"the transfer broke off after {request.transfer.offset} bytes, as it does if the "
+                f"daemon restarts or nothing moves for a minute; start it again ({error})"
+            ) from None
 
     def predict(
         self, batch: Batch, settings: dict[str, str], first_draw: int | None = None
@@ -90,15 +117,5 @@ class Connection:
         return [message for reply in replies for message in reply.outcome.posteriors]
 
 
-def _write(path: Path, data: bytes) -> None:
-    """Whole or not at all, and for its owner alone: a model can hold events."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(draft, path)
-    except BaseException:
-        os.unlink(draft)
-        raise
+def _new_transfer() -> Request.Transfer:
+    return Request.Transfer(id=secrets.randbits(64))

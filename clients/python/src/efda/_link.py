@@ -8,6 +8,7 @@ import weakref
 
 import zmq
 
+from efda._sockets import open_socket
 from efda._target import Target
 
 _HANDSHAKE_FAILURES = (
@@ -34,9 +35,8 @@ class Link:
         self.handshake_failed = False
         self.key_is_refused = False
 
-        context: zmq.Context[zmq.Socket[bytes]] = zmq.Context.instance()
-        self.socket = context.socket(kind)
-        self._monitor = context.socket(zmq.PAIR)
+        self.socket = open_socket(kind)
+        self._monitor = self.socket.context.socket(zmq.PAIR)
         self.close = weakref.finalize(self, _close, self.socket, self._monitor, os.getpid())
 
         address = f"inproc://efda-{secrets.token_hex(8)}"
@@ -48,6 +48,11 @@ class Link:
         self.socket.sndtimeo = 0  # After a refused key there is no queue to wait for.
         self.socket.rcvhwm = queue
         target.connect(self.socket, endpoint)
+
+    def stop_monitoring(self) -> None:
+        """Frees two descriptors. `wait` cannot be used afterwards."""
+        self.socket.disable_monitor()
+        self._monitor.close(linger=0)
 
     def has_input(self) -> bool:
         return _has_input(self.socket)

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from efda._columns import ColumnCheck
-from efda._connection import Connection, ModelFile
+from efda._connection import Connection
 from efda._errors import Invalid, NotFound
 from efda._events import Batch
 from efda._features import Features
-from efda._keys import StrPath
+from efda._files import Destination, ModelFile, writing
 from efda._labels import Labels
 from efda._posteriors import Posteriors
 from efda._publisher import Publisher
@@ -130,7 +130,7 @@ class Model(OneByOne):
     def publisher(self) -> Publisher:
         """For a stream of blocks to the feed."""
         prepare_for_feed(self._learning.schema)
-        return Publisher(self._connection.new_channel(), self.name, self._learning, self._spell)
+        return Publisher(self._connection, self.name, self._learning, self._spell)
 
     # Predicting
 
@@ -216,14 +216,18 @@ class Model(OneByOne):
         """Unlearns classes and their events. True if the result is exact."""
         return self.rename_classes(dict.fromkeys(labels))
 
-    def export(self, path: StrPath | None = None) -> bytes:
+    def export(self, path: Destination | None = None) -> bytes:
         """The model file, for `merge` and Client.load. It is also written to `path`, if given."""
-        return self._connection.export(Request.Export(model=self.name), path)
+        data = b"".join(self._connection.download(Request.Export(model=self.name)))
+        if path is not None:
+            with writing(path) as file:
+                file.write(data)
+        return data
 
     def merge(self, other: "Model | ModelFile") -> Report:
         """Adds the statistics of a model or model file. Those that it has already count once."""
         file = other.export() if isinstance(other, Model) else other
-        done = plain(self._connection.command("merge", {"model": self.name}, file))
+        done = plain(self._connection.upload("merge", {"model": self.name}, file))
         return {key: done[key] for key in done if key.endswith("_shards") or key == "approximate"}
 
     def clone(

@@ -9,6 +9,7 @@ import zmq
 
 from efda import _wire
 from efda._channel import Channel
+from efda._connection import Connection
 from efda._errors import Forbidden, Refusal, Unavailable
 from efda._events import Batch
 from efda._link import Link
@@ -25,17 +26,21 @@ class Publisher(Sender):
     """Loses nothing while the daemon is up. A flushed row is applied, and on disk within 200 ms."""
 
     def __init__(
-        self, channel: Channel, model: str, reader: Reader, spell: Callable[[Any], str]
+        self, connection: Connection, model: str, reader: Reader, spell: Callable[[Any], str]
     ) -> None:
-        super().__init__(channel, model, reader, spell)
+        super().__init__(model, reader, spell)
+        self._connection = connection
         self._confirmed = Producer(name=secrets.token_hex(16))
         self._sent = 0
         self._mark = 0  # The rows sent when half of the credit was last used up.
         self._bytes_since_mark = 0
-        self._ask_progress()  # For the credit.
+        self._credit_bytes = 0
+        with self._channel as channel:
+            self._ask_progress()  # For the credit.
+            feed = channel.locate("feed")
 
         # Until the daemon's subscription has arrived, ZeroMQ drops whatever is published.
-        self._link = Link(channel.target, channel.locate("feed"), zmq.XPUB)
+        self._link = Link(channel.target, feed, zmq.XPUB)
         deadline = time.monotonic() + channel.target.timeout
         while not self._link.has_input():
             self._link.wait(0.1)
@@ -43,6 +48,7 @@ class Publisher(Sender):
                 raise Forbidden("this key may not write")
             if time.monotonic() > deadline:
                 raise Unavailable(f"cannot reach the feed at {self._link.endpoint}")
+        self._link.stop_monitoring()
 
     def flush(self) -> Receipt:
         """Also raises Unavailable if rows were lost while the daemon was down."""
@@ -55,7 +61,11 @@ class Publisher(Sender):
 
     def close(self) -> None:
         self._link.close()
-        super().close()
+
+    @property
+    def _channel(self) -> Channel:
+        """The thread's own: with one for each publisher, descriptors would soon run out."""
+        return self._connection.channel()
 
     def _origin(self) -> Origin:
         return Origin(producer=self._confirmed.name, sequence=self._sent)
@@ -69,7 +79,7 @@ class Publisher(Sender):
 
             # One half of the credit keeps the daemon busy while it confirms the other.
             self._bytes_since_mark += len(message) + _QUEUE_ENTRY_BYTES
-            if self._bytes_since_mark >= self._channel.credit_bytes // 2:
+            if self._bytes_since_mark >= self._credit_bytes // 2:
                 earlier, self._mark, self._bytes_since_mark = self._mark, self._sent, 0
                 self._await(earlier)
 
@@ -85,7 +95,7 @@ class Publisher(Sender):
                 last_progress = time.monotonic()
 
             stalled = time.monotonic() - last_progress
-            if stalled > self._channel.target.timeout:
+            if stalled > self._connection.target.timeout:
                 raise Unavailable("the daemon has taken nothing from the feed for a long time")
             if stalled > _STALL_SECONDS:
                 # If the daemon has started again and missed the last rows, this shows it the gap.
@@ -100,6 +110,7 @@ class Publisher(Sender):
         )
         outcome = self._channel.call(Request(progress=question)).reply.outcome
         self._confirmed = outcome.producer
+        self._credit_bytes = outcome.credit_bytes
 
         receipt = self._receipt
         first = self._sent - receipt.rows

@@ -35,10 +35,7 @@ class Receipt:
 class Sender(ABC):
     """For one thread. Leaving a `with` block flushes, unless an exception is under way."""
 
-    def __init__(
-        self, channel: Channel, model: str, reader: Reader, spell: Callable[[Any], str]
-    ) -> None:
-        self._channel = channel
+    def __init__(self, model: str, reader: Reader, spell: Callable[[Any], str]) -> None:
         self._model = model
         self._reader = reader
         self._spell = spell
@@ -81,9 +78,9 @@ class Sender(ABC):
             raise RefusedRows(receipt.refusals, receipt.refused, receipt.rows)
         return receipt
 
+    @abstractmethod
     def close(self) -> None:
         """Rows that were not flushed may or may not be applied."""
-        self._channel.close()
 
     def __enter__(self) -> Self:
         return self
@@ -94,6 +91,10 @@ class Sender(ABC):
                 self.flush()
         finally:
             self.close()
+
+    @property
+    @abstractmethod
+    def _channel(self) -> Channel: ...
 
     @abstractmethod
     def _send(self, batch: Batch) -> None: ...

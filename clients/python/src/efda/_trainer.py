@@ -26,10 +26,18 @@ class Trainer(Sender):
         posteriors: list[posteriors_pb2.Posteriors] | None = None,
     ) -> None:
         """If `posteriors` is given, it gets those of the rows that are new to the daemon."""
-        super().__init__(channel, model, reader, spell)
+        super().__init__(model, reader, spell)
+        self._given_channel = channel
         self._posteriors = posteriors
         self._options = Request.Learn(with_posteriors=posteriors is not None).SerializeToString()
         self._first_rows: deque[int] = deque()  # Of the latest requests.
+
+    def close(self) -> None:
+        self._channel.close()
+
+    @property
+    def _channel(self) -> Channel:
+        return self._given_channel
 
     def _send(self, batch: Batch) -> None:
         for rows in batch.cuts(None if self._posteriors is None else SCORED_ROWS):

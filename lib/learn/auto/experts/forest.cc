@@ -33,6 +33,26 @@ constexpr float kDoubt = 6e-4F;
 constexpr double kMostLeaves = 2048;
 constexpr double kMostCounts = 65'536;
 
+// Few classes would leave much of a group unused.
+std::size_t WidthFor(std::size_t classes) {
+  return classes < 2 * kGroup ? classes : InWholeGroups(classes);
+}
+
+// With spare rows, so that the last leaf can be read in whole groups.
+std::size_t RowsFor(std::size_t leaves, std::size_t width) { return leaves + kGroup / width + 1; }
+
+// The members of class k, of which there is one. It has no branch that depends on them.
+Members OfClass(Members members, std::uint32_t k) {
+  std::size_t first = 0;
+  std::size_t last = 0;
+  for (std::size_t count = members.size(); count > 1; count -= count / 2) {
+    const std::size_t half = count / 2;
+    first += half * static_cast<std::size_t>(members[first + half - 1].k < k);
+    last += half * static_cast<std::size_t>(members[last + half].k <= k);
+  }
+  return members.subspan(first, last + 1 - first);
+}
+
 }  // namespace
 
 // A node's members stay in the order of their classes.
@@ -47,7 +67,7 @@ class Forest::Grower {
         tries_(static_cast<std::size_t>(1 + 3 * std::sqrt(columns.rows))),
         members_(std::move(members)),
         others_(members_.size()),
-        weights_(kDeepest + 1, forest.shares_.columns()) {
+        weights_(kDeepest + 1, InWholeGroups(forest.shares_.columns())) {
     for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
       lanes_[lane] = static_cast<std::uint32_t>(lane % columns.rows);
       if (lane < columns.rows) std::swap(lanes_[lane], lanes_[random_.Below(lane + 1)]);
@@ -64,11 +84,20 @@ class Forest::Grower {
     std::vector<Member> members = members_;
     forest_.roots_.push_back(static_cast<std::uint32_t>(forest_.nodes_.size()));
     forest_.nodes_.emplace_back();
-    GrowNode(forest_.roots_.back(), members, 0);
+    GrowNode(forest_.roots_.back(), members, others_, 0);
 
     const double most =
         std::min(kMostLeaves, kMostCounts / static_cast<double>(weights_.columns()));
     fewest_to_cut_ *= std::max(static_cast<double>(forest_.totals_.size() - before) / most, 1.0);
+  }
+
+  // Leaves the forest without spare room.
+  void Finish() {
+    const std::size_t width = forest_.shares_.columns();
+    forest_.shares_ = Grid<float>(RowsFor(forest_.totals_.size(), width), width);
+    std::ranges::copy(shares_, forest_.shares_.values().begin());
+    forest_.nodes_.shrink_to_fit();
+    forest_.totals_.shrink_to_fit();
   }
 
  private:
@@ -88,7 +117,8 @@ class Forest::Grower {
     return total;
   }
 
-  void GrowNode(std::uint32_t node, Members members, std::size_t depth) {
+  // `scratch` is as long as the members, and both are overwritten.
+  void GrowNode(std::uint32_t node, Members members, Members scratch, std::size_t depth) {
     std::vector<Node>& nodes = forest_.nodes_;
     const bool may_cut = static_cast<double>(members.size()) >= fewest_to_cut_ &&
                          depth < kDeepest && members.front().k != members.back().k;
@@ -98,34 +128,35 @@ class Forest::Grower {
       if (std::isnan(cut.threshold)) continue;
 
       Count(members, 1 + members.size() / 16, depth);
-      const std::size_t below = Partition(cut, members);
+      const std::size_t below = Partition(cut, members, scratch);
+      const std::size_t above = members.size() - below;
       const std::uint32_t next = cut.next = static_cast<std::uint32_t>(nodes.size());
       nodes[node] = cut;
       nodes.resize(next + 2);
-      GrowNode(next, members.first(below), depth + 1);
-      return GrowNode(next + 1, members.subspan(below), depth + 1);
+      GrowNode(next, members.first(below), scratch.subspan(above), depth + 1);
+      return GrowNode(next + 1, scratch.first(above), members.subspan(below), depth + 1);
     }
 
     const std::size_t leaf = forest_.totals_.size();
     nodes[node] = Node::Leaf(node, leaf);
     forest_.totals_.push_back(Count(members, 1, depth));
-    forest_.shares_.Grow(leaf + 1, weights_.columns());
-    std::ranges::copy(weights_[depth], forest_.shares_[leaf].begin());
+    const std::span<const float> shares = weights_[depth].first(forest_.shares_.columns());
+    shares_.insert(shares_.end(), shares.begin(), shares.end());
   }
 
   // Each cut runs between two members of different classes. The threshold is NaN if none parts
   // them.
   Node DrawCut(Members members) {
     const Member& one = members[random_.Below(members.size())];
-    const auto same = std::ranges::equal_range(members, one.k, {}, &Member::k);
+    const Members same = OfClass(members, one.k);
     const std::size_t place = random_.Below(members.size() - same.size());
     const Member& other =
         members[place + (std::cmp_less(place, same.begin() - members.begin()) ? 0 : same.size())];
 
     const std::size_t groups = rows_.columns() / kGroup;
     const std::size_t group = random_.Below(groups);
-    kernels::Cuts cuts{
-        {kGroup * group, kGroup * ((group + 1 + random_.Below(groups - 1)) % groups)}};
+    const std::size_t second = group + 1 + random_.Below(groups - 1);
+    kernels::Cuts cuts{{kGroup * group, kGroup * (second < groups ? second : second - groups)}};
     for (std::size_t half = 0; half < cuts.firsts.size(); ++half) {
       const auto steps = std::bit_cast<std::array<std::uint8_t, kGroup>>(random_.Bits());
       const float* from = &rows_[one.row][cuts.firsts[half]];
@@ -151,17 +182,17 @@ class Forest::Grower {
             lanes_[cuts.firsts[best / kGroup] + best % kGroup]};
   }
 
-  // Puts first, and counts, the members that the cut keeps below. Both parts keep their order.
-  std::size_t Partition(const Node& cut, Members members) {
+  // Puts first, and counts, the members that the cut keeps below. The rest go to the start of
+  // `others`. Both parts keep their order.
+  std::size_t Partition(const Node& cut, Members members, Members others) {
     const float* values = columns_[cut.column].data();
     const float threshold = cut.threshold;
     std::size_t below = 0;
     for (std::size_t i = 0; i < members.size(); ++i) {
       const Member member = members[i];
-      members[below] = others_[i - below] = member;
+      members[below] = others[i - below] = member;
       below += static_cast<std::size_t>(values[member.row] <= threshold);
     }
-    std::copy_n(others_.begin(), members.size() - below, members.subspan(below).begin());
     return below;
   }
 
@@ -175,11 +206,12 @@ class Forest::Grower {
   std::vector<Member> members_;
   std::vector<Member> others_;  // Scratch space for Partition().
   Grid<float> weights_;         // Of the nodes on the way to the one at hand.
+  std::vector<float> shares_;   // Of the leaves so far.
 };
 
 Forest::Forest(ConstBlock columns, std::span<const std::int32_t> labels,
                std::span<const float> weights, std::size_t trees)
-    : shares_(0, InWholeGroups(static_cast<std::size_t>(std::ranges::max(labels)) + 1)) {
+    : shares_(0, WidthFor(static_cast<std::size_t>(std::ranges::max(labels)) + 1)) {
   std::vector<Member> members;
   for (std::uint32_t row = 0; row < labels.size(); ++row) {
     if (labels[row] >= 0)
@@ -188,6 +220,7 @@ Forest::Forest(ConstBlock columns, std::span<const std::int32_t> labels,
 
   Grower grower(*this, columns, std::move(members));
   while (roots_.size() < trees) grower.GrowTree();
+  grower.Finish();
 }
 
 Grid<std::uint32_t> Forest::LeavesOf(ConstBlock columns) const {
@@ -199,7 +232,7 @@ Grid<std::uint32_t> Forest::LeavesOf(ConstBlock columns) const {
 }
 
 void Forest::Add(const Inputs& inputs, Labels labels, std::size_t classes) {
-  shares_.Grow(shares_.rows(), InWholeGroups(classes));
+  shares_.Grow(shares_.rows(), WidthFor(classes));
   const Grid<std::uint32_t> leaves = LeavesOf(inputs.columns);
 
   for (std::size_t event = 0; event < labels.classes.size(); ++event) {
@@ -221,8 +254,8 @@ void Forest::Add(const Inputs& inputs, Labels labels, std::size_t classes) {
 
 void Forest::Score(const Inputs& inputs, std::span<const float> /*log_priors*/,
                    Block scores) const {
-  Grid<float> sums(scores.columns, shares_.columns());
-  Grid<float> roots(scores.columns, shares_.columns());
+  Grid<float> sums(scores.columns, InWholeGroups(shares_.columns()));
+  Grid<float> roots(sums.rows(), sums.columns());
   kernels::SumLeaves(shares_, LeavesOf(inputs.columns), sums.view(), roots.view());
 
   const std::size_t classes = scores.rows / kOutputs;

@@ -21,6 +21,10 @@ class Forest final : public Expert {
   void Add(const Inputs& inputs, Labels labels, std::size_t classes) override;
   void Score(const Inputs& inputs, std::span<const float> log_priors, Block scores) const override;
 
+  [[nodiscard]] std::size_t bytes() const override {
+    return HeapBytes(nodes_, roots_, shares_, totals_);
+  }
+
  private:
   class Grower;
 
@@ -29,7 +33,7 @@ class Forest final : public Expert {
 
   std::vector<kernels::Node> nodes_;
   std::vector<std::uint32_t> roots_;
-  Grid<float> shares_;         // Leaves x classes, in whole groups.
+  Grid<float> shares_;         // Leaves x classes, with some to spare.
   std::vector<float> totals_;  // The weight of each leaf.
 };
 

@@ -51,6 +51,8 @@ class Gaussian : public Expert {
     Evaluate(Basis(inputs.columns, storage), biases, scores);
   }
 
+  [[nodiscard]] std::size_t bytes() const override { return HeapBytes(summary_, slopes_, biases_); }
+
  protected:
   virtual ConstBlock Basis(ConstBlock columns, Grid<float>& /*storage*/) const { return columns; }
 
@@ -78,6 +80,10 @@ class Diagonal final : public Gaussian {
       precisions_.push_back(std::max(1 - 0.8 * chance / (strength + 1e-9), 0.0) /
                             summary_.variances[j++]);
     }
+  }
+
+  [[nodiscard]] std::size_t bytes() const override {
+    return Gaussian::bytes() + HeapBytes(precisions_);
   }
 
  private:
@@ -114,6 +120,10 @@ class Spline final : public Gaussian {
     precision_ = CovarianceOf(material.training.Scatter(basis, summary_), summary_,
                               KeptFor(0.05 * static_cast<double>(basis.rows()), summary_));
     if (!kernels::Invert(precision_.view())) precision_ = Matrix(basis.rows(), basis.rows());
+  }
+
+  [[nodiscard]] std::size_t bytes() const override {
+    return Gaussian::bytes() + HeapBytes(hinged_, precision_);
   }
 
  private:
@@ -168,6 +178,10 @@ class Quadratic final : public Gaussian {
     }
   }
 
+  [[nodiscard]] std::size_t bytes() const override {
+    return Gaussian::bytes() + HeapBytes(pooled_) + HeapBytesOfAlike(whiteners_);
+  }
+
  private:
   double Solve(std::size_t k, std::span<float> slopes) override {
     whiteners_.resize(biases_.size(), pooled_);
@@ -182,8 +196,8 @@ class Quadratic final : public Gaussian {
   void Evaluate(ConstBlock basis, std::span<const float> biases, Block scores) const override {
     Grid<float> whitened(basis.rows, basis.columns);
     for (std::size_t k = 0; k < scores.rows; ++k) {
-      kernels::Affine((k < whiteners_.size() ? whiteners_[k] : pooled_).weights, slopes_[k], basis,
-                      whitened.view());
+      kernels::LowerAffine((k < whiteners_.size() ? whiteners_[k] : pooled_).weights, slopes_[k],
+                           basis, whitened.view());
       kernels::SumSquares(whitened, scores[k]);
       for (float& score : scores[k]) score = biases[k] - score / 2;
     }

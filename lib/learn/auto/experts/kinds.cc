@@ -15,6 +15,8 @@ class OfBaseline final : public Expert {
       std::ranges::copy(inputs.lda[row % inputs.lda.rows], scores[row].begin());
     }
   }
+
+  [[nodiscard]] std::size_t bytes() const override { return 0; }
 };
 
 // Each number has its declared family, or one chosen from the sample.
@@ -31,6 +33,8 @@ class Families final : public Expert {
   void Score(const Inputs& inputs, std::span<const float> log_priors, Block scores) const override {
     fit_.Score(inputs.rows, log_priors, scores);
   }
+
+  [[nodiscard]] std::size_t bytes() const override { return HeapBytes(fit_); }
 
  private:
   FittedKind fit_;

@@ -77,10 +77,12 @@ class Mixture final : public Expert {
 
   void Score(const Inputs& inputs, std::span<const float> log_priors, Block scores) const override {
     const Grid<float> whitened = whitener_.Apply(inputs.columns);
+    Grid<float> distances;
     for (std::size_t first = 0; first < scores.columns; first += kStrip) {
       const std::size_t count = std::min(kStrip, scores.columns - first);
-      points_.Sum(0, points_.Distances(0, points_.size(), whitened.view().Columns(first, count)),
-                  weights_, /*blur=*/0.1F, scores.Columns(first, count));
+      distances = points_.Distances(0, points_.size(), whitened.view().Columns(first, count),
+                                    std::move(distances));
+      points_.Sum(0, distances, weights_, /*blur=*/0.1F, scores.Columns(first, count));
     }
 
     kernels::Log(scores);
@@ -90,6 +92,10 @@ class Mixture final : public Expert {
            float& score : scores[row])
         score += bias;
     }
+  }
+
+  [[nodiscard]] std::size_t bytes() const override {
+    return HeapBytes(whitener_, points_, weights_, counts_, totals_);
   }
 
  private:

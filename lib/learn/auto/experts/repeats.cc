@@ -44,6 +44,8 @@ class Repeats final : public Expert {
     }
   }
 
+  [[nodiscard]] std::size_t bytes() const override { return HashMapBytes(counts_); }
+
  private:
   struct Count {
     std::uint32_t k = 0;

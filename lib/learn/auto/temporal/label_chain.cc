@@ -15,6 +15,8 @@ constexpr double kFade = 0.999;
 // A class's transitions start from the share of repeats among all labels, as if after so many.
 constexpr double kPriorLabels = 20;
 
+constexpr std::array<double, 2> kNoRuns{};
+
 double SumOf(std::span<const double> values) { return std::reduce(values.begin(), values.end()); }
 
 }  // namespace
@@ -25,7 +27,10 @@ void LabelChain::Grow(std::size_t classes) {
 }
 
 void LabelChain::Follow(std::size_t k) {
-  if (transitions_.rows() == 0) transitions_ = Matrix(recent_.size(), recent_.size());
+  if (transitions_.rows() == 0) {
+    transitions_ = Matrix(recent_.size(), recent_.size());
+    durations_ = Matrix(kLongestRun, 2);
+  }
   ScaleSums(kFade, transitions_[last_]);
   ScaleSums(kFade, durations_[run_]);
 
@@ -53,7 +58,7 @@ void LabelChain::Score(std::span<const float> priors, Block scores, std::size_t 
   const double total = SumOf(recent_);
   const double repeats = (repeats_ + 1 / static_cast<double>(classes)) / (total + 1);
   const double of_others = 1 / (total - recent_[last_] + static_cast<double>(classes - 1));
-  const std::span<const double> runs = durations_[run_];
+  const std::span<const double> runs = durations_.rows() > 0 ? durations_[run_] : kNoRuns;
   const double goes_on = (runs[1] + repeats) / (runs[0] + runs[1] + 1);
 
   for (std::size_t k = 0; k < classes; ++k) {
@@ -95,16 +100,16 @@ double LabelChain::Departure(std::span<const double> priors) const {
 }
 
 void LabelChain::Store(const Archive& archive, std::size_t classes) {
-  archive.Field("transitions", transitions_);
-  archive.Field("durations", durations_);
   archive.Field("recent", recent_);
   archive.Scalars("last", repeats_, unfaded_, last_, run_);
-
-  archive.Require(transitions_.rows() == transitions_.columns() &&
-                  (transitions_.rows() == 0 || transitions_.rows() == classes));
-  archive.Require(durations_.rows() == kLongestRun && durations_.columns() == 2 &&
+  archive.Require(recent_.size() == classes && last_ < std::max<std::size_t>(classes, 1) &&
                   run_ < kLongestRun);
-  archive.Require(recent_.size() == classes && last_ < std::max<std::size_t>(classes, 1));
+  if (!archive.Includes("transitions", transitions_.rows() > 0)) return;
+
+  archive.Field("transitions", transitions_);
+  archive.Field("durations", durations_);
+  archive.Require(transitions_.rows() == classes && transitions_.columns() == classes &&
+                  durations_.rows() == kLongestRun && durations_.columns() == 2);
 }
 
 }  // namespace efda

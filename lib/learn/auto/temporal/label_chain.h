@@ -5,6 +5,7 @@
 
 #include "numeric/archive.h"
 #include "numeric/blocks.h"
+#include "numeric/heap_bytes.h"
 
 namespace efda {
 
@@ -41,11 +42,15 @@ class LabelChain {
 
   void Store(const Archive& archive, std::size_t classes);
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(transitions_, durations_, recent_); }
+
  private:
   static constexpr std::size_t kLongestRun = 64;
 
-  Matrix transitions_;                // From each class to each. Empty until a label is followed.
-  Matrix durations_{kLongestRun, 2};  // For each length of run: how often it ended, and went on.
+  // Both are empty until a label is followed.
+  Matrix transitions_;  // From each class to each.
+  Matrix durations_;    // For each length of run: how often it ended, and went on.
+
   std::vector<double> recent_;
   double repeats_ = 0;  // Faded as `recent_` is.
   std::size_t unfaded_ = 0;

@@ -141,6 +141,8 @@ void RecentRows::Forget(const Tile& tile) {
 }
 
 void RecentRows::Store(const Archive& archive, const Schema& schema) {
+  if (!archive.Includes("progress", size() > 0)) return;
+
   window_.Store(archive, schema);
   archive.Scalars("progress", fitted_, refreshed_);
   archive.Require(fitted_ <= refreshed_ && refreshed_ <= size());

@@ -32,6 +32,8 @@ class RecentRows {
 
   void Store(const Archive& archive, const Schema& schema);
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(window_, fit_); }
+
  private:
   struct Fit {
     explicit Fit(const Tile& rows);
@@ -42,6 +44,10 @@ class RecentRows {
     Indices strongest;
     Whitener whitener;
     KernelDensity points;
+
+    [[nodiscard]] std::size_t bytes() const {
+      return HeapBytes(ranges, columns, strongest, whitener, points);
+    }
   };
 
   Examples window_;

@@ -44,13 +44,13 @@ void ServedLog::Store(const Archive& archive, std::size_t classes) {
   archive.Require(count <= kMostEntries);
   entries_.resize(count);
 
-  for (std::size_t i = 0; Entry & entry : entries_) {
-    const Archive own = archive.Part(std::to_string(i++));
-    own.Scalars("event", entry.position, entry.context, entry.k);
-    own.Field("logits", entry.logits);
-    own.Field("changes", entry.changes);
-    own.Require(entry.k >= kNone && std::cmp_less(entry.k, classes));
-  }
+  archive.Column("positions", entries_, &Entry::position);
+  archive.Column("contexts", entries_, &Entry::context);
+  archive.Column("classes", entries_, &Entry::k);
+  archive.Column("logits", entries_, &Entry::logits);
+  archive.Column("changes", entries_, &Entry::changes);
+  for (const Entry& entry : entries_)
+    archive.Require(entry.k >= kNone && std::cmp_less(entry.k, classes));
 }
 
 }  // namespace efda

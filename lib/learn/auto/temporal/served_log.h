@@ -8,6 +8,7 @@
 
 #include "feature/vocabulary.h"
 #include "numeric/archive.h"
+#include "numeric/heap_bytes.h"
 
 namespace efda {
 
@@ -22,7 +23,11 @@ class ServedLog {
     std::int32_t k = kNone;
     std::vector<float> logits;   // For each output, one for each class that there was.
     std::vector<float> changes;  // What Trends went by.
+
+    [[nodiscard]] std::size_t bytes() const { return HeapBytes(logits, changes); }
   };
+
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
 
   // The longer labels take, the fewer events it wants; and at most this share.
   [[nodiscard]] bool Wants(double position, double share) const;
@@ -37,6 +42,8 @@ class ServedLog {
   void Clear() { entries_.clear(); }
 
   void Store(const Archive& archive, std::size_t classes);
+
+  [[nodiscard]] std::size_t bytes() const { return HeapBytesOfAlike(entries_); }
 
  private:
   std::deque<Entry> entries_;

@@ -73,9 +73,8 @@ std::int32_t DrawClass(const Labels& label, double position) {
 
 }  // namespace
 
-TemporalModel::TemporalModel() {
-  for (std::size_t context = 0; context < kGaps.size(); ++context)
-    stackers_.push_back(StackerFor(context));
+void TemporalModel::MakeStackers() {
+  while (stackers_.size() < kGaps.size()) stackers_.push_back(StackerFor(stackers_.size()));
 }
 
 // A label of an earlier event than the newest is no news about the present.
@@ -287,6 +286,7 @@ void TemporalModel::Refresh(const Shape& shape, std::span<const double> priors, 
   if (!is_possible) mode_ = kIdle;
 
   if (mode_ < kRows && recent_rows_.size() > 0) recent_rows_ = {};
+  if (is_active()) MakeStackers();
   if (!is_active()) log_.Clear();
   recent_rows_.Refresh();
   trends_.Refresh();
@@ -318,6 +318,10 @@ void TemporalModel::Store(const Archive& archive, const Schema& schema) {
   recent_rows_.Store(archive.Part("window"), schema);
   trends_.Store(archive.Part("trends"), schema);
   log_.Store(archive.Part("log"), classes_);
+  if (!archive.Includes("0/weights", !stackers_.empty()))
+    return archive.Require(!is_active() && log_.empty());
+
+  MakeStackers();
   for (std::size_t i = 0; i < stackers_.size(); ++i)
     stackers_[i].Store(archive.Part(std::to_string(i)));
 }

@@ -15,8 +15,6 @@ namespace efda {
 
 class TemporalModel {
  public:
-  TemporalModel();
-
   [[nodiscard]] bool is_active() const { return mode_ != kIdle; }
 
   [[nodiscard]] bool uses_rows() const { return mode_ >= kRows; }
@@ -46,6 +44,10 @@ class TemporalModel {
   [[nodiscard]] Table Describe() const;
   void Store(const Archive& archive, const Schema& schema);
 
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(labels_, recent_rows_, trends_, log_, stackers_);
+  }
+
  private:
   // Each has the experts of the one before, and more.
   enum Mode : std::uint8_t {
@@ -72,6 +74,7 @@ class TemporalModel {
   void Record(const Tile& run, Moments moments, ConstBlock logits, double position);
   void Weigh(std::span<const ServedLog::Entry> entries);
   void JudgeRows();
+  void MakeStackers();
 
   Mode mode_ = kIdle;
   std::size_t classes_ = 0;
@@ -85,7 +88,7 @@ class TemporalModel {
   RecentRows recent_rows_;
   Trends trends_;
   ServedLog log_;
-  std::vector<Stacker> stackers_;  // One for each context.
+  std::vector<Stacker> stackers_;  // One for each context, once it has been active.
 };
 
 }  // namespace efda

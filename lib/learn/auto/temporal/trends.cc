@@ -74,6 +74,8 @@ bool Trends::Score(ConstBlock changes, Block scores) {
 }
 
 void Trends::Store(const Archive& archive, const Schema& schema) {
+  if (!archive.Includes("averages", averages_.rows() > 0 || sample_.size() > 0)) return;
+
   archive.Field("averages", averages_, /*may_have_gaps=*/true);
   archive.Require(averages_.rows() == 0 ||
                   (averages_.columns() == kHorizons.size() && IsAffordable({averages_.rows()})));

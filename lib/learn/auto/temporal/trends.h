@@ -33,6 +33,8 @@ class Trends {
 
   void Store(const Archive& archive, const Schema& schema);
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(averages_, sample_, forest_); }
+
  private:
   Matrix averages_;  // Numbers x horizons. NaN before a number's first value.
   StratifiedSample sample_;

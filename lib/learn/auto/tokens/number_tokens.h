@@ -19,6 +19,8 @@ class NumberTokens {
   // The rows with those tokens after their own. Valid until the next call.
   Rows AddTo(const Rows& rows, const EnsembleFit& fit);
 
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(tokens_, rows_); }
+
  private:
   std::vector<Token> tokens_;
   std::vector<Tokens> rows_;

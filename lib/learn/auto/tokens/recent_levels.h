@@ -15,7 +15,7 @@ class RecentLevels {
 
   RecentLevels();
 
-  [[nodiscard]] std::size_t bytes() const { return table_.table().bytes(); }
+  [[nodiscard]] std::size_t nominal_bytes() const { return table_.table().nominal_bytes(); }
 
   // In standard deviations: how far its logits have agreed with the residuals, of late.
   [[nodiscard]] double Agreement() const { return agreement_ / std::sqrt(squares_ + 1); }
@@ -30,6 +30,8 @@ class RecentLevels {
 
   void Forget(Tokens tokens);
   void Store(const Archive& archive, std::size_t classes);
+
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(table_, rows_, posterior_); }
 
  private:
   RegressionTable table_;

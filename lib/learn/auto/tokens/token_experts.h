@@ -21,7 +21,7 @@ class TokenExperts {
 
   TokenExperts();
 
-  [[nodiscard]] std::size_t bytes() const { return table_.table().bytes(); }
+  [[nodiscard]] std::size_t nominal_bytes() const { return table_.table().nominal_bytes(); }
 
   void Grow(std::size_t classes);
   void Regroup(const Places& classes);
@@ -53,6 +53,10 @@ class TokenExperts {
 
   [[nodiscard]] Table Describe() const { return table_.table().Describe(); }
   void Store(const Archive& archive, std::size_t classes);
+
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(table_, totals_, factors_, rows_, common_, sources_, sums_);
+  }
 
  private:
   [[nodiscard]] std::span<const TokenRow<float>> RowsOf(Bag bag) const;

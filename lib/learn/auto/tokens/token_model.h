@@ -28,8 +28,8 @@ class TokenModel {
   TokenModel(const Forgetting& forgetting, TokenStacker::Outset outset)
       : half_life_(forgetting.statistics), stacker_(outset) {}
 
-  [[nodiscard]] std::size_t bytes() const {
-    return experts_.bytes() + recent_.bytes() + sample_.bytes();
+  [[nodiscard]] std::size_t nominal_bytes() const {
+    return experts_.nominal_bytes() + recent_.nominal_bytes() + sample_.nominal_bytes();
   }
   [[nodiscard]] bool is_fitted() const { return !priors_.empty(); }
 
@@ -54,6 +54,11 @@ class TokenModel {
 
   void Describe(Tables& tables) const;
   void Store(const Archive& archive, std::size_t classes);
+
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(numbers_, experts_, recent_, sample_, stacker_, weights_, priors_, log_shares_,
+                     offsets_);
+  }
 
  private:
   class Inputs;

@@ -43,11 +43,13 @@ TokenSample::Order TokenSample::Add(const Example& example, std::span<const doub
     width_ = std::max(width_, numbers.size());
     own.first = tokens_.size();
     own.count = std::min(tokens.size(), kMostTokens);
+    if (const std::size_t needed = own.first + own.count; needed > tokens_.capacity())
+      tokens_.reserve(needed + needed / 4);
     tokens_.insert(tokens_.end(), tokens.begin(), tokens.first(own.count).end());
     ++changes_;
   }
-  if (bytes() > kMostBytes) {
-    for (Compact(); 8 * bytes() > 7 * kMostBytes; Compact()) inclusion_ *= 0.8;
+  if (nominal_bytes() > kMostBytes) {
+    for (Compact(); 8 * nominal_bytes() > 7 * kMostBytes; Compact()) inclusion_ *= 0.8;
   }
 
   if (run_[0] != static_cast<double>(example.k)) run_weight_ = run_events_ = 0;
@@ -142,32 +144,38 @@ void TokenSample::Store(const Archive& archive, std::size_t classes) {
   constexpr double kRoleStep = 16;
   Matrix examples(examples_.size(), 5);
   Matrix numbers(examples_.size(), width_, NAN);
-  std::vector<double> tokens;
+  Matrix tokens(0, 2);
+  tokens.Reserve(tokens_.size());
   for (std::size_t i = 0; const Example& example : examples_) {
     std::ranges::copy(example.numbers, numbers[i].begin());
     std::ranges::copy(
         std::array{example.stamp.position, example.stamp.time, static_cast<double>(example.k),
                    example.weight, static_cast<double>(example.count)},
         examples[i++].begin());
+
+    std::size_t row = tokens.rows();
+    tokens.Grow(row + example.count, 2);
     for (const Token& token : TokensOf(example)) {
-      tokens.insert(tokens.end(), {static_cast<double>(token.key),
-                                   token.value + kRoleStep * static_cast<int>(token.role)});
+      tokens[row][0] = static_cast<double>(token.key);
+      tokens[row++][1] = token.value + kRoleStep * static_cast<int>(token.role);
     }
   }
-  archive.Field("examples", examples);
-  archive.Field("numbers", numbers, /*may_have_gaps=*/true);
-  archive.Field("tokens", tokens);
+  archive.Move("examples", examples);
+  archive.Move("numbers", numbers, /*may_have_gaps=*/true);
+  archive.Move("tokens", tokens);
   if (!archive.loads()) return;
 
   width_ = numbers.columns();
   archive.Require(examples.columns() == 5 && numbers.rows() == examples.rows() &&
-                  longest_runs_.size() <= classes);
-  for (std::size_t i = 0; i + 1 < tokens.size(); i += 2) {
-    const double role = std::round(tokens[i + 1] / kRoleStep);
-    archive.Require(tokens[i] >= 0 && tokens[i] < std::exp2(Token::kKeyBits) && role >= 0 &&
+                  tokens.columns() == 2 && longest_runs_.size() <= classes);
+  tokens_.reserve(tokens.rows());
+  examples_.reserve(examples.rows());
+  for (std::size_t i = 0; i < tokens.rows(); ++i) {
+    const double role = std::round(tokens[i][1] / kRoleStep);
+    archive.Require(tokens[i][0] >= 0 && tokens[i][0] < std::exp2(Token::kKeyBits) && role >= 0 &&
                     role <= static_cast<int>(Token::Role::kNumber));
-    tokens_.push_back({.key = static_cast<std::uint64_t>(tokens[i]),
-                       .value = static_cast<float>(tokens[i + 1] - kRoleStep * role),
+    tokens_.push_back({.key = static_cast<std::uint64_t>(tokens[i][0]),
+                       .value = static_cast<float>(tokens[i][1] - kRoleStep * role),
                        .role = static_cast<Token::Role>(static_cast<int>(role))});
   }
   for (std::size_t i = 0, first = 0; i < examples.rows(); first += examples_[i++].count) {

@@ -8,6 +8,7 @@
 
 #include "feature/rows.h"
 #include "numeric/archive.h"
+#include "numeric/heap_bytes.h"
 #include "stats/algebra.h"
 
 namespace efda {
@@ -21,6 +22,8 @@ class TokenSample {
     std::vector<double> numbers;  // As they came, since their standard values change.
     std::size_t first = 0;        // Of its tokens.
     std::size_t count = 0;
+
+    [[nodiscard]] std::size_t bytes() const { return HeapBytes(numbers); }
   };
 
   enum class Order : std::uint8_t {
@@ -51,11 +54,15 @@ class TokenSample {
   }
 
   [[nodiscard]] std::size_t width() const { return width_; }
-  [[nodiscard]] std::size_t bytes() const {
+  [[nodiscard]] std::size_t nominal_bytes() const {
     return tokens_.size() * sizeof(Token) +
            examples_.size() * (sizeof(Example) + width_ * sizeof(double));
   }
   void Store(const Archive& archive, std::size_t classes);
+
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytesOfAlike(examples_) + HeapBytes(tokens_, longest_runs_);
+  }
 
  private:
   void Compact();

@@ -230,12 +230,13 @@ void TokenStacker::Store(const Archive& archive, std::size_t classes) {
   standard_.Store(archive);
 
   entries_.resize(count);
-  for (std::size_t i = 0; Entry & entry : entries_) {
-    const Archive own = archive.Part(std::to_string(i++));
-    own.Scalars("event", entry.position, entry.k, entry.weight);
-    own.Field("inputs", entry.inputs);
-    own.Require(entry.k < rates_.size() && entry.inputs.size() <= kInputs * rates_.size() &&
-                entry.weight > 0);
+  archive.Column("entries/positions", entries_, &Entry::position);
+  archive.Column("entries/classes", entries_, &Entry::k);
+  archive.Column("entries/weights", entries_, &Entry::weight);
+  archive.Column("entries/inputs", entries_, &Entry::inputs);
+  for (const Entry& entry : entries_) {
+    archive.Require(entry.k < rates_.size() && entry.inputs.size() <= kInputs * rates_.size() &&
+                    entry.weight > 0);
   }
 }
 

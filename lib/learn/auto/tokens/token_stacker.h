@@ -70,12 +70,18 @@ class TokenStacker {
   [[nodiscard]] Table Describe() const;
   void Store(const Archive& archive, std::size_t classes);
 
+  [[nodiscard]] std::size_t bytes() const {
+    return HeapBytes(stacker_, intercepts_, rates_) + HeapBytesOfAlike(entries_);
+  }
+
  private:
   struct Entry {
     double position = 0;
     std::size_t k = 0;
     double weight = 0;
     std::vector<float> inputs;  // For the classes that there were.
+
+    [[nodiscard]] std::size_t bytes() const { return HeapBytes(inputs); }
   };
 
   // Returns the loss, as a share of that of the class shares alone; NaN if those say nearly all.

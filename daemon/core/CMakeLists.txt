@@ -1,0 +1,1 @@
+efda_daemon_library(core efda_daemon_storage efda_charts)

@@ -1,0 +1,1 @@
+efda_daemon_library(http efda_daemon_core efda_net)

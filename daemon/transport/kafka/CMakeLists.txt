@@ -1,0 +1,1 @@
+efda_daemon_library(kafka efda_daemon_core efda_kafka)

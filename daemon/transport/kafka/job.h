@@ -1,0 +1,72 @@
+// What is done with one partition's events: they are learned, or only scored.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "daemon/transport/kafka/archive.h"
+#include "daemon/transport/kafka/pool.h"
+
+namespace efda::daemon {
+
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  // The offset that its state covers, if it has state.
+  [[nodiscard]] virtual std::optional<std::int64_t> restored_offset() const { return {}; }
+  [[nodiscard]] virtual const Model& model() const = 0;
+
+  // As Model::Apply(), with the group's latest merge.
+  virtual Applied Take(const Merge& merge, const Batch& batch, const Sink& sink) = 0;
+
+  // Forgets remembered events that are too old. True if there were any.
+  virtual bool Expire() { return false; }
+
+  // Adds its state to the transaction.
+  virtual void Store(std::int64_t /*offset*/) {}
+};
+
+// Learns the partition's rows as its own, and scores with those and the other partitions'.
+class LearningJob final : public Job {
+ public:
+  LearningJob(const Plan& plan, std::int32_t partition, kafka::Writer& writer, Board& board,
+              const std::stop_token& stop);
+
+  [[nodiscard]] std::optional<std::int64_t> restored_offset() const override {
+    return restored_.offset;
+  }
+  [[nodiscard]] const Model& model() const override { return restored_.model; }
+
+  Applied Take(const Merge& merge, const Batch& batch, const Sink& sink) override;
+  bool Expire() override;
+  void Store(std::int64_t offset) override { archive_.Store(restored_.model, offset); }
+
+ private:
+  void JoinPeers(const Merge& merge);
+
+  const Plan& plan_;
+  std::size_t partition_;
+  Archive archive_;
+  Archive::Restored restored_;
+  std::vector<ShareTree::Node> peers_;  // That the model has.
+};
+
+// Scores with the merge, as `efda predict` does.
+class ScoringJob final : public Job {
+ public:
+  explicit ScoringJob(const Plan& plan)
+      : plan_(plan), model_(ModelShare::Start(plan.spec, plan.partitions)) {}
+
+  [[nodiscard]] const Model& model() const override { return model_; }
+
+  Applied Take(const Merge& merge, const Batch& batch, const Sink& sink) override;
+
+ private:
+  const Plan& plan_;
+  Model model_;
+  ShareTree::Node total_;  // That the model is.
+  std::uint64_t draws_ = 0;
+};
+
+}  // namespace efda::daemon

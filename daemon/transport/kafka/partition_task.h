@@ -1,0 +1,68 @@
+// One unbroken ownership of a partition: fence, restore, and then read and commit in turns.
+//
+// A commit is one Kafka transaction of the posteriors, the state, the share and the offset, under a
+// transactional id that belongs to the partition. So all four move together, and a former owner
+// cannot commit. There is no recovery: after any fault, the next task starts from the last
+// commit.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stop_token>
+
+#include "daemon/transport/kafka/inlet.h"
+#include "daemon/transport/kafka/job.h"
+#include "wire/posteriors.h"
+
+namespace efda::daemon {
+
+// What all of a daemon's partition tasks share. Each calls `on_report` from its own thread.
+struct Surroundings {
+  const Plan& plan;
+  const Pool& pool;
+  Board& board;
+  std::function<void(CommitReport)> on_report;
+};
+
+class PartitionTask {
+ public:
+  PartitionTask(const Surroundings& around, const kafka::Place& place, std::stop_token stop);
+
+  // Until a stop is requested, and then it commits once more if the brokers answer.
+  void Run();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool GivesUp();
+  std::int64_t FindStart();
+  void CheckShare();
+  void Read();
+  void Idle();
+  Applied Apply(const Batch& batch);
+  void Send(const v1::Posteriors& posteriors);
+  void Commit();
+  void ShowProgress();
+
+  const Surroundings& around_;
+  const GroupConfig& config_;
+  kafka::Place place_;
+  std::stop_token stop_;
+  std::optional<Clock::time_point> stop_seen_;
+
+  kafka::Writer writer_;
+  kafka::Reader reader_;
+  kafka::Place output_;
+  std::string encoded_;
+  wire::PosteriorWriter posteriors_;
+  std::unique_ptr<Job> job_;
+  Inlet inlet_;
+
+  std::int64_t committed_ = 0;
+  std::int64_t next_ = 0;  // The offset after the records that the inlet has been given.
+  bool is_at_end_ = false;
+};
+
+}  // namespace efda::daemon

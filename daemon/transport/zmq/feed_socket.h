@@ -1,0 +1,51 @@
+// Receives the feed: on the socket that the daemon binds, or from one upstream publisher.
+#pragma once
+
+#include <optional>
+
+#include "daemon/core/feed.h"
+#include "daemon/transport/zmq/authenticator.h"
+#include "net/monitor.h"
+
+namespace efda::daemon {
+
+class FeedSocket {
+ public:
+  FeedSocket(boost::asio::io_context& io, zmq::context_t& context, Authenticator& authenticator,
+             const net::Endpoint& endpoint, Feed& feed);
+  FeedSocket(boost::asio::io_context& io, zmq::context_t& context, Authenticator& authenticator,
+             const Upstream& upstream, Feed& feed);
+
+  [[nodiscard]] const net::Endpoint& endpoint() const { return listener_.endpoint; }
+  [[nodiscard]] bool connected() const { return connected_; }
+
+  // Of its last message. Infinite before the first.
+  [[nodiscard]] double age_seconds() const;
+
+  // Takes in the messages that are queued, and none after those.
+  void Close();
+
+  // For an upstream publisher, about once a second: follows the connection, and mends it.
+  void Tend();
+
+ private:
+  using Steady = std::chrono::steady_clock;
+
+  void Step();
+  void Connect();
+  void FollowConnection();
+
+  Feed& feed_;
+  zmq::socket_t socket_;
+  Listener listener_;
+  std::optional<net::Monitor> monitor_;
+  Watcher watcher_;
+
+  std::atomic<Steady::time_point> last_message_;
+  std::atomic<bool> connected_ = false;
+  int descriptor_ = -1;  // Of the last message's connection.
+  bool is_closed_ = false;
+  bool was_dropped_ = false;  // The last event was a disconnection.
+};
+
+}  // namespace efda::daemon

@@ -14,6 +14,8 @@ Command Publish, Learn, Label, Retract;                    // send.cc
 Command Predict, Project, Subscribe;                       // score.cc
 Command Evaluate;                                          // evaluate.cc
 Command Status, List, Refusals, Show, Quality;             // queries.cc
+Command ShowEvent, Pending;                                // history.cc
+Command Snapshot, Snapshots, Rollback, Promote;            // history.cc
 Command Watch;                                             // watch.cc
 Command Create, Set, Reset, Delete;                        // models.cc
 Command AddFeature, RenameClass, MergeClasses, DropClass;  // models.cc
@@ -60,9 +62,11 @@ void AddEventCommands(CommandLine& line, Arguments& given) {
       .Model()
       .Labels()
       .Resume();
-  line.Add("retract", Retract, "Unlearn and forget events", "e7 e12")
+  line.Add("retract", Retract, "Unlearn and erase events", "e7 e12\n--where customer=c1042")
       .Model()
-      .Positional("ID", given.words, "The events' ids");
+      .Option("ID", "", given.words, "The events' ids")
+      .Option("--where", "COLUMN=VALUE", given.column, "In place of ids: all that have this value");
+  line["--where"].excludes("ID");
 
   line.Add("predict", Predict, "Print each row's posterior, and learn nothing",
            "new.csv --json\nnew.csv --explain --model cards")
@@ -92,8 +96,9 @@ void AddEventCommands(CommandLine& line, Arguments& given) {
       .Option("--kind", "KIND", given.kinds,
               KindChoices() + "; to compare kinds, several with commas, or all")
       .Option("--test", "FILE", given.test_file, "Learn FILE, then score only these rows")
-      .Option("--label-delay", "N", given.label_delay, "Give each label this many events late")
-      .Within(0, 1'000'000)
+      .Option("--label-delay", "DELAY", given.label_delays,
+              "Give each label so many events late, or so much later in event time, as in 3h; for "
+              "one class, as in fraud=10d; repeatable")
       .Option("--predictions", "FILE", given.predictions_file, "Write posteriors as JSON Lines")
       .Option("--report", "FILE", given.report_file, "Write charts to one HTML file");
 }
@@ -114,9 +119,20 @@ void AddQueries(CommandLine& line, Arguments& given) {
       .Model()
       .Flag("--all", given.all, "Do not shorten large tables");
   line.Add("quality", Quality, "Show how good the served posteriors were, and drift alarms",
-           "--model cards")
+           "--model cards\n--by country")
       .Model()
+      .Option("--by", "COLUMN", given.column, "Also for each of its commonest values")
       .Flag("--all", given.all, "Do not shorten large tables");
+  line.Add("event", ShowEvent, "Show an event, what it was served, its label, and an explanation",
+           "p1042 --model cards")
+      .Model()
+      .Positional("ID", given.word, "The event's id");
+  line.Add("pending", Pending, "List the events that are most worth labelling",
+           "--count 50\n--class fraud")
+      .Model()
+      .Count("How many [20]")
+      .Option("--class", "CLASS", given.word,
+              "Those most probably of this class [the least certain]");
   line.Add("list", List, "List the models", "--json\n--prefix customer-")
       .Option("--prefix", "TEXT", given.prefix, "Only those whose names start with this");
   line.Add("refusals", Refusals, "List the latest refusals", "--count 5").Count("How many [20]");
@@ -136,6 +152,19 @@ void AddModelCommands(CommandLine& line, Arguments& given) {
       .Positional("KEY=VALUE", given.settings, "An empty value takes a setting back");
   line.Add("reset", Reset, "Make a model forget all that it has learned", "wear").Name();
   line.Add("delete", Delete, "Delete a model", "wear").Name();
+
+  line.Add("snapshot", Snapshot, "Keep what a model has learned, under a name",
+           "before-import --model cards")
+      .Model()
+      .Positional("NAME", given.word, "The snapshot's name")
+      .Flag("--delete", given.remove, "Delete that snapshot instead");
+  line.Add("snapshots", Snapshots, "List a model's snapshots", "--model cards").Model();
+  line.Add("rollback", Rollback, "Return a model to a snapshot, and keep its events",
+           "before-import --model cards\n2h\n2027-01-04T09:00Z")
+      .Model()
+      .Positional("NAME", given.word,
+                  "A snapshot; or a date, or a time ago, for the last one by then");
+  line.Add("promote", Promote, "Make a shadow and its source change places", "candidate").Name();
 
   line.Add("add-feature", AddFeature, "Declare more features in a live model",
            "'calls=poisson' --model wear")

@@ -17,12 +17,6 @@ v1::Reply::Done& DoneTo(Exchange& exchange, std::string_view action) {
   return done;
 }
 
-void CountCommand(Storage& storage, const v1::Origin& origin) {
-  storage.clients().Update(origin.producer(), [&](v1::Producer& producer) {
-    producer.set_sequence(std::max(producer.sequence(), origin.sequence() + 1));
-  });
-}
-
 void CheckSource(Service& service, const std::string& name, const Settings& settings) {
   const auto given = settings.find("shadow_of");
   if (given == settings.end() || given->second.empty()) return;
@@ -31,7 +25,7 @@ void CheckSource(Service& service, const std::string& name, const Settings& sett
   if (!service.registry.ShadowsOf(name).empty()) {
     throw Error(Cause::kInvalid, "{} has shadows, and a shadow passes no events on", name);
   }
-  const Snapshot found = service.registry.Find(source);
+  const SharedView found = service.registry.Find(source);
   if (!found && service.TemplateOf(source) == nullptr) throw service.registry.NotFound(source);
   if (found && !found->shadow_of().empty()) {
     throw Error(Cause::kInvalid, "{} is itself a shadow, and passes no events on", source);
@@ -48,17 +42,47 @@ void Change(Host& host, const std::string& name, const std::function<void(Model&
   host.Add(name, std::move(unused));
 }
 
+constexpr std::array kDeadlineKeys{"default_label", "label_deadline"};
+
+// A shadow gets its source's default labels too, unless it is given a deadline of its own.
+void InheritDeadline(Service& service, Settings& settings) {
+  const auto given = settings.find("shadow_of");
+  if (given == settings.end() || given->second.empty()) return;
+
+  const SharedView source = service.registry.Find(given->second);
+  if (!source) return;
+  for (const char* key : kDeadlineKeys) {
+    const auto& theirs = source->summary().spec().settings();
+    if (theirs.contains(key)) settings.emplace(key, theirs.at(key));
+  }
+}
+
+void PassDeadlineOn(const Settings& source, HostedModel& shadow) try {
+  Settings changes;
+  for (const char* key : kDeadlineKeys) changes[key] = source.contains(key) ? source.at(key) : "";
+  shadow.Change([&](Model& model) { model.Set(changes); });
+} catch (const Error& error) {
+  spdlog::warn("the shadow {} keeps its deadline: {}", shadow.name(), error.what());
+}
+
 void Create(Host& host, Exchange& exchange) {
-  const Spec spec = wire::Decode(exchange.request.create().spec());
+  Spec spec = wire::Decode(exchange.request.create().spec());
   CheckSource(host.service(), exchange.model, spec.settings);
+  InheritDeadline(host.service(), spec.settings);
   host.Add(exchange.model, Model(spec));
   DoneTo(exchange, "created");
 }
 
 void Set(Host& host, Exchange& exchange) {
-  const Settings changes = wire::Decode(exchange.request.set().settings());
+  Settings changes = wire::Decode(exchange.request.set().settings());
   CheckSource(host.service(), exchange.model, changes);
+  InheritDeadline(host.service(), changes);
   Change(host, exchange.model, [&](Model& model) { model.Set(changes); });
+  if (std::ranges::any_of(kDeadlineKeys, [&](const char* key) { return changes.contains(key); })) {
+    for (HostedModel* shadow : host.ShadowsOf(exchange.model)) {
+      PassDeadlineOn(host.Get(exchange.model).Read().spec().settings, *shadow);
+    }
+  }
 
   v1::Reply::Done& done = DoneTo(exchange, "changed the settings of");
   for (const std::string& unknown : host.Get(exchange.model).Read().UnknownClasses()) {
@@ -92,7 +116,7 @@ void Import(Host& host, Exchange& exchange) {
   std::set<std::string> names;
   std::vector<std::unique_ptr<HostedModel>> models;
   for (StoredModel& model : std::exchange(staged, {})) {
-    model.store.Name(*names.insert(model.snapshot.summary().name()).first, batch);
+    model.store.Name(*names.insert(model.view.summary().name()).first, batch);
     models.push_back(std::make_unique<HostedModel>(host.service(), std::move(model)));
   }
   const absl::Cleanup erase_if_refused = [&] {
@@ -172,23 +196,6 @@ void ChangeClasses(Host& host, Exchange& exchange) {
 
   for (HostedModel* shadow : host.ShadowsOf(exchange.model)) Follow(*shadow, changes);
   DoneTo(exchange, "changed the classes of").set_approximate(!is_exact);
-}
-
-// Runs a command, unless its origin shows that it has been run before.
-template <auto run>
-void Once(Host& host, Exchange& exchange) {
-  Storage& storage = host.service().storage;
-  const v1::Request& request = exchange.request;
-  exchange.reply.mutable_done();
-  if (request.has_origin() && storage.clients().AppliedBefore(request.origin()) > 0) return;
-
-  run(host, exchange);
-  if (request.has_origin()) CountCommand(storage, request.origin());
-}
-
-template <auto run>
-constexpr Command Changing(v1::Request::CommandCase request) {
-  return {request, Access::kAdmin, /*stores=*/true, Once<run>};
 }
 
 constexpr std::array kCommands{

@@ -11,7 +11,8 @@ namespace efda::daemon {
 namespace {
 
 const Command& CommandOf(const v1::Request& request) {
-  for (const std::span<const Command> table : {Learning(), Queries(), Administration()}) {
+  for (const std::span<const Command> table :
+       {Learning(), Queries(), Administration(), LifeCycle()}) {
     const auto found = std::ranges::find(table, request.command_case(), &Command::request);
     if (found != table.end()) return *found;
   }
@@ -97,7 +98,7 @@ void Commands::Start(const Handle& pending) {
       return transfers_.Post([this, pending] { Transfer(pending); });
     }
     if (pending->command->on_host != nullptr) return Visit(pending);
-    pending->command->on_snapshots(service_, *pending);
+    pending->command->on_views(service_, *pending);
   } catch (const Error& error) {
     return Fail(*pending, error);
   }
@@ -120,8 +121,10 @@ void Commands::Transfer(const Handle& pending) {
 
 void Commands::Visit(const Handle& pending) {
   const v1::Request& request = pending->request;
-  auto loads = request.has_learn() ? Host::Loads::kAll : Host::Loads::kModel;
-  if (request.has_delete_() || request.has_import()) loads = Host::Loads::kNothing;
+  const bool needs_all = request.has_learn() || request.has_retract() || request.has_promote();
+  auto loads = needs_all ? Host::Loads::kAll : Host::Loads::kModel;
+  if (request.has_delete_() || request.has_import() || request.has_snapshots())
+    loads = Host::Loads::kNothing;
   Host::Visit(service_, pending->model, loads,
               [this, pending](Host& host) { RunOn(host, pending); });
 }

@@ -73,7 +73,8 @@ void Feed::Add(const Frames& messages) {
 void Feed::Deliver(Host& host, std::list<FeedRun>& runs, Batcher& batcher) {
   const std::string model = runs.front().model;
   std::list<FeedRun> own;
-  while (!runs.empty() && runs.front().model == model) own.splice(own.end(), runs, runs.begin());
+  const auto is_other = [&model](const FeedRun& run) { return run.model != model; };
+  own.splice(own.end(), runs, runs.begin(), std::ranges::find_if(runs, is_other));
   if (const auto owner = service_.registry.HostOf(IfKnown(model)); owner.get() != &host) {
     for (FeedRun& run : own) Enqueue(std::move(run), *owner);
     return;

@@ -64,7 +64,7 @@ MemoryBudget::Need Host::NeedOf(const std::string& only) const {
   for (const auto& model : models_) {
     if (!only.empty() && model->name() != only) continue;
     if (!model->is_loaded()) {
-      need.loading += kLeastModelBytes + model->snapshot()->summary().memory_bytes();
+      need.loading += kLeastModelBytes + model->view()->summary().memory_bytes();
     }
     if (model->working_bytes() > service_.budget.bytes() / 16) {
       need.working = std::max(need.working, model->working_bytes());
@@ -112,7 +112,7 @@ void Host::NoteUse() {
   std::size_t bytes = 0;
   for (const auto& model : models_) {
     if (model->is_loaded())
-      bytes += model->snapshot()->summary().memory_bytes() + model->unstored_bytes() + 1;
+      bytes += model->view()->summary().memory_bytes() + model->unstored_bytes() + 1;
   }
   if (bytes == 0) return holder_.reset();
 

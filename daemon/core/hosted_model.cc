@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "daemon/core/service.h"
-#include "daemon/storage/snapshot.h"
+#include "daemon/storage/view.h"
 #include "wire/stored.h"
 
 namespace efda::daemon {
@@ -21,6 +21,9 @@ constexpr std::size_t kLeastIndexBytes = 4 * limits::kMebibyte;
 // After its latest events, a log counts as growing for so long.
 constexpr std::chrono::milliseconds kGrowingTime(250);
 
+// Retracted events gather for so long, and are then erased together.
+constexpr std::chrono::seconds kErasureDelay(10);
+
 }  // namespace
 
 Error BelongsToGroup(std::string_view model) {
@@ -32,7 +35,7 @@ Error BelongsToGroup(std::string_view model) {
 
 HostedModel::HostedModel(Service& service, StoredModel stored)
     : service_(service),
-      name_(stored.snapshot.summary().name()),
+      name_(stored.view.summary().name()),
       store_(std::move(stored.store)),
       model_(std::move(stored.recovered)),
       has_changed_(is_loaded()),
@@ -40,10 +43,10 @@ HostedModel::HostedModel(Service& service, StoredModel stored)
   if (model_) {
     SetQuota(0);
     model_->Expire(service.clock.Now());
-    stored.snapshot = SnapshotOf(name_, *model_);
+    stored.view = ViewOf(name_, *model_);
   }
-  stored.snapshot.mutable_summary()->set_unloaded(!model_);
-  snapshot_ = std::make_shared<v1::ModelSnapshot>(std::move(stored.snapshot));
+  stored.view.mutable_summary()->set_unloaded(!model_);
+  view_ = std::make_shared<v1::ModelView>(std::move(stored.view));
 }
 
 HostedModel::HostedModel(Service& service, std::string name, Model model)
@@ -51,7 +54,7 @@ HostedModel::HostedModel(Service& service, std::string name, Model model)
       name_(std::move(name)),
       store_(service.storage.NewModel()),
       model_(std::make_unique<Model>(std::move(model))),
-      snapshot_(std::make_shared<v1::ModelSnapshot>(SnapshotOf(name_, *model_))),
+      view_(std::make_shared<v1::ModelView>(ViewOf(name_, *model_))),
       has_changed_(true),
       needs_checkpoint_(true) {}
 
@@ -62,24 +65,24 @@ std::unique_ptr<HostedModel> HostedModel::OfGroup(Service& service, std::string 
   return hosted;
 }
 
-void HostedModel::Publish(v1::ModelSnapshot snapshot) {
-  const std::uint64_t evicted = snapshot.summary().remembered().evicted_pending();
-  if (store_ && evicted > snapshot_->summary().remembered().evicted_pending()) {
+void HostedModel::Publish(v1::ModelView view) {
+  const std::uint64_t evicted = view.summary().remembered().evicted_pending();
+  if (store_ && evicted > view_->summary().remembered().evicted_pending()) {
     service_.counters.Evicted(name_, evicted);
   }
   if (model_) {
-    const std::size_t bytes = snapshot.summary().memory_bytes();
+    const std::size_t bytes = view.summary().memory_bytes();
     working_bytes_ = 3 * (bytes - std::min(bytes, model_->log().index_bytes()));
   }
-  snapshot.mutable_summary()->set_unloaded(!model_);
-  snapshot_ = std::make_shared<v1::ModelSnapshot>(std::move(snapshot));
+  view.mutable_summary()->set_unloaded(!model_);
+  view_ = std::make_shared<v1::ModelView>(std::move(view));
   service_.registry.Publish(*this);
 }
 
 void HostedModel::Recount() {
-  v1::ModelSnapshot snapshot = *snapshot_;
-  if (model_) daemon::Recount(*model_, snapshot);
-  Publish(std::move(snapshot));
+  v1::ModelView view = *view_;
+  if (model_) daemon::Recount(*model_, view);
+  Publish(std::move(view));
 }
 
 // With a full disk, the log gives up twice what is added to it.
@@ -116,21 +119,30 @@ Model& HostedModel::LoadToChange() {
   return *model_;
 }
 
+Model& HostedModel::Inspect() {
+  if (store_) return Load();
+  throw Error(Cause::kForbidden, "the events of the model {} are in its Kafka group's partitions",
+              name_);
+}
+
 Applied HostedModel::Predict(const Batch& batch, const Sink& sink, const Query& query) {
   if (!store_ && !is_mirrored_) {
     throw Error(Cause::kUnavailable, "the model {} has not been read from Kafka yet", name_);
   }
   Applied applied = Load().Predict(batch, sink, query);
-  if (model_->memory_bytes() != snapshot_->summary().memory_bytes()) Recount();
+  if (model_->memory_bytes() != view_->summary().memory_bytes()) Recount();
   return applied;
 }
 
-Applied HostedModel::Apply(const Batch& batch, Time now, const Sink& sink) {
+Applied HostedModel::Apply(const Batch& batch, Time now, const Sink& sink, bool repeats) {
   Model& model = LoadToChange();
+  if (!batch.retracts) TakeSnapshotIfDue(now);
   SetQuota(batch.ids.absent() ? 0 : batch.bytes());
   const bool logs_all = !needs_checkpoint_ && store_->ShouldLog(model, batch);
-  Applied applied = model.Apply(batch, now, sink, {.logs_all = logs_all});
+  Applied applied = model.Apply(batch, now, sink, {.logs_all = logs_all, .repeats = repeats});
   if (!batch.ids.absent()) grown_at_ = std::chrono::steady_clock::now();
+  if (applied.retracted > 0) sample_.reset();
+  if (applied.retracted > 0 && !erase_by_) erase_by_ = now + kErasureDelay;
   Recount();
   if (!service_.listeners.on_batch || applied.learned == 0) return applied;
 
@@ -153,11 +165,12 @@ void HostedModel::Change(const std::function<void(Model&)>& change) {
   change(model);
   model.Expire(service_.clock.Now());
   needs_checkpoint_ = true;
-  Publish(SnapshotOf(name_, model));
+  Publish(ViewOf(name_, model));
 }
 
 void HostedModel::Reset(WriteBatch& batch) {
   Change(&Model::Reset);
+  batch.Append(std::exchange(with_checkpoint_, {}));
   store_->EraseLog(batch);
   sample_.reset();
 }
@@ -174,20 +187,25 @@ void HostedModel::Expire() {
     has_changed_ = true;
     needs_checkpoint_ |= !was_loaded || model.log().churn_bytes() > model.log().bytes() / 16;
   }
+  needs_checkpoint_ |= model.has_erasures() && erase_by_ <= service_.clock.Now();
   Recount();
 }
 
 void HostedModel::Mirror(Model model) {
   *model_ = std::move(model);
   is_mirrored_ = true;
-  Publish(SnapshotOf(name_, *model_));
+  Publish(ViewOf(name_, *model_));
 }
 
 std::pair<std::string, std::optional<LogContents>> HostedModel::Export(bool is_backup) {
   if (!is_backup) return {wire::EncodeState({name_, Load().Save(Model::Extent::kWithoutLog)}), {}};
+  if (view_->has_erasures()) {
+    LoadToChange().CompactLog();
+    erase_by_ = service_.clock.Now();
+  }
   if (model_) return {wire::EncodeState({name_, model_->Save()}), model_->log().Contents()};
 
-  const v1::MemorySummary& log = snapshot_->summary().remembered();
+  const v1::MemorySummary& log = view_->summary().remembered();
   return {store_->ReadCheckpoint(), log.bytes() > 0 ? store_->ReadLog() : LogContents()};
 }
 
@@ -199,19 +217,25 @@ bool HostedModel::has_unstored_changes() const {
 void HostedModel::Store(WriteBatch& batch, bool checkpoints) {
   if (!model_ || !store_) return;
 
-  needs_checkpoint_ |= (checkpoints && has_changed_) || store_->IsCheckpointDue(*model_);
+  needs_checkpoint_ |=
+      (checkpoints && (has_changed_ || model_->has_erasures())) || store_->IsCheckpointDue(*model_);
   if (needs_checkpoint_ || (service_.listeners.on_batch && unstored_bytes() > 0)) {
-    Publish(SnapshotOf(name_, *model_));
+    Publish(ViewOf(name_, *model_));
   }
   if (!std::exchange(needs_checkpoint_, false)) return store_->StoreLog(*model_, batch);
 
-  store_->StoreCheckpoint(*model_, *snapshot_, batch);
+  batch.Append(std::exchange(with_checkpoint_, {}));
+  batch.erases |= erase_by_.has_value();
+  store_->StoreCheckpoint(*model_, *view_, batch);
+  if (view_->has_erasures()) Recount();
+  if (!view_->has_erasures()) erase_by_.reset();
   if (store_->name().empty()) store_->Name(name_, batch);
   has_changed_ = false;
 }
 
 void HostedModel::Erase(WriteBatch& batch) {
   if (!store_) throw BelongsToGroup(name_);
+  batch.Append(std::exchange(with_checkpoint_, {}));
   store_->Erase(batch);
 }
 
@@ -225,7 +249,8 @@ void HostedModel::Unload() {
 
 // While nothing can be stored, the events themselves are in memory too.
 bool HostedModel::ShrinkIndex() {
-  if (!model_ || !store_ || std::chrono::steady_clock::now() - grown_at_ > kGrowingTime) return false;
+  if (!model_ || !store_ || std::chrono::steady_clock::now() - grown_at_ > kGrowingTime)
+    return false;
   const EventLog& log = model_->log();
   const std::size_t bytes = log.index_bytes() + log.unstored_bytes();
   if (bytes < kLeastIndexBytes || 2 * bytes < model_->memory_bytes()) return false;

@@ -7,12 +7,13 @@
 
 #include "charts/sample.h"
 #include "daemon/storage/storage.h"
+#include "efda/v1/control.pb.h"
 
 namespace efda::daemon {
 
 class Service;
 
-using Snapshot = std::shared_ptr<const v1::ModelSnapshot>;
+using SharedView = std::shared_ptr<const v1::ModelView>;
 
 // Only its host has one.
 class HostedModel {
@@ -26,9 +27,9 @@ class HostedModel {
 
   // The model whose events it gets: another, or itself.
   [[nodiscard]] const std::string& source() const {
-    return snapshot_->shadow_of().empty() ? name_ : snapshot_->shadow_of();
+    return view_->shadow_of().empty() ? name_ : view_->shadow_of();
   }
-  [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
+  [[nodiscard]] const SharedView& view() const { return view_; }
   [[nodiscard]] std::uint64_t id() const { return store_ ? store_->id() : 0; }
   [[nodiscard]] bool is_loaded() const { return model_ != nullptr; }
   [[nodiscard]] std::size_t unstored_bytes() const {
@@ -44,11 +45,25 @@ class HostedModel {
   // for a group's.
   const Model& Read() { return Load(); }
   Applied Predict(const Batch& batch, const Sink& sink, const Query& query);
-  Applied Apply(const Batch& batch, Time now, const Sink& sink);
+  Applied Apply(const Batch& batch, Time now, const Sink& sink, bool repeats);
   void Change(const std::function<void(Model&)>& change);
   void Reset(WriteBatch& batch);
   void Expire();
   void Mirror(Model model);
+
+  // For a question about its remembered events, which a group's model does not have.
+  Model& Inspect();
+
+  // In hosted_history.cc.
+  [[nodiscard]] std::vector<v1::Snapshot> Snapshots() const;
+  void TakeSnapshot(const std::string& name) { TakeSnapshot(daemon::Snapshots::kNamed, name); }
+  void RemoveSnapshot(const std::string& name);
+  v1::Reply::Undone RollBack(const std::string& name_or_time);
+
+  // For a shadow. The first is true once it has all of its source's pending events.
+  bool TakePending(HostedModel& source);
+  void ChangePlaces(HostedModel& source);
+  [[nodiscard]] bool is_swapped() const { return store_ && store_->is_swapped(); }
 
   // Its stored state and, for a backup, its log. It need not be loaded for that.
   std::pair<std::string, std::optional<LogContents>> Export(bool is_backup);
@@ -68,8 +83,10 @@ class HostedModel {
   Model& Load();
   Model& LoadToChange();
   void SetQuota(std::size_t added_bytes);
-  void Publish(v1::ModelSnapshot snapshot);
+  void Publish(v1::ModelView view);
   void Recount();
+  std::string TakeSnapshot(const char* kind, const std::string& name);
+  void TakeSnapshotIfDue(Time now);
 
   Service& service_;
   std::string name_;
@@ -77,10 +94,19 @@ class HostedModel {
   std::unique_ptr<Model> model_;
   std::unique_ptr<charts::Sample> sample_;
   Time sampled_at_{};
-  Snapshot snapshot_;
+  SharedView view_;
   std::size_t working_bytes_ = 0;
   std::chrono::steady_clock::time_point grown_at_;  // Its log.
 
+  Time applied_at_{};
+  Time busy_since_{};  // Or since its last automatic snapshot.
+  std::optional<Time> erase_by_;
+
+  // How far it has taken over the pending events of which model.
+  std::uint64_t taken_from_ = 0;
+  std::uint64_t taken_serial_ = 0;
+
+  WriteBatch with_checkpoint_;
   GroupCommitter::Ticket ticket_ = 0;
   bool has_changed_ = false;       // Since its checkpoint, if only in its drift watch.
   bool needs_checkpoint_ = false;  // Beyond what the model knows.

@@ -34,14 +34,14 @@ Applied Apply(const Listeners& listeners, HostedModel& model, const Batch& batch
               v1::Outcome* copy_to) {
   static ScratchPool<Outlet> outlets;
   std::unique_ptr<Outlet> outlet = outlets.Take();
-  outlet->output = [&listeners, copy_to](v1::Posteriors& posteriors) {
-    listeners.on_posteriors(posteriors);
+  outlet->output = [&listeners, copy_to, &writer = outlet->writer](v1::Posteriors& posteriors) {
+    if (!writer.holds_repeats()) listeners.on_posteriors(posteriors);
     if (copy_to != nullptr) AddEncoded(posteriors, *copy_to);
   };
 
   const auto start = Host::Steady::now();
   Applied applied = WritePosteriors(model.name(), batch, outlet->writer, [&](const Sink& sink) {
-    return model.Apply(batch, now, sink);
+    return model.Apply(batch, now, sink, /*repeats=*/copy_to != nullptr);
   });
   outlets.GiveBack(std::move(outlet));
   if (listeners.on_batch) listeners.on_batch(Host::Steady::now() - start);

@@ -1,7 +1,7 @@
 // Keeps the process's resident memory within a budget. It goes by what the kernel reports, so
 // nothing escapes it. As memory runs short, it has the hosts that were used longest ago unload
-// their models; then it holds back work that would load one, or that needs much; and then it has the largest give up
-// what they can.
+// their models; then it holds back work that would load one, or that needs much; and then it has
+// the largest give up what they can.
 #pragma once
 
 #include <atomic>

@@ -13,12 +13,12 @@ Error Exists(std::string_view name) {
   return {Cause::kAlreadyExists, "the model {} exists already", Quoted(name)};
 }
 
-// With a sign of -1 it takes the snapshot out.
-void Count(const v1::ModelSnapshot& snapshot, int sign, v1::Status::Resources& totals) {
-  const v1::MemorySummary& log = snapshot.summary().remembered();
+// With a sign of -1 it takes the view out.
+void Count(const v1::ModelView& view, int sign, v1::Status::Resources& totals) {
+  const v1::MemorySummary& log = view.summary().remembered();
   const auto one = static_cast<std::uint64_t>(sign);
   totals.set_models(totals.models() + static_cast<std::uint32_t>(sign));
-  if (!snapshot.summary().unloaded()) {
+  if (!view.summary().unloaded()) {
     totals.set_loaded_models(totals.loaded_models() + static_cast<std::uint32_t>(sign));
   }
   totals.set_log_bytes(totals.log_bytes() + one * log.bytes());
@@ -61,13 +61,13 @@ void Registry::CheckRoom(std::size_t added) const {
   throw Error(Cause::kLimit, "a daemon can have {} models", limits::kModels);
 }
 
-void Registry::SetSnapshot(const std::string& name, Entry& entry, Snapshot snapshot) {
-  if (const Snapshot& old = entry.snapshot) {
+void Registry::SetView(const std::string& name, Entry& entry, SharedView view) {
+  if (const SharedView& old = entry.view) {
     Count(*old, -1, totals_);
     if (!old->shadow_of().empty()) shadows_.erase({old->shadow_of(), name});
   }
-  entry.snapshot = std::move(snapshot);
-  if (const Snapshot& now = entry.snapshot) {
+  entry.view = std::move(view);
+  if (const SharedView& now = entry.view) {
     Count(*now, 1, totals_);
     if (!now->shadow_of().empty() && now->shadow_of() != name)
       shadows_.emplace(now->shadow_of(), name);
@@ -93,7 +93,7 @@ void Registry::Insert(std::vector<std::unique_ptr<HostedModel>>& models, bool re
     if (entry.host) entry.host->Disown(entry.id);
     entry.id = model->id();
     entry.host = Named(model->source());
-    SetSnapshot(model->name(), entry, model->snapshot());
+    SetView(model->name(), entry, model->view());
     entry.host->Adopt(std::move(model));
   }
 }
@@ -102,20 +102,29 @@ void Registry::Add(const HostedModel& model, const std::shared_ptr<Host>& host) 
   const std::scoped_lock lock(mutex_);
   if (models_.contains(model.name())) throw Exists(model.name());
   CheckRoom(1);
-  SetSnapshot(model.name(), models_[model.name()] = {model.id(), host}, model.snapshot());
+  SetView(model.name(), models_[model.name()] = {model.id(), host}, model.view());
 }
 
 void Registry::Publish(const HostedModel& model) {
   const std::scoped_lock lock(mutex_);
-  if (Entry* entry = Current(model)) SetSnapshot(model.name(), *entry, model.snapshot());
+  if (Entry* entry = Current(model)) SetView(model.name(), *entry, model.view());
 }
 
 void Registry::Remove(const HostedModel& model) {
   const std::scoped_lock lock(mutex_);
   if (Entry* entry = Current(model)) {
-    SetSnapshot(model.name(), *entry, nullptr);
+    SetView(model.name(), *entry, nullptr);
     models_.erase(model.name());
   }
+}
+
+void Registry::Swap(const HostedModel& first, const HostedModel& second) {
+  const std::scoped_lock lock(mutex_);
+  Entry* const one = Current(first);
+  Entry* const other = Current(second);
+  if (one == nullptr || other == nullptr)
+    throw Error(Cause::kNotFound, "a model has just been replaced");
+  std::swap(one->id, other->id);
 }
 
 void Registry::Move(std::unique_ptr<HostedModel>& model) {
@@ -126,10 +135,10 @@ void Registry::Move(std::unique_ptr<HostedModel>& model) {
   }
 }
 
-Snapshot Registry::Find(const std::string& model) const {
+SharedView Registry::Find(const std::string& model) const {
   const std::scoped_lock lock(mutex_);
   const auto entry = models_.find(model);
-  return entry == models_.end() ? nullptr : entry->second.snapshot;
+  return entry == models_.end() ? nullptr : entry->second.view;
 }
 
 // A feed can send thousands of messages a second to a misspelt model, so many models get no hint.
@@ -143,13 +152,13 @@ Error Registry::NotFound(const std::string& model) const {
   return {Cause::kNotFound, "no model {}{}; create it first", Quoted(model), speller.Hint()};
 }
 
-std::vector<Snapshot> Registry::List(const std::string& prefix, const std::string& after,
-                                     std::size_t most) const {
+std::vector<SharedView> Registry::List(const std::string& prefix, const std::string& after,
+                                       std::size_t most) const {
   const std::scoped_lock lock(mutex_);
-  std::vector<Snapshot> found;
+  std::vector<SharedView> found;
   for (auto entry = after < prefix ? models_.lower_bound(prefix) : models_.upper_bound(after);
        entry != models_.end() && entry->first.starts_with(prefix) && found.size() < most; ++entry) {
-    found.push_back(entry->second.snapshot);
+    found.push_back(entry->second.view);
   }
   return found;
 }

@@ -1,4 +1,4 @@
-// Which models there are, which host owns each, and its latest snapshot.
+// Which models there are, which host owns each, and its latest view.
 //
 // A host has the name of the model whose events it takes: it owns that one and its shadows. Any
 // name has a host for as long as there is work for it.
@@ -46,16 +46,19 @@ class Registry {
   void Publish(const HostedModel& model);
   void Remove(const HostedModel& model);
 
+  // For two of one host that are about to trade names. Throws if one has been replaced.
+  void Swap(const HostedModel& first, const HostedModel& second);
+
   // Gives a model to the host of its source, unless it has been replaced.
   void Move(std::unique_ptr<HostedModel>& model);
 
   // Null if there is no such model.
-  [[nodiscard]] Snapshot Find(const std::string& model) const;
+  [[nodiscard]] SharedView Find(const std::string& model) const;
   [[nodiscard]] Error NotFound(const std::string& model) const;
 
   // In order of name.
-  [[nodiscard]] std::vector<Snapshot> List(const std::string& prefix, const std::string& after,
-                                           std::size_t most) const;
+  [[nodiscard]] std::vector<SharedView> List(const std::string& prefix, const std::string& after,
+                                             std::size_t most) const;
   [[nodiscard]] std::vector<std::string> ShadowsOf(const std::string& model) const;
   [[nodiscard]] v1::Status::Resources Totals() const;
   [[nodiscard]] std::vector<std::shared_ptr<Host>> Hosts() const;
@@ -64,13 +67,13 @@ class Registry {
   struct Entry {
     std::uint64_t id = 0;  // In storage. It tells the model from another of its name.
     std::shared_ptr<Host> host;
-    Snapshot snapshot;
+    SharedView view;
   };
 
   std::shared_ptr<Host> Named(const std::string& name);
   Entry* Current(const HostedModel& model);
   void CheckRoom(std::size_t added) const;
-  void SetSnapshot(const std::string& name, Entry& entry, Snapshot snapshot);
+  void SetView(const std::string& name, Entry& entry, SharedView view);
 
   Service& service_;
   mutable std::mutex mutex_;

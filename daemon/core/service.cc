@@ -40,7 +40,8 @@ Spec Service::Create(const std::string& name, const Spec& spec) {
   const bool exists = registry.Find(name) != nullptr;
   const std::shared_ptr<Host> host = registry.HostOf(name);
   host->BeforeStart([&](Host& own) {
-    found = (exists ? own.Get(name) : own.Add(name, Model(spec))).Read().spec();
+    HostedModel& model = exists ? own.Get(name) : own.Add(name, Model(spec));
+    found = model.is_swapped() ? spec : model.Read().spec();
     own.Flush();
   });
   return *found;
@@ -69,11 +70,12 @@ void Service::Tend() {
   // A model that is not in memory is loaded for this only when it is well overdue.
   constexpr double kUnloadedSlack = 600;
   const double now = Seconds(clock.Now());
-  const std::vector<Snapshot> models = registry.List("", tended_, kTendedAtOnce);
+  const std::vector<SharedView> models = registry.List("", tended_, kTendedAtOnce);
   tended_ = models.size() < kTendedAtOnce ? "" : models.back()->summary().name();
-  for (const Snapshot& model : models) {
+  for (const SharedView& model : models) {
     const bool may_wait = model->summary().unloaded() && registry.Totals().models() > kTendedAtOnce;
-    if (model->expiry_unix_seconds() + (may_wait ? kUnloadedSlack : 0) > now) continue;
+    const bool is_due = model->expiry_unix_seconds() + (may_wait ? kUnloadedSlack : 0) <= now;
+    if (!is_due && !model->has_erasures()) continue;
     registry.HostOf(model->summary().name())->ExpireSoon();
   }
 }
@@ -107,7 +109,13 @@ void Service::Close() {
   }
 
   try {
-    ForEachHost([](Host& host) { host.Flush(/*checkpoints=*/true); });
+    // A checkpoint erases only so much.
+    const auto has_erasures = [](const SharedView& model) {
+      return model->has_erasures() && !model->summary().unloaded();
+    };
+    do {
+      ForEachHost([](Host& host) { host.Flush(/*checkpoints=*/true); });
+    } while (std::ranges::any_of(registry.List("", "", SIZE_MAX), has_erasures));
   } catch (const Error& error) {
     spdlog::warn("the next start will take longer: {}", error.what());
   }

@@ -49,7 +49,8 @@ class Service {
   explicit Service(Options options);
   ~Service() { Stop(); }
 
-  // Before Start(): creates a model unless it exists, and returns its specification.
+  // Before Start(): creates a model unless it exists, and returns its specification; or the
+  // given one, if a promotion has put another model in its place.
   Spec Create(const std::string& name, const Spec& spec);
 
   void Start();

@@ -131,7 +131,7 @@ void Transfers::AddModel(Download& download) {
 
     auto [state, log] = model->Export(download.is_backup);
     download.writer.Add(std::move(state), std::move(log));
-    const v1::ModelSummary& summary = model->snapshot()->summary();
+    const v1::ModelSummary& summary = model->view()->summary();
     if (summary.holds_rows() || (download.is_backup && summary.remembered().bytes() > 0)) {
       download.done.add_holding_rows(name);
     }
@@ -166,7 +166,7 @@ void Transfers::Send(Exchange& exchange) {
     transfer.download = std::make_shared<Download>(Download{request.export_().all_models()});
     transfer.download->done.set_more(true);
     if (!request.export_().all_models()) transfer.download->names.push_back(exchange.model);
-    for (const Snapshot& model :
+    for (const SharedView& model :
          service_.registry.List("", "", request.export_().all_models() ? SIZE_MAX : 0)) {
       transfer.download->names.push_back(model->summary().name());
     }

@@ -48,6 +48,7 @@ std::string GroupCommitter::Write(WriteBatch& batch) try {
   for (const WriteBatch::NewFile& added : batch.new_files) added.file->SetKept(true);
   if (!batch.changes.empty()) store_.Commit(batch.changes);
   for (const auto& file : batch.obsolete_files) file->SetKept(false);
+  if (batch.erases) store_.EmptyLog();
   return {};
 } catch (const std::exception& error) {
   return error.what();

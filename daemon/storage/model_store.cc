@@ -13,11 +13,12 @@ namespace efda::daemon {
 namespace {
 
 constexpr std::string_view kName = "name";
-constexpr std::string_view kSnapshot = "snapshot";
+constexpr std::string_view kView = "view";
 constexpr std::string_view kCheckpoint = "checkpoint";
 constexpr std::string_view kCheckpointFile = "checkpoint_file";
 constexpr std::string_view kPastCheckpoint = "past_checkpoint";
 constexpr std::string_view kSegment = "segment/";
+constexpr std::string_view kSwapped = "swapped";
 constexpr std::string_view kTail = "tail";
 
 // A smaller record is not worth a file and its syncs.
@@ -38,12 +39,16 @@ Message Parsed(std::string_view record) {
 
 std::string ModelStore::PrefixOf(std::uint64_t id) { return fmt::format("{}{}/", kPrefix, id); }
 
-void ModelStore::Take(std::string_view part, std::string_view record, v1::ModelSnapshot& snapshot) {
+void ModelStore::Take(std::string_view part, std::string_view record, v1::ModelView& view) {
   std::uint64_t first = 0;
   if (part == kName) {
     name_ = record;
-  } else if (part == kSnapshot) {
-    snapshot = Parsed<v1::ModelSnapshot>(record);
+  } else if (part == kView) {
+    view = Parsed<v1::ModelView>(record);
+  } else if (part == kSwapped) {
+    is_swapped_ = true;
+  } else if (part.starts_with(Snapshots::kPart)) {
+    snapshots_.Load(Parsed<v1::StoredSnapshot>(record));
   } else if (part == kPastCheckpoint) {
     is_past_checkpoint_ = true;
   } else if (part == kCheckpointFile) {
@@ -64,6 +69,11 @@ void ModelStore::Name(const std::string& name, WriteBatch& batch) {
   batch.changes.push_back({Key(kName), /*clears=*/true, {name}});
 }
 
+void ModelStore::NoteSwapped(WriteBatch& batch) {
+  is_swapped_ = true;
+  batch.changes.push_back({Key(kSwapped), /*clears=*/true, {""}});
+}
+
 std::string ModelStore::ReadCheckpoint() {
   if (!checkpoint_file_) {
     std::vector<std::string> records = store_->Read(Key(kCheckpoint));
@@ -78,8 +88,7 @@ std::string ModelStore::ReadCheckpoint() {
 LogContents ModelStore::ReadLog() {
   LogContents log;
   for (const auto& [first, file] : segments_) {
-    log.segments.push_back(
-        std::make_shared<Blob>(file->size(), SourceOf(file)));
+    log.segments.push_back(std::make_shared<Blob>(file->size(), SourceOf(file)));
   }
   for (const std::string& entries : store_->Read(Key(kTail))) log.tail += entries;
   return log;
@@ -97,6 +106,7 @@ Model ModelStore::Load() {
 void ModelStore::CloseFiles() {
   for (const auto& [first, file] : segments_) file->Close();
   if (checkpoint_file_) checkpoint_file_->Close();
+  snapshots_.CloseFiles();
 }
 
 // This bounds the time to recover, and what checkpoints add to the writing.
@@ -158,12 +168,13 @@ void ModelStore::StoreLog(Model& model, WriteBatch& batch) {
   }
 }
 
-void ModelStore::StoreCheckpoint(Model& model, const v1::ModelSnapshot& snapshot,
-                                 WriteBatch& batch) {
-  std::string bytes = wire::EncodeState({snapshot.summary().name(), model.Checkpoint()});
+void ModelStore::StoreCheckpoint(Model& model, const v1::ModelView& view, WriteBatch& batch) {
+  batch.erases |= model.has_erasures();
+  if (model.has_erasures()) snapshots_.Erase(model, batch);
+  std::string bytes = wire::EncodeState({view.summary().name(), model.Checkpoint()});
   checkpoint_bytes_ = bytes.size();
   AddLogChanges(model, batch);
-  batch.changes.push_back({Key(kSnapshot), /*clears=*/true, {snapshot.SerializeAsString()}});
+  batch.changes.push_back({Key(kView), /*clears=*/true, {view.SerializeAsString()}});
   if (std::exchange(is_past_checkpoint_, false)) {
     batch.changes.push_back({.key = Key(kPastCheckpoint), .clears = true});
   }
@@ -181,6 +192,7 @@ void ModelStore::StoreCheckpoint(Model& model, const v1::ModelSnapshot& snapshot
 }
 
 void ModelStore::EraseLog(WriteBatch& batch) {
+  snapshots_.Clear(batch);
   batch.changes.push_back({.key = Key(kSegment), .clears = true, .is_prefix = true});
   batch.changes.push_back({.key = Key(kTail), .clears = true});
   for (auto& [first, file] : std::exchange(segments_, {})) {

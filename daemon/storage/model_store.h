@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "daemon/storage/snapshots.h"
 #include "daemon/storage/write_batch.h"
 #include "efda/v1/stored.pb.h"
 #include "engine/model.h"
@@ -19,14 +20,21 @@ class ModelStore {
 
   // Both must outlive this.
   ModelStore(store::Store& store, store::BlobFolder& blobs, std::uint64_t id)
-      : store_(&store), blobs_(&blobs), id_(id) {}
+      : store_(&store), blobs_(&blobs), id_(id), snapshots_(blobs, PrefixOf(id)) {}
 
   // At the start, for each of its records. `part` is what follows the number in its key.
-  void Take(std::string_view part, std::string_view record, v1::ModelSnapshot& snapshot);
+  void Take(std::string_view part, std::string_view record, v1::ModelView& view);
 
   // Empty until it has one.
   [[nodiscard]] const std::string& name() const { return name_; }
   void Name(const std::string& name, WriteBatch& batch);
+
+  // Whether it has changed places with another, and so is not as it was created under its name.
+  [[nodiscard]] bool is_swapped() const { return is_swapped_; }
+  void NoteSwapped(WriteBatch& batch);
+
+  [[nodiscard]] Snapshots& snapshots() { return snapshots_; }
+  [[nodiscard]] const Snapshots& snapshots() const { return snapshots_; }
 
   // These need all of its batches stored. They throw if something is damaged.
   Model Load();
@@ -43,8 +51,8 @@ class ModelStore {
 
   // Each adds to a batch. A checkpoint also stores the log's changes.
   void StoreLog(Model& model, WriteBatch& batch);
-  void StoreCheckpoint(Model& model, const v1::ModelSnapshot& snapshot, WriteBatch& batch);
-  void EraseLog(WriteBatch& batch);
+  void StoreCheckpoint(Model& model, const v1::ModelView& view, WriteBatch& batch);
+  void EraseLog(WriteBatch& batch);  // And its snapshots.
   void Erase(WriteBatch& batch);
 
   // For a model that is being imported: writes a segment of its log at once. Throws if it cannot.
@@ -64,6 +72,8 @@ class ModelStore {
   store::BlobFolder* blobs_;
   std::uint64_t id_;
   std::string name_;
+  bool is_swapped_ = false;
+  Snapshots snapshots_;
 
   std::map<std::uint64_t, std::shared_ptr<store::BlobFile>> segments_;  // By first serial number.
   std::shared_ptr<store::BlobFile> checkpoint_file_;                    // For a large one.

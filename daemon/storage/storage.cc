@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "daemon/storage/migration.h"
-#include "daemon/storage/snapshot.h"
+#include "daemon/storage/view.h"
 
 namespace efda::daemon {
 namespace {
@@ -32,7 +32,7 @@ Storage::Storage(const Path& folder)
 
   // A model without a name was being imported. Of two with one name, the later has replaced the
   // other.
-  WriteBatch batch;
+  WriteBatch batch{.erases = !models_.empty()};
   std::set<std::string> names{""};
   for (auto& [id, model] : std::views::reverse(models_)) {
     if (names.insert(model.store.name()).second) {
@@ -63,7 +63,7 @@ void Storage::Take(std::string_view key, std::string_view record) {
 
   next_id_ = std::max<std::uint64_t>(next_id_, id + 1);
   StoredModel& model = models_.try_emplace(id, StoredModel{{store_, blobs_, id}}).first->second;
-  model.store.Take(key.substr(end + 1), record, model.snapshot);
+  model.store.Take(key.substr(end + 1), record, model.view);
 }
 
 // The old records stay until the one commit that names all the new models.
@@ -87,8 +87,8 @@ void Storage::Migrate() {
 
 StoredModel Storage::Stage(const std::string& name, Model& model, ModelStore store,
                            WriteBatch batch) {
-  StoredModel stored{std::move(store), SnapshotOf(name, model)};
-  stored.store.StoreCheckpoint(model, stored.snapshot, batch);
+  StoredModel stored{std::move(store), ViewOf(name, model)};
+  stored.store.StoreCheckpoint(model, stored.view, batch);
   stored.store.CloseFiles();
   for (const store::Change& change : batch.changes) {
     for (const std::string& record : change.added) staged_bytes_ += record.size();

@@ -16,7 +16,7 @@ namespace efda::daemon {
 
 struct StoredModel {
   ModelStore store;
-  v1::ModelSnapshot snapshot;
+  v1::ModelView view;
   std::unique_ptr<Model> recovered;  // If its log had entries past its checkpoint.
 };
 

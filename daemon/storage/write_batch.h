@@ -36,6 +36,7 @@ struct WriteBatch {
     std::ranges::move(later.changes, std::back_inserter(changes));
     std::ranges::move(later.new_files, std::back_inserter(new_files));
     std::ranges::move(later.obsolete_files, std::back_inserter(obsolete_files));
+    erases |= later.erases;
     std::ranges::move(later.on_stored, std::back_inserter(on_stored));
   }
 
@@ -43,6 +44,7 @@ struct WriteBatch {
   std::vector<NewFile> new_files;
   std::vector<std::shared_ptr<store::BlobFile>> obsolete_files;
   std::vector<std::function<void()>> on_stored;  // Called on the committer's thread.
+  bool erases = false;  // No earlier record is to stay in the database's own log.
 };
 
 }  // namespace efda::daemon

@@ -24,9 +24,21 @@ struct Applied {
   std::vector<Alarm> alarms;
 };
 
+// What a rollback has taken back.
+struct Undone {
+  std::uint64_t learned_before = 0;  // The labelled events in the model.
+  std::uint64_t learned = 0;
+  std::uint64_t labels = 0;       // Remembered events that are pending again.
+  std::uint64_t corrections = 0;  // Those that have another label again.
+  std::uint64_t waiting = 0;      // Labels that had come without their events.
+};
+
 struct ApplyOptions {
   // Logs the events without ids too, unless none has a label, so that no checkpoint is needed.
   bool logs_all = false;
+
+  // Also shows the sink what the events that come again were served.
+  bool repeats = false;
 
   // For a batch that format 1 had logged: what its events with a label or an id were served.
   std::string_view served;

@@ -30,6 +30,8 @@ void Forecaster::Refresh(const Subject& subject, Effort effort) {
   OnlineClassifier* const online = subject.online;
   predictor_ = online != nullptr ? online->Fit(subject.schema, effort)
                                  : subject.classifier.Fit(subject.schema, effort);
+  if (const auto* priors = FairPriorsOf(subject.monitor, subject.classifier))
+    predictor_.SetPriors(*priors);
   NotePolicy(subject);
   covered_ = subject.classifier.learned();
   if (online != nullptr && effort == Effort::kQuick) covered_ -= std::min(online->lag(), covered_);
@@ -142,7 +144,7 @@ void Forecaster::Score(const Subject& subject, const Tile& run, const Sink& sink
   Matrix densities = subject.online != nullptr ? subject.online->Serve(subject.schema, run, effort)
                                                : LogDensitiesOf(predictor_, run.rows);
   reporter_.Report(subject, subject.policy, predictor_, run.rows, std::move(densities), heading,
-                   draws_, sink);
+                   {draws_, /*is_served=*/true}, sink);
 }
 
 void Forecaster::Predict(const Subject& subject, const Policy& policy, const Tile& tile,
@@ -154,7 +156,7 @@ void Forecaster::Predict(const Subject& subject, const Policy& policy, const Til
   }
   Reporter(subject, policy, predictor_)
       .Report(subject, policy, predictor_, tile.rows, LogDensitiesOf(predictor_, tile.rows),
-              heading, own_draws != nullptr ? *own_draws : draws_, sink);
+              heading, {own_draws != nullptr ? *own_draws : draws_}, sink);
 }
 
 Deviance Forecaster::Deviate(const Subject& subject, const Rows& row) {

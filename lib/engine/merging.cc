@@ -126,12 +126,14 @@ Alignment Align(const Kind& kind, const Schema& other, Schema& schema) {
     if (feature.numeric()) alignment.numbers.push_back(static_cast<std::int32_t>(column));
     if (!feature.categorical()) continue;
 
-    // A level for which no name is left has no place.
+    // A level that was erased, or for which no name is left, has no place.
     const Vocabulary& levels = schema.levels(column);
     alignment.categoricals.push_back(static_cast<std::int32_t>(column));
     alignment.levels.push_back(
         AlignNames(other.levels(feature.column), levels, [&](const std::string& level) {
-          return levels.size() < limits::kCategories ? schema.AddLevel(column, level) : kNone;
+          return levels.size() < limits::kCategories && !level.empty()
+                     ? schema.AddLevel(column, level)
+                     : kNone;
         }));
   }
 
@@ -169,6 +171,7 @@ Merged Model::Merge(Model other) {
     shard.classifier.Postpone(timeline_.position - their_position);
   schema_ = std::move(schema);
   statistics_.Merge(schema_, std::move(shards), alignment);
+  level_counts_.Keep(alignment);
   timeline_.latest = std::max(timeline_.latest, other.timeline_.latest);
   if (monitor_.novelty.empty()) monitor_.novelty = other.monitor_.novelty;
   Tidy();

@@ -14,8 +14,7 @@ namespace efda {
 namespace {
 
 void CheckNew(const Vocabulary& vocabulary, const std::string& text, std::size_t limit) {
-  if (text.empty() || TextFault(text) || vocabulary.Find(text) != kNone ||
-      vocabulary.size() == limit) {
+  if (TextFault(text) || vocabulary.Find(text) != kNone || vocabulary.size() == limit) {
     throw Error(Cause::kInvalid, "the class or category {} is invalid, repeated or one too many",
                 Quoted(text));
   }
@@ -52,8 +51,27 @@ std::optional<Batch> Respelt(const Batch& batch, const Vocabulary& classes) {
   return respelt;
 }
 
+// A level that was erased has no name.
+void DropErasedLevels(Table& table) {
+  const auto named = [](std::vector<std::string>& names) {
+    Indices kept;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (!names[i].empty()) kept.push_back(i);
+    }
+    std::erase(names, "");
+    return kept;
+  };
+  if (std::ranges::count(table.rows, "") > 0)
+    table.values = PickRows(table.values.view(), named(table.rows));
+  if (std::ranges::count(table.columns, "") > 0) {
+    table.values = PickColumns(table.values, named(table.columns));
+  }
+}
+
+}  // namespace
+
 // Recollected events are encoded where nothing may throw.
-void CheckLayouts(const LogState& log, const Schema& schema) {
+void Model::CheckLayouts(const LogState& log, const Schema& schema, std::size_t classes) {
   for (const auto& [number, layout] : log.layouts) {
     Batch batch{.rows = 1, .names = layout.columns.numbers};
     batch.numbers.Resize(batch.names.size());
@@ -62,13 +80,11 @@ void CheckLayouts(const LogState& log, const Schema& schema) {
     }
     batch.Check();
     const Binding binding(batch, schema);
-    if (layout.classes && CountOf(*layout.classes) > schema.classes().size()) {
+    if (layout.classes && CountOf(*layout.classes) > classes) {
       throw Error(Cause::kInvalid, "remembered events have a class that the model lacks");
     }
   }
 }
-
-}  // namespace
 
 Model::Model(const Spec& spec) {
   Options options(std::string(FindKind(spec.kind).name), spec.settings);
@@ -110,7 +126,9 @@ std::size_t Model::memory_bytes() const {
   constexpr std::size_t kWatchBytes = 256;
   const Shape& shape = schema_.shape();
   const std::size_t features = schema_.features().size();
-  return sizeof(Model) + HeapBytes(statistics_, online_, forecaster_, monitor_.scorecard) +
+  return sizeof(Model) +
+         HeapBytes(statistics_, online_, forecaster_, monitor_.scorecard, monitor_.cohorts,
+                   monitor_.flagger, level_counts_, deadlines_) +
          log_.index_bytes() + 2 * shape.text_bytes + kWatchBytes * features +
          kNameBytes * (features + shape.classes + shape.levels);
 }
@@ -141,9 +159,10 @@ std::vector<std::string> Model::KeysOf(std::string_view kind) {
 }
 
 void Model::CheckPolicy(const Policy& policy) const {
-  if (schema().numeric_label && !policy.is_plain()) {
+  if (schema().numeric_label && (!policy.is_plain() || !policy.default_label.empty())) {
     throw Error(Cause::kInvalid,
-                "priors, decisions, abstention, recalibration, top and outputs are for classes, "
+                "default labels, priors, decisions, abstention, recalibration, top and outputs are "
+                "for classes, "
                 "and this model's label is a number");
   }
   if (policy.coordinates && !FindKind(spec().kind).projects) {
@@ -170,7 +189,10 @@ std::pair<Settings, Policy> Model::Changed(const Settings& changes) const {
 }
 
 void Model::Set(const Settings& changes) {
+  const std::string flagged = policy_.flagged;
   std::tie(spec_.settings, policy_) = Changed(changes);
+  if (policy_.flagged != flagged) monitor_.flagger = {};
+  if (policy_.default_label.empty()) deadlines_ = {};
   forecaster_.NotePolicy(subject());
   if (changes.contains("seed")) forecaster_.RestartDraws();
   needs_checkpoint_ = true;
@@ -224,10 +246,12 @@ void Model::LoadSchema(const ModelState& state) {
   for (std::size_t column = 0; column < state.levels.size(); ++column) {
     for (const std::string& level : state.levels[column]) {
       CheckNew(schema.levels(column), level, limits::kCategories);
-      schema.AddLevel(column, level);
+      const auto place = static_cast<std::size_t>(schema.AddLevel(column, level));
+      if (level.empty()) schema.EraseLevel(column, place);
     }
   }
   for (const std::string& name : state.classes) {
+    if (name.empty()) throw Error(Cause::kInvalid, "a class has no name");
     CheckNew(schema.classes(), name, limits::kClasses);
     schema.AddClass(name);
   }
@@ -240,35 +264,42 @@ void Model::LoadSchema(const ModelState& state) {
   schema.may_close = state.may_close;
 }
 
-Model::Model(ModelState state, LogContents contents) : Model(state.spec) {
+void Model::Load(ModelState& state, bool with_settled) {
   LoadSchema(state);
-  if (state.log) {
-    CheckLayouts(*state.log, schema());
-    log_ = EventLog(std::move(*state.log), contents);
-  }
-
-  const bool has_settled = log_.count(Event::State::kLabelled) > 0;
   if (online_) online_->Load(schema(), state.statistics, state.monitor);
-  statistics_.Load(schema(), state.shards, has_settled, std::move(state.statistics));
+  statistics_.Load(schema(), state.shards, with_settled, std::move(state.statistics));
   monitor_.Load(schema().shape(), state.monitor);
   timeline_.Load(state.monitor);
+  level_counts_.Load(schema(), state.monitor);
   forecaster_.Reset();
+}
+
+Model::Model(ModelState state, LogContents contents) : Model(state.spec) {
+  if (state.log) log_ = EventLog(std::move(*state.log), contents);
+  Load(state, log_.count(Event::State::kLabelled) > 0);
+  CheckLayouts(log_.state(), schema(), schema().classes().size());
 
   needs_checkpoint_ = false;
   if (state.log) Applier::Recover(*this, contents);
 }
 
 ModelState Model::Save(Extent extent) const {
-  const bool with_log = extent == Extent::kWithLog;
-  ModelState state{
-      .spec = spec(),
-      .classes = schema().classes().texts(),
-      .may_close = schema().may_close,
-      .closed = schema().closed,
-      .infers_types = schema().infers_types,
-      .dropped_categories = schema().dropped_categories,
-      .shards = statistics().Names(),
-      .statistics = statistics().Save(with_log && log_.count(Event::State::kLabelled) > 0)};
+  const std::size_t labelled = extent == Extent::kWithLog ? log_.count(Event::State::kLabelled) : 0;
+  ModelState state = SaveParts(labelled > 0);
+  if (extent == Extent::kWithLog) state.log = log_.state();
+  state.labelled = labelled;
+  return state;
+}
+
+ModelState Model::SaveParts(bool with_settled) const {
+  ModelState state{.spec = spec(),
+                   .classes = schema().classes().texts(),
+                   .may_close = schema().may_close,
+                   .closed = schema().closed,
+                   .infers_types = schema().infers_types,
+                   .dropped_categories = schema().dropped_categories,
+                   .shards = statistics().Names(),
+                   .statistics = statistics().Save(with_settled)};
   for (const Feature& feature : std::span(schema().features()).subspan(spec().features.size())) {
     state.later_features.push_back({feature.name, feature.type});
   }
@@ -279,33 +310,52 @@ ModelState Model::Save(Extent extent) const {
   if (online_) online_->Save(schema(), state.statistics, state.monitor);
   monitor().Save(state.monitor);
   timeline_.Save(state.monitor);
-  if (with_log) state.log = log_.state();
+  level_counts_.Save(schema(), state.monitor);
   return state;
 }
 
 // Beside an online classifier, the parameters of the statistics would mislead.
 Tables Model::Describe() const {
   Tables tables = classifier().Describe(schema(), Priors());
-  if (!online_) return tables;
-
-  std::erase_if(tables, [](const Table& table) {
-    return table.name != "sums" && table.name != "means" && table.name != "pooled_scatter";
-  });
-  online_->Describe(schema(), tables);
+  if (online_) {
+    std::erase_if(tables, [](const Table& table) {
+      return table.name != "sums" && table.name != "means" && table.name != "pooled_scatter";
+    });
+    online_->Describe(schema(), tables);
+  }
+  std::ranges::for_each(tables, DropErasedLevels);
   return tables;
+}
+
+Served Model::ServedOf(const Event& event, std::vector<float>& storage) const {
+  std::string_view bytes = event.served;
+  Served served = Served::Take(bytes, storage);
+  const Layout& layout = log_.layout(event);
+  if (layout.classes) served.classes = &*layout.classes;
+  return served;
 }
 
 ModelState Model::Checkpoint() {
   log_.Compact();
+  retracted_.clear();
   needs_checkpoint_ = false;
   return Save();
 }
 
 bool Model::Expire(Time now) {
+  constexpr std::size_t kMostLabels = 262'144;
+  const bool has_labelled = Applier::Follow(*this, now, kMostLabels, nullptr);
   const std::size_t before = log_.size();
   Trim(Seconds(now));
   if (log_.size() == 0) statistics_.SettleAll();
-  return log_.size() < before;
+  return has_labelled || log_.size() < before;
+}
+
+double Model::NextExpiry() const {
+  if (log_.size() == 0) return HUGE_VAL;
+  if (is_behind_deadlines_ && !policy_.default_label.empty()) return 0;
+  return std::min(log_.earliest_received() + policy_.retention.seconds,
+                  deadlines_.earliest_received() + policy_.label_deadline);
 }
 
 void Model::CheckColumns(const Batch& batch) const {
@@ -321,7 +371,9 @@ Applied Model::Apply(const Batch& batch, Time now, const Sink& sink, const Apply
       schema().numeric_label ? std::nullopt : Respelt(batch, schema().classes());
   Applier applier(*this, now, sink, options);
   applier.Apply(respelt ? *respelt : batch);
-  return std::move(applier).Finish();
+  Applied applied = std::move(applier).Finish();
+  Applier::Follow(*this, now, 16'384 + 4 * batch.rows, &applied.alarms);
+  return applied;
 }
 
 Applied Model::Predict(const Batch& batch, const Sink& sink, const Query& query) {

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "engine/applied.h"
+#include "engine/deadlines.h"
 #include "engine/forecaster.h"
+#include "engine/level_counts.h"
 #include "engine/log/event_log.h"
 #include "engine/log/recollection.h"
 #include "engine/spec.h"
@@ -33,6 +35,11 @@ struct ModelState {
   Arrays statistics;
   Arrays monitor;
   std::optional<LogState> log;  // Nothing in an export.
+
+  // For a snapshot: how many labelled events its log had; and whether erasing some has left it in
+  // need of the others.
+  std::uint64_t labelled = 0;
+  bool needs_rebuild = false;
 };
 
 // Whatever throws here has changed nothing.
@@ -53,8 +60,30 @@ class Model {
   // Scores a batch with all that was learned so far, and ignores its labels and ids.
   Applied Predict(const Batch& batch, const Sink& sink, const Query& query = {});
 
-  // Forgets the events that are too old, or too many by now. True if there were any.
+  // Gives overdue events the default label, some at a time, and forgets those that are too old or
+  // too many by now. True if there were any. The second says when there may next be, in Unix
+  // seconds.
   bool Expire(Time now);
+  [[nodiscard]] double NextExpiry() const;
+
+  // A checkpoint must be stored with each snapshot. One is good only for this model and its log.
+  ModelState TakeSnapshot();
+
+  // Returns to what it had learned then. It keeps its settings and its events, which get the labels
+  // that they had.
+  Undone RollBack(ModelState snapshot, Time now);
+
+  // Retracted events leave the log with the next checkpoints. Before each checkpoint or rollback,
+  // the snapshots that have some must be replaced. A snapshot goes by its log's next serial number.
+  [[nodiscard]] bool has_erasures() const {
+    return !log_.state().unpurged.empty() || !retracted_.empty();
+  }
+  [[nodiscard]] bool HasErasuresFor(std::uint64_t snapshot) const;
+  [[nodiscard]] ModelState Erased(ModelState snapshot) const;
+
+  // Copies the pending events and waiting labels that it lacks, from this serial number of the
+  // other's on. False if it has stopped after so many bytes, with `serial` where to go on.
+  bool TakePending(const Model& source, std::uint64_t& serial, std::size_t most_bytes);
 
   // It holds from the next batch or expiry on.
   void SetQuota(const Quota& quota) { quota_ = quota; }
@@ -81,8 +110,17 @@ class Model {
 
   // In force for each class so far.
   [[nodiscard]] std::vector<double> Priors() const {
-    return policy().Priors(schema().classes(), classifier().Priors());
+    const std::vector<double>* fair = FairPriorsOf(monitor_, classifier());
+    return policy().Priors(schema().classes(), fair != nullptr ? *fair : classifier().Priors());
   }
+
+  // What the labels that are on their way will change, if those so far are no fair sample.
+  [[nodiscard]] const std::optional<Outlook>& outlook() const {
+    return OutlookOf(monitor_, classifier());
+  }
+
+  // For an event of its log that was served. The result lives in `storage`.
+  [[nodiscard]] Served ServedOf(const Event& event, std::vector<float>& storage) const;
 
   [[nodiscard]] std::set<std::string> UnknownClasses() const {
     return policy().UnknownClasses(schema().classes());
@@ -122,7 +160,24 @@ class Model {
   friend class ModelShare;
   class Applier;
 
+  // An event that snapshots may have, with the serial numbers of its entry and of its removal.
+  struct Retracted {
+    std::uint64_t serial;
+    std::uint64_t removal;
+    History history;
+    std::shared_ptr<const Columns> columns;
+  };
+
+  // Calls a visitor for each of some labelled events.
+  using Visit = std::function<void(const Event&, const Columns&)>;
+  using Walk = std::function<void(const Visit&)>;
+
   void Build(const Spec& spec, Options& options);
+  void Load(ModelState& state, bool with_settled);
+  [[nodiscard]] ModelState SaveParts(bool with_settled) const;
+  static Model WithoutLog(ModelState snapshot);
+  static void CheckLayouts(const LogState& log, const Schema& schema, std::size_t classes);
+  void ForEachLabelledAsOf(std::uint64_t serial, const Visit& visit) const;
 
   void LoadSchema(const ModelState& state);
   void CheckPolicy(const Policy& policy) const;
@@ -146,7 +201,15 @@ class Model {
   void Settle(Recollections& evicted);
   void Trim(double now);
   void Evict(const Event& event, double now);
-  void Rebuild();
+  void ForEachTile(const Walk& walk, const std::function<void(const Tile&)>& visit);
+  [[nodiscard]] Walk Labelled() const;
+  void StartCohorts();
+  void Unlearn(const Tile& tile);
+  void Forget(std::span<const Stamp> stamps);
+  void Erase(const Event& event, double now);
+  void Resettle();
+  void Rebuild() { Rebuild(Labelled()); }
+  void Rebuild(const Walk& walk);
   void Tidy();
   void Regroup(const Places& classes, const std::vector<std::string>& names);
 
@@ -160,6 +223,10 @@ class Model {
   EventLog log_;
   Monitor monitor_;
   Forecaster forecaster_;
+  LevelCounts level_counts_;
+  Deadlines deadlines_;
+  bool is_behind_deadlines_ = false;
+  std::vector<Retracted> retracted_;  // Since the last checkpoint.
   bool needs_checkpoint_ = true;
 };
 

@@ -45,8 +45,21 @@ Policy::Policy(Options& options) : retention(options) {
   if (const auto count = options.Count("top", 0, limits::kClasses); count > 0) top = count;
   seed = options.Count("seed", 0, limits::kCount).value_or(0);
 
-  const std::string rule = options.Text("decision").value_or(costs.empty() ? "highest" : "cost");
-  OneOf("decision", rule, {"highest", "cost", "draw"});
+  if (const auto text = options.Text("flag")) {
+    const char* expected = "flag is a class and a share between 0 and 1, such as fraud:0.01";
+    std::tie(flagged, flagged_share) = NameAndNumber(*text, expected);
+    if (flagged_share == 0 || flagged_share >= 1) {
+      throw Error(Cause::kInvalid, "{}; got {}", expected, Quoted(*text));
+    }
+  }
+
+  const char* usual = !flagged.empty() ? "flag" : !costs.empty() ? "cost" : "highest";
+  const std::string rule = options.Text("decision").value_or(usual);
+  OneOf("decision", rule, {"highest", "cost", "draw", "flag"});
+  if (rule == "flag" && flagged.empty()) {
+    throw Error(Cause::kInvalid, "decision=flag needs a class and a share, as in flag=fraud:0.01");
+  }
+  if (rule == "flag") decision = Decision::kFlag;
   if (rule == "cost") decision = Decision::kCost;
   if (rule == "draw") decision = Decision::kDraw;
 
@@ -55,6 +68,32 @@ Policy::Policy(Options& options) : retention(options) {
   const std::string recalibrate = options.Text("recalibrate").value_or("off");
   recalibrates = OneOf("recalibrate", recalibrate, {"off", "on"}) == "on";
   shadow_of = options.Text("shadow_of").value_or("");
+  snapshots = options.Count("snapshots", 0, 1000);
+  ReadDeadline(options);
+}
+
+// By default, an event can be corrected for at least as long again.
+void Policy::ReadDeadline(Options& options) {
+  default_label = options.Text("default_label").value_or("");
+  label_deadline = options.Seconds("label_deadline").value_or(0);
+  if (default_label.empty() != (label_deadline == 0)) {
+    throw Error(Cause::kInvalid,
+                "default_label and label_deadline go together, as in default_label=ok "
+                "label_deadline=30d");
+  }
+  if (default_label.empty()) return;
+
+  if (const auto fault = TextFault(default_label)) {
+    throw Error(Cause::kInvalid, "the default label {} {}", Quoted(default_label), *fault);
+  }
+  if (!options.resolved().contains("memory_age")) {
+    retention.seconds = std::max(retention.seconds, 2 * label_deadline);
+  }
+  if (retention.seconds <= label_deadline || retention.events == 0) {
+    throw Error(Cause::kInvalid,
+                "events would be forgotten before their label_deadline: raise memory_age or "
+                "memory_events");
+  }
 }
 
 std::vector<std::string> Policy::Keys() {
@@ -110,7 +149,9 @@ std::set<std::string> Policy::UnknownClasses(const Vocabulary& classes) const {
   std::set<std::string> names;
   for (const auto& [name, prior] : fixed_) names.insert(name);
   for (const Cost& entry : costs) names.insert({entry.truth, entry.decided});
-  std::erase_if(names, [&](const std::string& name) { return classes.Find(name) != kNone; });
+  names.insert({flagged, default_label});
+  std::erase_if(
+      names, [&](const std::string& name) { return name.empty() || classes.Find(name) != kNone; });
   return names;
 }
 

@@ -19,7 +19,7 @@ namespace efda {
 
 class Policy {
  public:
-  enum class Decision : std::uint8_t { kHighest, kCost, kDraw };
+  enum class Decision : std::uint8_t { kHighest, kCost, kDraw, kFlag };
 
   // The cost of deciding on one class when another is true. Any other mistake costs 1.
   struct Cost {
@@ -38,7 +38,7 @@ class Policy {
   [[nodiscard]] std::vector<double> Priors(const Vocabulary& classes,
                                            std::span<const double> learned) const;
 
-  // Those that the priors or the costs name, and that are not among `classes`.
+  // Those that its settings name, and that are not among `classes`.
   [[nodiscard]] std::set<std::string> UnknownClasses(const Vocabulary& classes) const;
 
   [[nodiscard]] bool has_learned_priors() const { return !uniform_ && fixed_.empty(); }
@@ -55,6 +55,14 @@ class Policy {
   std::vector<Cost> costs;
   std::uint64_t seed = 0;
 
+  // For Decision::kFlag: this class is decided on for this share of the events.
+  std::string flagged;
+  double flagged_share = 0;
+
+  // An event that has had no label for so many seconds gets this one, unless that is empty.
+  std::string default_label;
+  double label_deadline = 0;
+
   std::optional<std::size_t> top;
   bool scores = false;
   bool log_posteriors = false;
@@ -68,11 +76,13 @@ class Policy {
 
   bool recalibrates = false;
   Retention retention;
-  std::string shadow_of;  // The model whose events this one gets too.
+  std::optional<std::size_t> snapshots;  // How many automatic ones its owner is to keep.
+  std::string shadow_of;                 // The model whose events this one gets too.
 
  private:
   void ReadPriors(const std::string& text);
   void ReadCosts(const std::string& text);
+  void ReadDeadline(Options& options);
   void ReadOutputs(const std::string& text);
 
   bool uniform_ = false;

@@ -20,8 +20,7 @@ void Check(const Model& model, const ClassChanges& changes) {
       throw Error(Cause::kInvalid, "the class {} {}", Quoted(target), *fault);
     }
     if (name != target && named.contains(name)) {
-      throw Error(Cause::kInvalid, "the model's priors or costs name {}; change them first",
-                  Quoted(name));
+      throw Error(Cause::kInvalid, "the model's settings name {}; change them first", Quoted(name));
     }
   }
 }
@@ -46,6 +45,7 @@ void Rename(EventLog& log, const Event& event, const ClassChanges& changes) {
   const std::string label = LabelOf(shares);
   Event changed = event;
   changed.label = label;
+  changed.is_default = false;
   changed.weight *= after / before;
   log.Relabel(changed, event.received);
 }

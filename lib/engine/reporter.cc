@@ -58,6 +58,40 @@ std::vector<Extra> OfScores(const Policy& policy, const Predictor& predictor, co
   return extras;
 }
 
+// Decides on the flagged class for its share of the events, and on the most probable other one for
+// the rest. A query goes by the stream's threshold, and without one by the most probable class.
+class Flag {
+ public:
+  Flag(const Subject& subject, const Policy& policy, bool is_served)
+      : flagger_(is_served ? &subject.monitor.flagger : nullptr),
+        flagged_(static_cast<std::size_t>(subject.schema.classes().Find(policy.flagged))),
+        share_(policy.flagged_share) {
+    if (!is_served && policy.flagged == subject.policy.flagged) {
+      threshold_ = subject.monitor.flagger.Threshold(share_);
+    }
+  }
+
+  [[nodiscard]] std::size_t Decide(std::span<const float> probabilities) const {
+    if (flagged_ >= probabilities.size() || (flagger_ == nullptr && std::isinf(threshold_))) {
+      return Prediction(probabilities).value_or(0);
+    }
+
+    const float own = probabilities[flagged_];
+    if (flagger_ != nullptr ? flagger_->Take(own, share_) : own >= threshold_) return flagged_;
+    std::size_t best = flagged_ == 0 ? 1 : 0;
+    for (std::size_t k = best; k < probabilities.size(); ++k) {
+      if (k != flagged_ && probabilities[k] > probabilities[best]) best = k;
+    }
+    return best;
+  }
+
+ private:
+  Flagger* flagger_;
+  std::size_t flagged_;  // None is huge.
+  double share_;
+  double threshold_ = HUGE_VAL;
+};
+
 }  // namespace
 
 Reporter::Reporter(const Subject& subject, const Policy& policy, const Predictor& predictor)
@@ -105,7 +139,7 @@ Grid<float> Reporter::Recalibrate(const Predictor& predictor, Matrix& scores) co
 }
 
 void Reporter::Report(const Subject& subject, const Policy& policy, const Predictor& predictor,
-                      const Rows& rows, Matrix densities, Scored scored, std::uint64_t& draws,
+                      const Rows& rows, Matrix densities, Scored scored, Turn turn,
                       const Sink& sink) const {
   Matrix scores = std::move(densities);
   const Grid<float> uncalibrated = recalibrator_ ? Recalibrate(predictor, scores) : Grid<float>();
@@ -123,6 +157,9 @@ void Reporter::Report(const Subject& subject, const Policy& policy, const Predic
   Grid<float> probabilities(rows.size(), predictor.classes());
   kernels::Softmax(scores.view(), probabilities.view());
 
+  std::optional<Flag> flag;
+  if (policy.decision == Policy::Decision::kFlag) flag.emplace(subject, policy, turn.is_served);
+
   std::vector<std::uint32_t> decisions;
   const bool decides = policy.decision != Policy::Decision::kHighest || policy.may_abstain();
   for (std::size_t row = 0; decides && row < rows.size() && predictor.classes() > 1; ++row) {
@@ -132,7 +169,8 @@ void Reporter::Report(const Subject& subject, const Policy& policy, const Predic
         own[k] < policy.abstain_below ||
         (policy.abstain_novelty > 0 && novelty.values[row][0] < policy.abstain_novelty);
     if (policy.decision == Policy::Decision::kCost) k = Cheapest(own);
-    if (policy.decision == Policy::Decision::kDraw) k = Draw(own, policy.seed, draws++);
+    if (policy.decision == Policy::Decision::kDraw) k = Draw(own, policy.seed, turn.draws++);
+    if (flag) k = flag->Decide(own);
     decisions.push_back(static_cast<std::uint32_t>(abstains ? own.size() : k));
   }
 

@@ -16,11 +16,15 @@ class Reporter {
 
   [[nodiscard]] std::span<const double> log_priors() const { return log_priors_; }
 
+  struct Turn {
+    std::uint64_t& draws;    // A draw depends on the seed and on this, which it advances.
+    bool is_served = false;  // The rows are the stream's, of which a share is flagged.
+  };
+
   // Completes `scored`, which has its rows, classes and count, and hands it on. The first three
-  // arguments are the constructor's. A draw depends on the seed and on `draws`, which it advances.
+  // arguments are the constructor's.
   void Report(const Subject& subject, const Policy& policy, const Predictor& predictor,
-              const Rows& rows, Matrix densities, Scored scored, std::uint64_t& draws,
-              const Sink& sink) const;
+              const Rows& rows, Matrix densities, Scored scored, Turn turn, const Sink& sink) const;
 
  private:
   // What a decision costs beyond the usual 1, or 0 if it is right.

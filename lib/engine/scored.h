@@ -44,6 +44,9 @@ struct Scored {
   View<const float> probabilities;       // Rows x classes.
   std::uint64_t learned = 0;             // The labelled events that the parameters cover.
 
+  // The events came before, and this is what they were served then.
+  bool is_repeat = false;
+
   // The rest is empty unless the model's policy asks for it.
   // A decision is in place of the most probable class. One past the last class abstains.
   std::span<const std::uint32_t> decisions;

@@ -55,6 +55,12 @@ class Statistics {
   void Settle(const Schema& schema, const Tile& tile) { settled_.value().Learn(schema, tile); }
   void SettleAll() { settled_.reset(); }
 
+  // For when it is not known which rows are settled, but only which are not.
+  void Resettle(const Schema& schema, const std::function<void(Classifier&)>& unlearn_remembered) {
+    unlearn_remembered(settled_.emplace(Copy(schema, own())));
+    if (!settled_->Regroup(SamePlaces(schema.classes().size()))) settled_ = make_();
+  }
+
   // For remembered rows.
   void Unlearn(const Tile& tile);
 

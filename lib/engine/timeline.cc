@@ -34,11 +34,13 @@ std::optional<std::string> Timeline::Fault(double time, double now, double half_
 
 void Timeline::Save(Arrays& arrays) const {
   arrays.Put("timeline", RowOf(std::array{position, latest}));
+  if (latest_own != Timeline().latest_own) arrays.Put("timeline/own", Matrix(1, 1, latest_own));
 }
 
 void Timeline::Load(Arrays& arrays) {
   const Matrix stored = arrays.Take("timeline", 1, 2);
   *this = {stored[0][0], stored[0][1]};
+  if (arrays.Has("timeline/own")) latest_own = arrays.Take("timeline/own", 1, 1)[0][0];
 }
 
 }  // namespace efda

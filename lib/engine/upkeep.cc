@@ -56,23 +56,75 @@ void Model::Evict(const Event& event, double now) {
   log_.CountEvicted(event.state());
 }
 
+void Model::ForEachTile(const Walk& walk, const std::function<void(const Tile&)>& visit) {
+  Recollections some;
+  const auto visit_until = [&](std::size_t left) {
+    for (; some.size() > left; some.erase(some.begin())) ForEachTile(some[0], visit);
+  };
+  walk([&](const Event& event, const Columns& columns) {
+    Recollect(event, columns, some);
+    visit_until(1);
+  });
+  visit_until(0);
+}
+
+Model::Walk Model::Labelled() const {
+  return [this](const Visit& visit) {
+    log_.ForEach(Event::State::kLabelled,
+                 [&](const Event& event) { visit(event, log_.layout(event).columns); });
+  };
+}
+
+// The events so far all had labels, at the shares of the statistics.
+void Model::StartCohorts() {
+  if (schema_.numeric_label) return;
+
+  std::vector<double> weights;
+  double events = 0;
+  for (std::size_t k = 0; k < classifier().classes(); ++k) {
+    weights.push_back(timeline_.position * classifier().prior_weight(k));
+    events += classifier().recent_events(k);
+  }
+  for (double& weight : weights) weight /= std::max(events, 1.0);
+  monitor_.cohorts.Start({timeline_.position, timeline_.latest}, weights);
+}
+
+void Model::Unlearn(const Tile& tile) {
+  if (online_) online_->Unlearn(schema_, tile);
+  statistics_.Widen(schema_);
+  statistics_.Unlearn(tile);
+  level_counts_.Count(tile, -1);
+}
+
+// For events that are retracted, once their labels have been unlearned.
+void Model::Forget(std::span<const Stamp> stamps) {
+  level_counts_.EraseUnused(schema_);
+  if (online_ && !stamps.empty()) online_->Forget(stamps);
+}
+
+void Model::Erase(const Event& event, double now) {
+  if (event.serial < log_.state().snapshot && event.state() != Event::State::kWaiting) {
+    const Columns& columns = log_.layout(event).columns;
+    const bool are_known = !retracted_.empty() && *retracted_.back().columns == columns;
+    retracted_.push_back(
+        {event.serial, log_.state().next_serial, log_.HistoryOf(event),
+         are_known ? retracted_.back().columns : std::make_shared<Columns>(columns)});
+  }
+  log_.Erase(event, now);
+}
+
+void Model::Resettle() {
+  statistics_.Resettle(schema_, [this](Classifier& classifier) {
+    ForEachTile(Labelled(), [&](const Tile& tile) { classifier.Unlearn(tile); });
+  });
+}
+
 // Makes the statistics anew from the settled ones and the remembered events. If one of those cannot
 // be read, they stay as they are.
-void Model::Rebuild() {
-  const auto learn_remembered = [this](Classifier& classifier) {
-    Recollections some;
-    const auto learn_until = [&](std::size_t left) {
-      for (; some.size() > left; some.erase(some.begin())) {
-        ForEachTile(some[0], [&](const Tile& tile) { classifier.Learn(schema_, tile); });
-      }
-    };
-    log_.ForEach(Event::State::kLabelled, [&](const Event& event) {
-      Recollect(event, log_.layout(event).columns, some);
-      learn_until(1);
-    });
-    learn_until(0);
+void Model::Rebuild(const Walk& walk) {
+  const auto learn_remembered = [&](Classifier& classifier) {
+    ForEachTile(walk, [&](const Tile& tile) { classifier.Learn(schema_, tile); });
   };
-
   try {
     statistics_.Rebuild(schema_, learn_remembered);
   } catch (const Error&) {
@@ -106,6 +158,7 @@ void Model::Regroup(const Places& classes, const std::vector<std::string>& names
 
   if (online_) online_->Regroup(schema_, classes);
   log_.Regroup(classes);
+  monitor_.cohorts.Regroup(classes);
   monitor_.recalibrator.Regroup();
 }
 

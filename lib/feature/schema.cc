@@ -53,6 +53,11 @@ std::int32_t Schema::AddLevel(std::size_t column, std::string_view level) {
   return levels_[column].Add(level);
 }
 
+void Schema::EraseLevel(std::size_t column, std::size_t level) {
+  shape_.text_bytes -= levels_[column].texts()[level].size();
+  levels_[column].Erase(level);
+}
+
 std::int32_t Schema::AddClass(std::string_view name) {
   ++shape_.classes;
   shape_.text_bytes += name.size();

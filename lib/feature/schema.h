@@ -57,6 +57,8 @@ class Schema {
   std::int32_t AddLevel(std::size_t column, std::string_view level);
   std::int32_t AddClass(std::string_view name);
 
+  void EraseLevel(std::size_t column, std::size_t level);
+
   // Distinct names, in place of all classes.
   void SetClasses(const std::vector<std::string>& names);
 

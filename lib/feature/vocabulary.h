@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
@@ -40,6 +41,9 @@ class Vocabulary {
     numbers_.emplace(texts_.emplace_back(text), number);
     return number;
   }
+
+  // Its number stays, with an empty text that cannot be found.
+  void Erase(std::size_t number) { numbers_.erase(std::exchange(texts_[number], {})); }
 
   [[nodiscard]] std::size_t size() const { return texts_.size(); }
   [[nodiscard]] const std::vector<std::string>& texts() const { return texts_; }

@@ -31,6 +31,7 @@ Traits Classifier::traits() const {
     const Traits own = learner->traits();
     all.exact &= own.exact;
     all.merges &= own.merges;
+    all.has_intercepts |= own.has_intercepts;
     all.holds_rows |= own.holds_rows && classes() > 0;
   }
   return all;

@@ -39,6 +39,9 @@ struct Traits {
   bool exact = true;        // It depends on which rows it has, and not on their order or history.
   bool merges = true;       // Merge() is supported.
   bool holds_rows = false;  // Its statistics include events as they came.
+
+  // Its scores follow the classes' shares among the labels as they arrive, whatever the priors.
+  bool has_intercepts = false;
 };
 
 // Where another model's classes and features are in this one.

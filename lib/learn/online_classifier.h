@@ -44,6 +44,9 @@ class OnlineClassifier {
   // Takes back labels that it has learned. Unless the tile corrects, it forgets the events too.
   virtual void Unlearn(const Schema& schema, const Tile& tile) = 0;
 
+  // Keeps no value of these events, which have no label now, if they ever had one.
+  virtual void Forget(std::span<const Stamp> stamps) = 0;
+
   // For a schema whose classes have moved to these places.
   virtual void Regroup(const Schema& schema, const Places& classes) = 0;
 

@@ -19,6 +19,9 @@ class Predictor {
 
   // As learned.
   [[nodiscard]] const std::vector<double>& priors() const { return priors_; }
+  void SetPriors(const std::vector<double>& priors) {
+    if (priors.size() == priors_.size()) priors_ = priors;
+  }
   [[nodiscard]] std::size_t classes() const { return priors_.size(); }
 
   // Each fills rows x classes(). A log density is finite, and so is a posterior, which sums to 1.

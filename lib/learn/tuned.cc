@@ -1,5 +1,6 @@
 #include "learn/tuned.h"
 
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -11,6 +12,11 @@ namespace {
 constexpr std::size_t kTrialRows = 256;
 constexpr double kWorstLoss = 35;  // Of one row, in nats.
 constexpr double kMemory = 0.7;    // What a trial's losses keep of their weight at the next one.
+
+// If the commonest class has over this share, a trial is stratified: it takes so many rows of that
+// class and of the rest, however their labels come, and counts only if it gets some of each.
+constexpr double kLopsided = 0.875;
+constexpr std::array<double, 2> kStratumRows{4096, 64};
 
 // Past this cost of a trial's fits, only the first variant is tried; and past it for one fit,
 // trials wait until the rows so far have cost about as much.
@@ -55,6 +61,21 @@ struct Trial {
   std::unique_ptr<Tunable> learner;
   Matrix weights;                                // Classes x 1.
   std::vector<std::unique_ptr<Scorer>> scorers;  // Fitted when first needed.
+
+  // If it is stratified: a row for each stratum, with its losses, their weight and their count.
+  Matrix strata;
+
+  [[nodiscard]] std::size_t StratumOf(std::size_t k) const {
+    return std::cmp_equal(std::ranges::max_element(weights.values()) - weights.values().begin(), k)
+               ? 0
+               : 1;
+  }
+  [[nodiscard]] double commonest_share() const {
+    return std::ranges::max(weights.values()) / kernels::AbsoluteSum(weights.values());
+  }
+  [[nodiscard]] bool Wants(std::size_t stratum) const {
+    return strata[stratum].back() < kStratumRows.at(stratum);
+  }
 };
 
 class TunedLearner final : public Learner {
@@ -156,6 +177,7 @@ class TunedLearner final : public Learner {
     Arrays of_trial;
     trial_.learner->Save(of_trial);
     of_trial.Put("tuning/weights", trial_.weights);
+    if (trial_.strata.rows() > 0) of_trial.Put("tuning/strata", trial_.strata);
     arrays.PutAll("trial/", std::move(of_trial));
   }
 
@@ -166,6 +188,9 @@ class TunedLearner final : public Learner {
     if (counts[2] > 0) {
       Arrays of_trial = arrays.TakeAll("trial/");
       trial_ = {learner_->Clone(), of_trial.TakeNonNegative("tuning/weights", counts[2], 1)};
+      if (of_trial.Has("tuning/strata")) {
+        trial_.strata = of_trial.TakeNonNegative("tuning/strata", 2, losses_.values().size() + 2);
+      }
       trial_.learner->Load(schema, counts[2], of_trial);
     }
 
@@ -178,7 +203,7 @@ class TunedLearner final : public Learner {
 
   [[nodiscard]] std::size_t bytes() const override {
     return HeapBytes(learner_, factors_, losses_, weights_, run_, trial_.learner, trial_.weights,
-                     trial_.scorers);
+                     trial_.scorers, trial_.strata);
   }
 
  private:
@@ -188,10 +213,14 @@ class TunedLearner final : public Learner {
     };
     ForEachRun(rows, labels, rows_, next, [this](const Rows& run, Labels run_labels) {
       const std::vector<std::int32_t> fair = CountAndKeepFair(run_labels);
-      if (trial_.learner) Judge(run, {fair, run_labels.weights});
+      if (trial_.strata.rows() > 0) {
+        JudgeByStratum(run, run_labels);
+      } else if (trial_.learner) {
+        Judge(run, {fair, run_labels.weights}, losses_.view());
+      }
       learner_->Learn(run, run_labels);
 
-      if (rows_ == trial_end_) trial_ = {};
+      if (rows_ == trial_end_) EndTrial();
       if (IsMilestone(rows_)) StartTrial();
     });
   }
@@ -214,8 +243,51 @@ class TunedLearner final : public Learner {
     if (cost.exact_fit_ns > kTrialFitNs + static_cast<double>(rows_) * cost.event_ns) return;
 
     trial_ = {learner_->Clone(), weights_};
-    trial_end_ = std::min(rows_ + kTrialRows, NextMilestone(rows_));
+    trial_end_ = NextMilestone(rows_);
+    if (trial_.commonest_share() > kLopsided) {
+      trial_.strata = Matrix(2, losses_.values().size() + 2);
+      return;
+    }
+    trial_end_ = std::min(rows_ + kTrialRows, trial_end_);
     for (double& loss : losses_.values()) loss *= kMemory;
+  }
+
+  // The strata count at their shares, and for as many rows as the scarcer of them speaks for.
+  void EndTrial() {
+    const Trial trial = std::exchange(trial_, {});
+    if (trial.strata.rows() == 0) return;
+
+    const std::size_t count = losses_.values().size();
+    const std::array shares{trial.commonest_share(), 1 - trial.commonest_share()};
+    const std::array weights{trial.strata[0][count], trial.strata[1][count]};
+    if (std::ranges::min(weights) <= 0 || shares[1] <= 0) return;
+
+    const double rows = std::min(weights[0] / shares[0], weights[1] / shares[1]);
+    for (double& loss : losses_.values()) loss *= kMemory;
+    for (const std::size_t stratum : {0, 1}) {
+      kernels::AddScaled(rows * shares.at(stratum) / weights.at(stratum),
+                         trial.strata[stratum].first(count), losses_.values());
+    }
+  }
+
+  void JudgeByStratum(const Rows& rows, Labels labels) {
+    for (const std::size_t stratum : {0, 1}) {
+      const std::span<double> sums = trial_.strata[stratum];
+      Indices picked;
+      Places classes;
+      std::vector<double> weights;
+      for (std::size_t row = 0; row < rows.size() && trial_.Wants(stratum); ++row) {
+        const auto k = static_cast<std::size_t>(labels.classes[row]);  // None is huge.
+        if (k >= trial_.weights.rows() || trial_.StratumOf(k) != stratum) continue;
+        picked.push_back(row);
+        classes.push_back(labels.classes[row]);
+        sums[sums.size() - 2] += weights.emplace_back(labels.weight(row));
+        ++sums.back();
+      }
+      if (picked.empty()) continue;
+      Judge(PickedRows(rows, picked).rows(), {classes, weights},
+            {sums.data(), losses_.rows(), losses_.columns()});
+    }
   }
 
   [[nodiscard]] Cost CostSoFar() const {
@@ -227,7 +299,7 @@ class TunedLearner final : public Learner {
     return cost < kTrialFitNs ? losses_.rows() : 1;
   }
 
-  void Judge(const Rows& rows, Labels labels) {
+  void Judge(const Rows& rows, Labels labels, View<double> losses) {
     const std::size_t classes = trial_.weights.rows();
     for (std::size_t variant = 0; variant < TriedVariants(); ++variant) {
       if (variant == trial_.scorers.size()) {
@@ -239,7 +311,7 @@ class TunedLearner final : public Learner {
       if (trial_.scorers[variant]) trial_.scorers[variant]->AddLogDensities(rows, densities.view());
       MakeFinite(densities.view());
       for (std::size_t factor = 0; factor < factors_.size(); ++factor) {
-        losses_[variant][factor] += Loss(densities, factors_[factor], labels);
+        losses[variant][factor] += Loss(densities, factors_[factor], labels);
       }
     }
   }

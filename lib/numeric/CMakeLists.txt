@@ -16,6 +16,9 @@ function(efda_kernels target folder)
   target_compile_definitions(${target} PRIVATE EFDA_ONE_THREAD=${one_thread})
   target_compile_options(${target} PRIVATE
     -fvisibility=hidden -ffp-contract=fast -fno-trapping-math ${ARGN})
+  if(EFDA_SANITIZE)
+    target_compile_options(${target} PRIVATE -O2)  # Or Eigen takes most of the tests' time.
+  endif()
   target_link_options(${target} PRIVATE -Wl,--version-script=${exports})
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME efda_kernels

@@ -84,7 +84,7 @@ Store::Store(const Path& path, const Reader& reader) : path_(path) {
 
   database_->AllowChanges();
   database_->Execute(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
       "PRAGMA wal_autocheckpoint = 256; PRAGMA journal_size_limit = 8388608");
   mark_.emplace(MarkPath(path), O_WRONLY | O_CREAT);
 }
@@ -191,6 +191,15 @@ void Store::Shrink(bool has_dropped_prefix) {
   if (free < 256 * kFewPages && !has_dropped_prefix) return;
 
   database_->Execute("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
+}
+
+void Store::EmptyLog() {
+  const std::scoped_lock lock(mutex_);
+  try {
+    database_->Execute("PRAGMA wal_checkpoint(TRUNCATE)");
+  } catch (const Error&) {
+    database_->RollBack();
+  }
 }
 
 void Store::Vacuum() {

@@ -40,6 +40,9 @@ class Store {
   // Makes a file of format 1 one that shrinks, if the disk has room for that.
   void Vacuum();
 
+  // Then the files hold nothing of a record that was cleared, unless the disk fails.
+  void EmptyLog();
+
  private:
   void CheckFormat();
   void ReadAll(const Reader& reader);

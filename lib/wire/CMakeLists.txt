@@ -1,2 +1,2 @@
-efda_library(wire events.cc model_file.cc models.cc parse.cc posteriors.cc quality.cc stored.cc
+efda_library(wire events.cc inspection.cc model_file.cc models.cc parse.cc posteriors.cc quality.cc stored.cc
   USES efda_engine efda_proto PkgConfig::xxhash)

@@ -16,7 +16,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little,
               "the wire and the files are little-endian");
 
-constexpr std::string_view kMagic = "EFDAMODL";
 constexpr std::uint32_t kVersion = 2;
 constexpr std::size_t kPieceBytes = 6 * limits::kMebibyte;
 constexpr std::size_t kLongestRecord = 2 * limits::kModelBytes;
@@ -39,7 +38,9 @@ Error Damaged(std::string_view how) {
 
 }  // namespace
 
-ModelFileWriter::ModelFileWriter() : ready_(kMagic) { bytes::Put(FileHeader{kVersion, 0}, ready_); }
+ModelFileWriter::ModelFileWriter() : ready_(kModelFileMagic) {
+  bytes::Put(FileHeader{kVersion, 0}, ready_);
+}
 
 void ModelFileWriter::Add(std::string state, std::optional<LogContents> log) {
   v1::StoredModel count;
@@ -82,7 +83,7 @@ void ModelFileReader::Expect(Expected expected, std::size_t bytes) {
 }
 
 void ModelFileReader::TakeHeader(std::string_view bytes) {
-  bytes.remove_prefix(kMagic.size());
+  bytes.remove_prefix(kModelFileMagic.size());
   const auto header = bytes::Take<FileHeader>(bytes);
   if (header.version < 1 || header.version > kVersion) {
     throw Error(Cause::kInvalid,
@@ -130,7 +131,8 @@ void ModelFileReader::Add(std::string_view bytes) {
     if (expected_ == Expected::kNothing) throw Damaged("it is too long");
 
     buffer_ += bytes::Take(std::min(size_ - buffer_.size(), bytes.size()), bytes);
-    if (expected_ == Expected::kHeader && !kMagic.starts_with(buffer_.substr(0, kMagic.size()))) {
+    if (expected_ == Expected::kHeader &&
+        !kModelFileMagic.starts_with(buffer_.substr(0, kModelFileMagic.size()))) {
       throw Error(Cause::kInvalid, "not an efda model file");
     }
     if (buffer_.size() < size_) return;
@@ -152,7 +154,7 @@ void ModelFileReader::Add(std::string_view bytes) {
 
 void ModelFileReader::Finish() const {
   if (expected_ == Expected::kNothing) return;
-  const bool has_magic = expected_ != Expected::kHeader || buffer_.size() >= kMagic.size();
+  const bool has_magic = expected_ != Expected::kHeader || buffer_.size() >= kModelFileMagic.size();
   throw Error(Cause::kInvalid, "{}",
               has_magic ? "the model file is cut short" : "not an efda model file");
 }

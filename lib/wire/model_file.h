@@ -13,6 +13,8 @@
 
 namespace efda::wire {
 
+inline constexpr std::string_view kModelFileMagic = "EFDAMODL";
+
 class ModelFileWriter {
  public:
   ModelFileWriter();

@@ -25,6 +25,7 @@ v1::MemorySummary Summarise(const EventLog& log) {
   summary.set_pending(log.count(State::kPending));
   summary.set_labelled(log.count(State::kLabelled));
   summary.set_waiting(log.count(State::kWaiting));
+  summary.set_default_labels(log.state().default_labels);
   summary.set_bytes(log.bytes());
   if (const auto oldest = log.Oldest(State::kPending))
     summary.set_oldest_pending_unix_seconds(*oldest);

@@ -117,8 +117,9 @@ void PosteriorWriter::Add(std::string_view model, const TextColumn& ids, const S
 
   // With the same classes, only the number of coordinates or features can make a row's size differ.
   if (std::cmp_not_equal(message_.classes_size(), scored.classes.size()) ||
-      row_bytes_ != row_bytes) {
+      row_bytes_ != row_bytes || holds_repeats_ != scored.is_repeat) {
     Flush();
+    holds_repeats_ = scored.is_repeat;
     row_bytes_ = row_bytes;
   }
 

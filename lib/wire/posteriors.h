@@ -32,6 +32,9 @@ class PosteriorWriter {
   // Ends the batch.
   void Flush();
 
+  // Of the message that is being put out: its posteriors have all been served before.
+  [[nodiscard]] bool holds_repeats() const { return holds_repeats_; }
+
  private:
   void Start(std::string_view model, std::span<const std::string> classes);
   void AddProbabilities(const Scored& scored, std::size_t first, std::size_t count);
@@ -40,6 +43,7 @@ class PosteriorWriter {
 
   Output output_;
   v1::Posteriors message_;
+  bool holds_repeats_ = false;
   std::size_t row_bytes_ = 0;
   std::size_t bytes_ = 0;
   std::size_t most_bytes_ = 0;

@@ -3,6 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "base/text.h"
+#include "engine/inspection.h"
 #include "wire/models.h"
 
 namespace efda::wire {
@@ -41,6 +43,23 @@ void AddTables(const Metrics& metrics, const std::vector<std::string>& classes,
   *target.mutable_confusion() = Encode(confusion);
 }
 
+void AddCurve(const Metrics::Curve& curve, const std::vector<std::string>& classes,
+              v1::Metrics& target) {
+  if (curve.points.empty()) return;
+
+  target.set_rare_class(classes[curve.positive]);
+  target.set_rare_share(curve.share);
+  target.set_rare_probability(curve.mean_probability);
+  SetIfKnown(target, &v1::Metrics::set_average_precision, curve.average_precision);
+  for (const Metrics::Curve::Point& point : curve.points) {
+    v1::Metrics::Threshold& entry = *target.add_thresholds();
+    entry.set_threshold(point.threshold);
+    entry.set_flagged(point.flagged);
+    entry.set_precision(point.precision);
+    SetIfKnown(entry, &v1::Metrics::Threshold::set_recall, point.recall);
+  }
+}
+
 }  // namespace
 
 v1::Alarm Encode(const Alarm& alarm, std::string_view model, const Schema& schema) {
@@ -64,7 +83,7 @@ v1::Alarm Encode(const Alarm& alarm, std::string_view model, const Schema& schem
   return encoded;
 }
 
-v1::Metrics Encode(const Metrics& metrics, const Schema& schema) {
+v1::Metrics Encode(const Metrics& metrics, const Schema& schema, std::optional<std::size_t> rare) {
   v1::Metrics encoded;
   encoded.set_events(metrics.events());
   if (schema.numeric_label) {
@@ -83,6 +102,7 @@ v1::Metrics Encode(const Metrics& metrics, const Schema& schema) {
   SetIfKnown(encoded, &v1::Metrics::set_majority_accuracy, metrics.MajorityAccuracy());
   SetIfKnown(encoded, &v1::Metrics::set_last_label_accuracy, metrics.LastLabelAccuracy());
   SetIfKnown(encoded, &v1::Metrics::set_abstained, metrics.AbstainedShare());
+  if (is_binary) AddCurve(metrics.PrecisionRecall(rare), schema.classes().texts(), encoded);
   AddTables(metrics, schema.classes().texts(), encoded);
   return encoded;
 }
@@ -95,8 +115,16 @@ v1::Quality QualityOf(std::string_view name, const Model& model, const Scorecard
   const Monitor& monitor = model.monitor();
   v1::Quality quality;
   quality.mutable_model()->assign(name);
-  *quality.mutable_overall() = Encode(scorecard.overall(), model.schema());
-  *quality.mutable_recent() = Encode(scorecard.Recent(), model.schema());
+
+  // Any other scorecard is of test rows, which have all their labels.
+  const std::optional<Outlook> outlook =
+      &scorecard == &monitor.scorecard ? model.outlook() : std::nullopt;
+  const auto [overall, recent] = scorecard.Assess(outlook);
+  *quality.mutable_overall() = Encode(overall, model.schema());
+  *quality.mutable_recent() = Encode(recent, model.schema(), overall.PrecisionRecall().positive);
+  for (std::size_t k = 0; outlook && k < outlook->awaited.size(); ++k) {
+    (*quality.mutable_awaited())[model.schema().classes().texts()[k]] = outlook->awaited[k];
+  }
 
   for (const Scorecard::Point& point : scorecard.History()) {
     v1::Quality::Point& entry = *quality.add_history();
@@ -112,6 +140,18 @@ v1::Quality QualityOf(std::string_view name, const Model& model, const Scorecard
     *quality.add_alarms() = Encode(alarm, name, model.schema());
   }
   return quality;
+}
+
+void AddLevels(const Model& model, const std::string& column, v1::Quality& quality) {
+  const std::size_t rare = model.monitor().scorecard.overall().PrecisionRecall().positive;
+  for (const auto& [value, metrics] : MetricsBy(model, column)) {
+    v1::Quality::Level& level = *quality.add_levels();
+    level.set_value(Printable(value));
+    v1::Metrics& own = *level.mutable_metrics() = Encode(metrics, model.schema(), rare);
+    own.clear_thresholds();
+    own.clear_reliability();
+    own.clear_confusion();
+  }
 }
 
 }  // namespace efda::wire

@@ -15,7 +15,12 @@ inline std::string AlarmTopic(std::string_view model) {
 }
 
 v1::Alarm Encode(const Alarm& alarm, std::string_view model, const Schema& schema);
-v1::Metrics Encode(const Metrics& metrics, const Schema& schema);
+// Of two classes, `rare` is the one to find. By default it is the rarer in these metrics.
+v1::Metrics Encode(const Metrics& metrics, const Schema& schema,
+                   std::optional<std::size_t> rare = {});
+
+// The metrics of the remembered events, by their values in a column.
+void AddLevels(const Model& model, const std::string& column, v1::Quality& quality);
 v1::Quality QualityOf(std::string_view name, const Model& model);
 
 // With other metrics than the model's own, such as those of test rows.

@@ -60,6 +60,9 @@ void PutLog(const LogState& log, v1::StoredModel::Log& target) {
   target.set_labelled_begin(log.labelled_begin);
   target.set_latest_time(log.latest_time);
   target.set_lateness(log.lateness);
+  target.set_default_labels(log.default_labels);
+  target.set_snapshot(log.snapshot);
+  target.mutable_unpurged()->Add(log.unpurged.begin(), log.unpurged.end());
   target.mutable_evicted()->Add(log.evicted.begin(), log.evicted.end());
   for (const auto& [number, layout] : log.layouts) {
     const Columns& columns = layout.columns;
@@ -79,7 +82,10 @@ LogState DecodeLog(const v1::StoredModel::Log& stored) {
   LogState log{.next_serial = stored.next_serial(),
                .begin = stored.begin(),
                .labelled_begin = stored.labelled_begin(),
-               .lateness = stored.lateness()};
+               .lateness = stored.lateness(),
+               .default_labels = stored.default_labels(),
+               .snapshot = stored.snapshot(),
+               .unpurged = {stored.unpurged().begin(), stored.unpurged().end()}};
   if (stored.has_latest_time()) log.latest_time = stored.latest_time();
   std::copy_n(stored.evicted().begin(),
               std::min<std::size_t>(stored.evicted_size(), log.evicted.size()),
@@ -112,6 +118,8 @@ std::string EncodeState(NamedState model) {
   stored.mutable_classes()->Add(state.classes.begin(), state.classes.end());
   stored.set_may_close(state.may_close);
   stored.set_closed(state.closed);
+  stored.set_labelled(state.labelled);
+  stored.set_needs_rebuild(state.needs_rebuild);
   stored.set_infers_types(state.infers_types);
   stored.set_dropped_categories(state.dropped_categories);
 
@@ -148,7 +156,9 @@ NamedState DecodeState(std::string bytes) {
                    .infers_types = stored.infers_types(),
                    .dropped_categories = stored.dropped_categories(),
                    .statistics = DecodeArrays(*stored.mutable_statistics()),
-                   .monitor = DecodeArrays(*stored.mutable_monitor())};
+                   .monitor = DecodeArrays(*stored.mutable_monitor()),
+                   .labelled = stored.labelled(),
+                   .needs_rebuild = stored.needs_rebuild()};
   for (const v1::StoredModel::Levels& column : stored.levels()) {
     state.levels.emplace_back(column.levels().begin(), column.levels().end());
   }

@@ -13,7 +13,19 @@ from pathlib import Path
 import method
 from cell import KINDS, OPERATIONS, ROWS, Failure, Shape
 from report import Printer, Target
-from sections import contests, cuts, growth, headline, isolation, kafka, latency, logs, scale, streams
+from sections import (
+    chargebacks,
+    contests,
+    cuts,
+    growth,
+    headline,
+    isolation,
+    kafka,
+    latency,
+    logs,
+    scale,
+    streams,
+)
 from sections.plan import Findings, Plan
 from servers import efdad
 from ways.catalogue import INTERFACES
@@ -45,6 +57,7 @@ ON_REQUEST: dict[str, Section] = {
     "clicks": logs.clicks,
     "pending": scale.pending,
     "customers": scale.customers,
+    "chargebacks": chargebacks.chargebacks,
     "kafka-cost": kafka.cost,
     "kafka-scaling": kafka.scaling,
     "kafka-upkeep": kafka.upkeep,

@@ -22,7 +22,7 @@ Request RandomCommand(std::mt19937_64& random, const Batch& batch) {
   const std::string any = std::array{"a", "b", "kept", "other"}[random() % 4];
   const std::string source = std::array{"", "a", "kept", "other"}[random() % 4];
   Request request;
-  switch (random() % 16) {
+  switch (random() % 22) {
     case 0:
       return Creating(victim, {.kind = "lda", .settings = {{"shadow_of", source}}});
     case 1:
@@ -67,10 +67,45 @@ Request RandomCommand(std::mt19937_64& random, const Batch& batch) {
       return request;
     case 14:
       return Learning(EventsOf(victim, batch));
+    case 15:
+      request = Naming(&Request::mutable_snapshot, victim);
+      request.mutable_snapshot()->set_name("s");
+      request.mutable_snapshot()->set_remove(random() % 4 == 0);
+      return request;
+    case 16:
+      request = Naming(&Request::mutable_rollback, victim);
+      request.mutable_rollback()->set_to("s");
+      return request;
+    case 17:
+      return Naming(&Request::mutable_snapshots, any);
+    case 18:
+      request = Naming(&Request::mutable_retract, victim);
+      request.mutable_retract()->set_column("x0");
+      return request;
+    case 19:
+      request = Naming(&Request::mutable_pending, any);
+      request.mutable_pending()->set_count(3);
+      return request;
+    case 20:
+      request = Naming(&Request::mutable_event, any);
+      request.mutable_event()->set_id("client/1/0");
+      return request;
     default:
       random() % 2 == 0 ? request.mutable_status()->Clear()
                         : request.mutable_refusals()->set_count(9);
       return request;
+  }
+}
+
+// The one whose seed ends in 0 also stands in for the daemon's timer.
+void Administer(InProcess& daemon, int seed, const Batch& batch, const std::string& file,
+                const std::atomic<int>& senders) {
+  std::mt19937_64 random(seed);
+  for (int count = 0; senders > 0 || count < 100; ++count) {
+    const Request request = RandomCommand(random, batch);
+    daemon.Ask(request, std::to_string(seed),
+               request.has_import() || request.has_merge() ? file : "");
+    if (seed % 10 == 0 && count % 16 == 0) daemon.service.Tend();
   }
 }
 
@@ -118,13 +153,7 @@ TEST_P(Races, NoRowIsLostOrDoubledAndARestartFindsTheSame) {
   }
   for (int admin = 0; admin < 3; ++admin) {
     threads.emplace_back([&, admin, file = BackupOf({{"a", &stored}})] {
-      std::mt19937_64 random(10 * GetParam() + admin);
-      for (int count = 0; senders > 0 || count < 100; ++count) {
-        const Request request = RandomCommand(random, batch);
-        daemon->Ask(request, std::to_string(admin),
-                    request.has_import() || request.has_merge() ? file : "");
-        if (admin == 0 && count % 16 == 0) daemon->service.Tend();
-      }
+      Administer(*daemon, 10 * GetParam() + admin, batch, file, senders);
     });
   }
   threads.clear();

@@ -91,7 +91,7 @@ class RawProducer:
 
 
 class LateProducer(RawProducer):
-    """Sends events, then wrong labels and corrections. The ids alone keep them from counting twice."""
+    """Sends events, wrong labels and corrections. Only their ids keep them from counting twice."""
 
     def check_progress(self, held):
         pass

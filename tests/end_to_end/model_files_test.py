@@ -104,6 +104,6 @@ def test_a_damaged_or_newer_file_is_refused_by_name(efda, folder):
 
 
 def test_a_failed_export_leaves_the_earlier_file(efda, folder):
-    (folder / "model.efda").write_text("earlier")
+    (folder / "model.efda").write_text("EFDAMODL earlier")
     assert "no model" in efda("export", folder / "model.efda", "--model", "absent", status=1).err
-    assert (folder / "model.efda").read_text() == "earlier"
+    assert (folder / "model.efda").read_text() == "EFDAMODL earlier"

@@ -58,7 +58,7 @@ def test_a_plain_publisher_that_leaves_a_full_queue_loses_nothing(make_daemon, s
 
 def test_a_stalled_subscriber_holds_nobody_up_and_sees_its_gap(daemon, sockets):
     with daemon.efda.subscribe("--json", "--count", 20_004) as stalled:
-        stalled.send_signal(signal.SIGSTOP)
+        stalled.pause()
         published = overfill_subscribers(daemon, sockets)
         assert daemon.counters()["received"] == published
 
@@ -129,7 +129,7 @@ def test_a_request_that_times_out_and_is_sent_again_is_applied_once(daemon, sock
     first.call(status={})
     message = raw.events(*blobs(10), origin=("p", 0))
 
-    daemon.process.send_signal(signal.SIGSTOP)
+    daemon.process.pause()
     first.send(learn={"events": message})
     assert not first.socket.poll(10)
     second.send(learn={"events": message})

@@ -75,7 +75,7 @@ def upset(group):
     await_progress(first)
 
     first.stop(signal.SIGKILL)
-    second.process.send_signal(signal.SIGSTOP)
+    second.process.pause()
     await_balance([third], 6)
     await_progress(third)
 
@@ -140,7 +140,7 @@ def test_a_paused_owner_cannot_overwrite_its_successor(group):
     # It is paused with rows that it has learned, in a transaction that is still open.
     former = group.daemon(commit_interval_ms=30_000)
     eventually(lambda: len(group.scored_ids(committed=False)) == 100 and running(former))
-    former.process.send_signal(signal.SIGSTOP)
+    former.process.pause()
     assert not group.scored_ids()
 
     successor = group.daemon()

@@ -1,10 +1,12 @@
 """What a group serves, and what its daemons say of the records that they read."""
 
+import signal
+
 import numpy as np
 
 from support.data import clouds, csv, posterior_matrix
-from support.group import await_balance, await_learned, eventually, kafka_status, running
-from support.raw import events
+from support.group import await_balance, await_learned, counts, eventually, kafka_status, running
+from support.raw import events, late_labels
 from support.web import ANY_PORT, Site
 
 
@@ -130,3 +132,26 @@ def test_the_group_follows_a_topic_that_gains_partitions(group):
     group.broker.grow(group.events, 2)
     group.broker.write(group.events, [record(events(numbers, labels), partition=p) for p in (0, 1)])
     await_learned(daemon, 300)
+
+
+def test_default_labels_come_once_through_a_failover(group):
+    group.model = {"kind": "lda", "default_label": "ok", "label_deadline": "100s"}
+    group.settings = {"partitions": 2}
+    first = group.daemon()
+    await_balance([first], 2)
+
+    def send(seconds):
+        for partition in range(2):
+            ids = [f"{partition}/{second}" for second in seconds]
+            rows = events(np.c_[seconds], ids=ids, times=1.7e9 + seconds)
+            group.broker.write(group.events, [record(rows, partition=partition)])
+
+    send(np.arange(150))
+    await_learned(first, 2 * 50)
+    send(np.arange(150, 200))
+    first.stop(signal.SIGKILL)
+
+    second = group.daemon()
+    send(np.arange(200, 300))
+    group.broker.write(group.events, [record(late_labels(["0/7"], ["fraud"]), partition=0)])
+    eventually(lambda: counts(second.show()) == {"ok": (399, 399), "fraud": (1, 1)})

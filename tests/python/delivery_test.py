@@ -30,7 +30,7 @@ def test_rows_count_once_through_crashes(make_daemon, blobs, options):
     trainer.send(X[:1000], y[:1000])
     daemon.wait_for("learned", 1000)
     daemon.efda("create", "stored")  # So the rows are, and their acknowledgement is on its way.
-    daemon.process.send_signal(signal.SIGSTOP)
+    daemon.process.pause()
     trainer.send(X[1000:2000], y[1000:2000])
     daemon.process.kill()
     daemon.restart(signal.SIGKILL)
@@ -70,7 +70,7 @@ def test_a_client_works_on_after_a_timeout_and_an_interrupt(daemon, blobs):
     impatient = efda.Client(daemon.state_dir, timeout=0.5).model("m")
     patient = efda.Client(daemon.state_dir).model("m")
 
-    daemon.process.send_signal(signal.SIGSTOP)
+    daemon.process.pause()
     with pytest.raises(efda.Unavailable, match=r"no answer .* within 0\.5 s"):
         impatient.predict(X)
 
@@ -115,7 +115,7 @@ def test_a_stream_beyond_the_credit(model, blobs, way):
 
 def test_a_publisher_reports_what_a_crash_lost(daemon, client, blobs):
     publisher = efda.Client(daemon.state_dir).create("m", "lda").publisher()
-    daemon.process.send_signal(signal.SIGSTOP)
+    daemon.process.pause()
     publisher.send(*blobs())
     client.status()  # By another daemon's answer, ZeroMQ's one thread has written the rows.
     daemon.process.kill()

@@ -1,6 +1,8 @@
 """Runs the programs as a user does."""
 
 import json
+import os
+import signal
 import subprocess
 from dataclasses import dataclass
 
@@ -45,6 +47,11 @@ class Process(subprocess.Popen):
 
     def read_json(self):
         return json.loads(self.stdout.readline())
+
+    def pause(self):
+        """Returns once all of its threads have stopped."""
+        self.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WNOWAIT)
 
     def finish(self, stdin=b"", status=0):
         """Ends the input and checks the exit status, unless `status` is None."""

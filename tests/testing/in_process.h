@@ -73,7 +73,8 @@ class InProcess {
     });
     auto future = copy.get_future();
     const auto task = std::make_shared<decltype(copy)>(std::move(copy));
-    daemon::Host::Visit(service, name, daemon::Host::Loads::kAll, [task](daemon::Host& host) { (*task)(host); });
+    daemon::Host::Visit(service, name, daemon::Host::Loads::kAll,
+                        [task](daemon::Host& host) { (*task)(host); });
     return future.get();
   }
 

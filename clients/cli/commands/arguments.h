@@ -29,7 +29,7 @@ struct Arguments {
   std::vector<std::string> settings;
 
   std::string file;
-  std::string word;                // A class, a shell or a line.
+  std::string word;                // A class, an id, a snapshot, a shell or a line.
   std::vector<std::string> words;  // Ids, classes or files.
   std::string new_name;
   ReaderOptions reader;
@@ -49,12 +49,14 @@ struct Arguments {
   } topic;
 
   std::optional<std::uint64_t> count;
-  std::size_t label_delay = 0;
+  std::vector<std::string> label_delays;
+  std::string column;  // Or COLUMN=VALUE.
   double interval_seconds = 1;
   bool explain = false;
   bool alarms = false;
   bool all = false;
   bool replace = false;
+  bool remove = false;
 
   [[nodiscard]] client::Target Target() const;
   [[nodiscard]] efda::Spec Spec() const;

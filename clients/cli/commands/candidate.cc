@@ -1,17 +1,18 @@
 #include "cli/commands/candidate.h"
 
-#include "base/text.h"
+#include "engine/quality/label.h"
 #include "wire/now.h"
 #include "wire/quality.h"
 
 namespace efda::cli {
 
-Candidate::Candidate(const Spec& spec, std::size_t label_delay, std::FILE* predictions)
+Candidate::Candidate(const Spec& spec, const Delays& delays, std::FILE* predictions)
     : model_(spec), now_(Now()), writer_([this](v1::Posteriors& posteriors) {
         printer_->Print(posteriors, posteriors.rows(), lines_);
         lines_.erase(lines_.begin(), lines_.begin() + posteriors.rows());
       }) {
-  if (label_delay > 0) delay_.emplace(model_, repeats_, label_delay, now_);
+  if (delays.longest() > 0 || !model_.policy().default_label.empty())
+    delay_.emplace(model_, repeats_, delays, now_);
   if (predictions != nullptr) printer_.emplace(predictions, PosteriorPrinter::Format::kJson);
 }
 
@@ -58,35 +59,24 @@ void Candidate::Print(const Chunk& chunk, const Scored& scored) {
   writer_.Add("", chunk.batch.ids, scored);
 }
 
-// A class that the model lacks takes the place after its last.
 void Candidate::Judge(const Batch& batch, const Scored& scored) {
-  const Schema& schema = model_.schema();
   for (std::size_t i = 0; i < scored.rows.size(); ++i) {
     std::string storage;
     const std::string_view label = LabelOf(batch, scored.rows[i], storage);
     if (label.empty()) continue;
 
-    Places classes;
-    std::vector<double> weights;
-    std::vector<double> targets;
-    for (const auto& [name, share] : SharesOf(label)) {
-      const std::int32_t k = schema.classes().FindSpelling(name);
-      classes.push_back(k != kNone ? k : static_cast<std::int32_t>(schema.classes().size()));
-      weights.push_back(share * batch.weight(scored.rows[i]));
-      if (schema.numeric_label) targets.push_back(ParseNumber(name).value_or(0));
-    }
-
     Served served = Served::Of(scored, i);
     served.majority = static_cast<std::int16_t>(test_->baselines().majority);
     served.last = static_cast<std::int16_t>(test_->baselines().last);
-    test_->Judge(served, {classes, weights, targets}, Seconds(now_));
+    test_->Judge(served, Label(model_.schema(), label, batch.weight(scored.rows[i])).view(),
+                 Seconds(now_));
   }
 }
 
 Json Candidate::Result(std::uint64_t unreadable) const {
-  const Json metrics = ToJson(wire::Encode(scorecard().overall(), model_.schema()));
+  const Json metrics = ToJson(wire::QualityOf("", model_, scorecard()).overall());
   std::vector<const char*> keys{"accuracy", "log_loss", "ece", "brier"};
-  if (model_.schema().classes().size() == 2) keys.push_back("auc");
+  if (model_.schema().classes().size() == 2) keys.insert(keys.end(), {"auc", "average_precision"});
   if (model_.policy().may_abstain()) keys.push_back("abstained");
   if (model_.schema().numeric_label) keys = {"rmse", "mae"};
 

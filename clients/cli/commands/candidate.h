@@ -17,7 +17,7 @@ class Candidate {
   enum class Pass : std::uint8_t { kLearn, kTestThenLearn, kTest };
 
   // `predictions` may be null.
-  Candidate(const Spec& spec, std::size_t label_delay, std::FILE* predictions);
+  Candidate(const Spec& spec, const Delays& delays, std::FILE* predictions);
   Candidate(const Candidate&) = delete;
 
   [[nodiscard]] const Model& model() const { return model_; }

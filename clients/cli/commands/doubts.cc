@@ -134,4 +134,14 @@ bool LabelOrder::IsSorted() const {
   return runs_ - 1 <= kSortedChanges * shuffled_changes;
 }
 
+void Pace::Add(std::span<const double> times) {
+  for (const double time : times) {
+    if (std::isnan(time)) continue;
+    if (const std::optional<double> before = std::exchange(last_, time)) {
+      ++gaps_;
+      short_gaps_ += std::abs(time - *before) < 60 ? 1 : 0;
+    }
+  }
+}
+
 }  // namespace efda::cli

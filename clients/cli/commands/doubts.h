@@ -37,4 +37,16 @@ class LabelOrder {
   double runs_ = 0;
 };
 
+// Follows a file's times, to tell whether its events come faster than labels usually do.
+class Pace {
+ public:
+  void Add(std::span<const double> times);
+  [[nodiscard]] bool IsFast() const { return gaps_ >= 100 && 2 * short_gaps_ > gaps_; }
+
+ private:
+  std::optional<double> last_;
+  std::size_t gaps_ = 0;
+  std::size_t short_gaps_ = 0;
+};
+
 }  // namespace efda::cli

@@ -1,9 +1,12 @@
 // efda evaluate: the daemon's engine, in this process. Several kinds are compared in one pass.
+#include <unistd.h>
+
 #include <list>
 #include <memory>
 
 #include <absl/strings/str_split.h>
 
+#include "base/file.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "cli/commands/arguments.h"
@@ -68,7 +71,8 @@ std::vector<Spec> SpecsOf(const Arguments& arguments) {
 }
 
 // What a file that has been read leaves the results to mean.
-void Review(const Arguments& arguments, Pass pass, const Source& source, const LabelOrder& order) {
+void Review(const Arguments& arguments, Pass pass, const Source& source, const LabelOrder& order,
+            const Pace& pace) {
   if (source.has_only_ids()) {
     if (pass != Pass::kTest) throw Error(Cause::kInvalid, "{}", source.ExplainNoLabels());
     if (!arguments.predictions_file) {
@@ -85,10 +89,20 @@ void Review(const Arguments& arguments, Pass pass, const Source& source, const L
         source.name());
   }
 
-  const std::uint64_t early = std::min<std::uint64_t>(arguments.label_delay + 1, source.rows());
-  if (pass == Pass::kTestThenLearn && arguments.label_delay > 0 && 2 * early > source.rows()) {
+  if (pass != Pass::kTestThenLearn) return;
+  const Delays delays(arguments.label_delays);
+  const auto events = static_cast<std::uint64_t>(delays.in_seconds ? 0 : delays.usual);
+  const std::uint64_t early = std::min(events + 1, source.rows());
+  if (events > 0 && 2 * early > source.rows()) {
     Say("with --label-delay {}, {} of {} came before the first label. Such rows count as errors",
-        arguments.label_delay, early, Counted(source.rows(), "row"));
+        events, early, Counted(source.rows(), "row"));
+  }
+  if (arguments.label_delays.empty() && pace.IsFast()) {
+    Say("most rows of {} follow the one before within a minute, and each label was learned before "
+        "the "
+        "next row was scored. If labels really take longer, these figures flatter: give "
+        "--label-delay, as in 3h",
+        source.name());
   }
 }
 
@@ -124,8 +138,10 @@ std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass
   };
 
   LabelOrder order;
+  Pace pace;
   for (Chunk chunk; source.Read(chunk);) {
     if (pass == Pass::kTestThenLearn && source.has_classes()) order.Add(chunk.batch.labels);
+    pace.Add(chunk.batch.times);
     if (pass == Pass::kTest) source.NoteUnmatched(chunk.batch);
     report([&](Candidate& candidate) {
       const auto start = ReportFile::Clock::now();
@@ -135,7 +151,7 @@ std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass
     });
   }
   report([](Candidate& candidate) { return candidate.Finish(); });
-  Review(arguments, pass, source, order);
+  Review(arguments, pass, source, order, pace);
   if (pass != Pass::kTest) NoteRepeats(source, candidates.front().repeats());
   return source.refused() - by_models;
 }
@@ -143,31 +159,52 @@ std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass
 using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 // `others` are the files that it must not overwrite.
-OpenFile OpenOutput(const std::optional<std::string>& given, std::string_view what,
-                    const std::vector<std::optional<std::string>>& others) {
-  if (!given) return {nullptr, std::fclose};
-  const std::string& path = *given;
-  if (path == "-") return {stdout, std::fflush};
+void CheckOutput(const std::optional<std::string>& path, std::string_view what,
+                 const std::vector<std::optional<std::string>>& others) {
+  if (!path || path == "-") return;
 
   for (const std::optional<std::string>& other : others) {
-    if (std::error_code ignored; other && std::filesystem::equivalent(path, *other, ignored)) {
+    if (std::error_code ignored;
+        other && (other == path || std::filesystem::equivalent(*path, *other, ignored))) {
       throw Error(Cause::kInvalid, "the {} would overwrite {}", what, Printable(*other));
     }
   }
-  OpenFile file(std::fopen(path.c_str(), "w"), std::fclose);
-  if (!file) throw std::system_error(errno, std::generic_category(), "cannot write " + path);
-  return file;
+}
+
+// The file is private, and takes the place of an earlier one only if `write` succeeds.
+void WithOutput(const std::optional<std::string>& path,
+                const std::function<void(std::FILE*)>& write) {
+  if (!path || path == "-") return write(path ? stdout : nullptr);
+
+  const auto fill = [&](const File& file) {
+    const OpenFile stream(fdopen(dup(file.descriptor()), "w"), std::fclose);
+    if (stream) write(stream.get());
+    if (!stream || std::fflush(stream.get()) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write " + *path);
+    }
+  };
+  FillFile(*path, fill, IfExists::kReplace);
 }
 
 void Check(const Arguments& arguments, const std::vector<Spec>& specs) {
+  const Delays delays(arguments.label_delays);
+  CheckOutput(arguments.predictions_file, "predictions", {arguments.file, arguments.test_file});
+  CheckOutput(arguments.report_file, "report",
+              {arguments.file, arguments.test_file, arguments.predictions_file});
   for (const Spec& spec : specs) {
     const Model model(spec);
     if (std::isfinite(model.classifier().forgetting().Seconds()) && !arguments.reader.time_column) {
       throw Error(Cause::kInvalid,
                   "a half-life that is a time needs the events' times: give --time-column");
     }
-    if (arguments.label_delay > 0 &&
-        arguments.label_delay >= model.policy().retention.MostEvents(/*is_on_disk=*/false)) {
+    if ((delays.in_seconds || model.policy().label_deadline > 0) && !arguments.reader.time_column) {
+      throw Error(
+          Cause::kInvalid,
+          "a delay or a deadline that is a time needs the events' times: give --time-column");
+    }
+    const auto most =
+        static_cast<double>(model.policy().retention.MostEvents(/*is_on_disk=*/false));
+    if (delays.longest() > 0 && (delays.in_seconds ? 1 : delays.longest()) >= most) {
       throw Error(Cause::kInvalid, "--label-delay needs memory_events to be above it");
     }
     if (model.schema().numeric_label && specs.size() > 1) {
@@ -180,23 +217,15 @@ void Check(const Arguments& arguments, const std::vector<Spec>& specs) {
   }
 }
 
-}  // namespace
-
-int Evaluate(const Arguments& arguments) {
-  const std::vector<Spec> specs = SpecsOf(arguments);
-  Check(arguments, specs);
-
-  const OpenFile predictions =
-      OpenOutput(arguments.predictions_file, "predictions", {arguments.file, arguments.test_file});
-  const OpenFile report =
-      OpenOutput(arguments.report_file, "report",
-                 {arguments.file, arguments.test_file, arguments.predictions_file});
+// Either file may be null.
+Json Measure(const Arguments& arguments, const std::vector<Spec>& specs, std::FILE* predictions,
+             std::FILE* report) {
   std::list<Candidate> candidates;
   for (const Spec& spec : specs)
-    candidates.emplace_back(spec, arguments.label_delay, predictions.get());
+    candidates.emplace_back(spec, Delays(arguments.label_delays), predictions);
 
   std::optional<ReportFile> charts;
-  if (report) {
+  if (report != nullptr) {
     const std::string tested = arguments.test_file ? ", tested on " + *arguments.test_file : "";
     charts.emplace(arguments.file + tested, candidates);
   }
@@ -206,10 +235,25 @@ int Evaluate(const Arguments& arguments) {
           candidates, charts);
   if (arguments.test_file)
     unreadable += Run(arguments, *arguments.test_file, Pass::kTest, candidates, charts);
-  if (charts) charts->Write(report.get());
+  if (charts) charts->Write(report);
 
   Json results = Json::array();
   for (const Candidate& candidate : candidates) results.push_back(candidate.Result(unreadable));
+  return results;
+}
+
+}  // namespace
+
+int Evaluate(const Arguments& arguments) {
+  const std::vector<Spec> specs = SpecsOf(arguments);
+  Check(arguments, specs);
+
+  Json results;
+  WithOutput(arguments.predictions_file, [&](std::FILE* predictions) {
+    WithOutput(arguments.report_file, [&](std::FILE* report) {
+      results = Measure(arguments, specs, predictions, report);
+    });
+  });
   if (arguments.json) {
     PrintJson(results.size() == 1 ? results[0] : Json{{"results", results}});
   } else {

@@ -8,6 +8,7 @@
 #include "cli/output/json.h"
 #include "client/control.h"
 #include "engine/engine.h"
+#include "wire/model_file.h"
 
 namespace efda::cli {
 namespace {
@@ -58,12 +59,21 @@ client::ByteSource SourceOf(FileReader& file) {
   return [&file](std::size_t bytes) { return file.Read(bytes); };
 }
 
+void CheckReplaceable(const Path& path) {
+  if (std::error_code ignored; !is_regular_file(path, ignored)) return;
+  const std::string start = FileReader(path).Read(wire::kModelFileMagic.size());
+  if (start.empty() || start == wire::kModelFileMagic) return;
+  throw Error(Cause::kAlreadyExists, "{} exists and is not a model file, so it is left as it is",
+              Printable(path.string()));
+}
+
 int WriteModels(const Arguments& arguments, const std::optional<std::string>& model) {
   client::Control control(arguments.Target());
   v1::Reply::Done done;
   if (arguments.file == "-") {
     done = control.Export(model, [](std::string_view piece) { Write(stdout, piece); });
   } else {
+    CheckReplaceable(arguments.file);
     const auto fill = [&](const File& file) {
       done = control.Export(model, [&file](std::string_view piece) { file.Write(piece); });
     };

@@ -51,13 +51,14 @@ void PrintMemories(const Json& models) {
                        {"reaching back", Reach(memory["oldest_pending_unix_seconds"])},
                        {"labelled", memory["labelled"]},
                        {"correctable for", Reach(memory["oldest_labelled_unix_seconds"])},
+                       {"default labels", memory["default_labels"]},
                        {"evicted unlabelled", memory["evicted_pending"]},
                        {"waiting labels", memory["waiting"]},
                        {"expired labels", memory["expired_labels"]},
                        {"memory", InBytes(memory["bytes"])}});
   }
-  DropEmpty(records, {"reaching back", "correctable for", "evicted unlabelled", "waiting labels",
-                      "expired labels"});
+  DropEmpty(records, {"reaching back", "correctable for", "default labels", "evicted unlabelled",
+                      "waiting labels", "expired labels"});
   PrintSome(records, /*whole=*/true);
 }
 
@@ -190,7 +191,7 @@ int Refusals(const Arguments& arguments) {
 
 int Quality(const Arguments& arguments) {
   const v1::Reply::Qualities qualities =
-      client::Control(arguments.Target()).Quality(arguments.model);
+      client::Control(arguments.Target()).Quality(arguments.model, arguments.column);
   if (!arguments.json) {
     PrintQuality(qualities, arguments.all);
     return 0;

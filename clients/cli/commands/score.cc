@@ -43,7 +43,8 @@ void SayIfUntrained(const v1::ModelSummary& summary, const Source& source) {
     Say("the model {} has learned nothing yet, so it predicts nothing: see efda learn",
         summary.name());
   } else if (summary.classes() == 1 && source.has_classes()) {
-    Say("the model {} knows only one class, and predicts nothing until it knows two",
+    Say("the model {} knows only one class, and predicts nothing until it knows two. If only one "
+        "is ever reported, set default_label and label_deadline",
         summary.name());
   }
 }

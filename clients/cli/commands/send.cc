@@ -150,6 +150,29 @@ std::function<void()> StopSoonAfterInterrupt() {
   };
 }
 
+int RetractWhere(const Arguments& arguments) {
+  const std::size_t equals = arguments.column.find('=');
+  if (equals == std::string::npos || equals + 1 == arguments.column.size()) {
+    throw Error(Cause::kInvalid, "--where is COLUMN=VALUE; got {}", Quoted(arguments.column));
+  }
+  const v1::Reply::Done done = client::Control(arguments.Target())
+                                   .Retract(arguments.model, arguments.column.substr(0, equals),
+                                            arguments.column.substr(equals + 1));
+
+  SayIfApproximate({.exact = !done.approximate()});
+  if (done.others_remain()) {
+    Say("the model still has this value, from events that had no id or are no longer remembered");
+  }
+  if (arguments.json) {
+    PrintJson({{"retracted", done.retracted()},
+               {"others_remain", done.others_remain()},
+               {"exact", !done.approximate()}});
+  } else {
+    Print("retracted {}\n", Counted(done.retracted(), "event"));
+  }
+  return 0;
+}
+
 }  // namespace
 
 int Publish(const Arguments& arguments) {
@@ -208,7 +231,14 @@ int Learn(const Arguments& arguments) {
   }
   SayIfApproximate(trainer.tally());
   if (trainer.tally().waiting > 0 && trainer.tally().waiting == delivery.confirmed) {
-    Say("no label has found its event yet. Ids are text: 1001 and 1001.0 differ");
+    const v1::MemorySummary log =
+        client::Control(arguments.Target()).Summary(arguments.model).remembered();
+    const std::uint64_t evicted = log.evicted_pending() + log.evicted_labelled();
+    Say("no label has found its event yet. {}Ids are text: 1001 and 1001.0 differ",
+        evicted == 0 ? ""
+                     : fmt::format("Those may be among the {} that the model has evicted, for "
+                                   "their age or for room. ",
+                                   Counted(evicted, "event")));
   }
   json.update(TallyJson(trainer.tally()));
   Summarise(arguments, "acknowledged", upload, delivery, json);
@@ -225,6 +255,10 @@ int Label(const Arguments& arguments) {
 }
 
 int Retract(const Arguments& arguments) {
+  if (!arguments.column.empty()) return RetractWhere(arguments);
+  if (arguments.words.empty())
+    throw Error(Cause::kInvalid, "give the events' ids, or --where COLUMN=VALUE");
+
   const auto say = [](const v1::Refusal& refusal) { Say("{}", Printable(refusal.message())); };
   client::Trainer trainer(arguments.Target(), {.model = arguments.model, .on_refusal = say});
   trainer.Send(client::Retraction(arguments.words));

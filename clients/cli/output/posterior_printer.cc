@@ -19,8 +19,15 @@ void PosteriorPrinter::Update(Names& names, const Texts& given) const {
 
 void PosteriorPrinter::Print(const v1::Posteriors& posteriors, std::size_t rows,
                              std::span<const std::uint64_t> lines) {
+  if (const std::string_view text = Text(posteriors, rows, lines); !text.empty())
+    Write(file_, text);
+}
+
+std::string_view PosteriorPrinter::Text(const v1::Posteriors& posteriors, std::size_t rows,
+                                        std::span<const std::uint64_t> lines) {
   const View<const float> probabilities = wire::Probabilities(posteriors);
-  if (rows == 0) return;
+  buffer_.clear();
+  if (rows == 0) return {};
 
   Update(classes_, posteriors.classes());
   for (const v1::Table& extra : posteriors.extras()) {
@@ -40,8 +47,7 @@ void PosteriorPrinter::Print(const v1::Posteriors& posteriors, std::size_t rows,
     }
   }
 
-  Write(file_, {buffer_.data(), buffer_.size()});
-  buffer_.clear();
+  return {buffer_.data(), buffer_.size()};
 }
 
 }  // namespace efda::cli

@@ -23,6 +23,10 @@ class PosteriorPrinter {
   void Print(const v1::Posteriors& posteriors, std::size_t rows,
              std::span<const std::uint64_t> lines);
 
+  // The same, as text that lasts until the next call.
+  std::string_view Text(const v1::Posteriors& posteriors, std::size_t rows,
+                        std::span<const std::uint64_t> lines);
+
  private:
   using Texts = google::protobuf::RepeatedPtrField<std::string>;
 

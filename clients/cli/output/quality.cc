@@ -48,6 +48,36 @@ Json Reliability(const Json& bins) {
   return records;
 }
 
+// Unless `whole`, one each time that the share flagged has doubled.
+void PrintThresholds(const v1::Metrics& metrics, bool whole) {
+  Json records = Json::array();
+  for (double flagged = 0; const v1::Metrics::Threshold& point : metrics.thresholds()) {
+    if (!whole && point.flagged() < 2 * flagged) continue;
+    flagged = point.flagged();
+    records.push_back(ToJson(point));
+    if (!whole && point.recall() == 1) break;
+  }
+  if (records.empty()) return;
+
+  Print("\nrecent events, flagged from a probability of {} on\n", Printable(metrics.rare_class()));
+  PrintRecords(records);
+}
+
+void PrintLevels(const v1::Quality& quality, bool whole) {
+  Json records = Json::array();
+  for (const v1::Quality::Level& level : quality.levels()) {
+    Json& record =
+        records.emplace_back(Json{{"value", level.value().empty() ? "(others)" : level.value()}});
+    const Json metrics = ToJson(level.metrics());
+    const Json overall = ToJson(quality.overall());
+    for (const char* key : {"events", "accuracy", "log_loss", "rmse", "rare_share",
+                            "rare_probability", "average_precision"}) {
+      if (!overall[key].is_null()) record[key] = metrics[key].is_null() ? Json(NAN) : metrics[key];
+    }
+  }
+  PrintSome(records, whole);
+}
+
 }  // namespace
 
 std::string Describe(const v1::Alarm& alarm) {
@@ -67,6 +97,13 @@ void PrintQuality(const v1::Reply::Qualities& qualities, bool whole) {
   PrintFigures(qualities);
 
   const v1::Quality& quality = qualities.models(0);
+  if (!quality.awaited().empty()) {
+    Print(
+        "\none class is reported sooner than another, so these allow for the labels still to "
+        "come\n");
+  }
+  PrintLevels(quality, whole);
+  PrintThresholds(quality.recent(), whole);
   if (quality.overall().events() > 0 && quality.overall().has_confusion()) {
     const Json overall = ToJson(quality.overall());
     PrintSome(overall["classes"], whole);

@@ -27,6 +27,13 @@ v1::Request::Transfer& BeginTransfer(v1::Request& request) {
   return *request.mutable_transfer();
 }
 
+v1::Request SnapshotRequest(const std::string& model, const std::string& name) {
+  v1::Request request;
+  request.mutable_snapshot()->set_model(model);
+  request.mutable_snapshot()->set_name(name);
+  return request;
+}
+
 }  // namespace
 
 v1::Request PredictRequest(const std::string& model, const Batch& batch, const Query& query) {
@@ -53,6 +60,7 @@ v1::Reply::Done Control::Command(v1::Request& request,
   // If this throws, nobody knows whether its number was used: the next command starts a new count.
   *request.mutable_origin() = std::exchange(origin_, {});
   Response response = Call(request, attachments);
+  while (response.reply.done().more()) response = Call(request, attachments);
   origin_ = request.origin();
   origin_.set_sequence(origin_.sequence() + 1);
   return response.reply.done();
@@ -146,8 +154,65 @@ v1::Outcome Control::Refusals(std::uint32_t count) {
   return std::move(*Call(request).reply.mutable_outcome());
 }
 
-v1::Reply::Qualities Control::Quality(const std::string& model) {
+v1::RememberedEvent Control::Event(const std::string& model, const std::string& id) {
   v1::Request request;
+  request.mutable_event()->set_model(model);
+  request.mutable_event()->set_id(id);
+  return std::move(*Call(request).reply.mutable_event());
+}
+
+v1::Reply::Pending Control::Pending(const std::string& model, std::uint32_t count,
+                                    const std::string& of_class) {
+  v1::Request request;
+  request.mutable_pending()->set_model(model);
+  request.mutable_pending()->set_count(count);
+  request.mutable_pending()->set_of_class(of_class);
+  return std::move(*Call(request).reply.mutable_pending());
+}
+
+v1::Reply::Done Control::Retract(const std::string& model, const std::string& column,
+                                 const std::string& value) {
+  v1::Request request;
+  request.mutable_retract()->set_model(model);
+  request.mutable_retract()->set_column(column);
+  request.mutable_retract()->set_value(value);
+  return Command(request);
+}
+
+v1::Reply::Snapshots Control::Snapshots(const std::string& model) {
+  v1::Request request;
+  request.mutable_snapshots()->set_model(model);
+  return std::move(*Call(request).reply.mutable_snapshots());
+}
+
+void Control::TakeSnapshot(const std::string& model, const std::string& name) {
+  v1::Request request = SnapshotRequest(model, name);
+  Command(request);
+}
+
+void Control::DeleteSnapshot(const std::string& model, const std::string& name) {
+  v1::Request request = SnapshotRequest(model, name);
+  request.mutable_snapshot()->set_remove(true);
+  Command(request);
+}
+
+v1::Reply::Undone Control::Rollback(const std::string& model, const std::string& to) {
+  v1::Request request;
+  request.mutable_rollback()->set_model(model);
+  request.mutable_rollback()->set_to(to);
+  return Command(request).undone();
+}
+
+std::string Control::Promote(const std::string& shadow) {
+  v1::Request request;
+  request.mutable_promote()->set_model(shadow);
+  Command(request);
+  return wire::Decode(Summary(shadow).spec()).settings["shadow_of"];
+}
+
+v1::Reply::Qualities Control::Quality(const std::string& model, const std::string& by) {
+  v1::Request request;
+  request.mutable_quality()->set_by(by);
   request.mutable_quality()->set_model(model);
   return std::move(*Call(request).reply.mutable_qualities());
 }

@@ -46,8 +46,28 @@ class Control {
   v1::Outcome Progress(const std::string& producer, bool on_feed, std::uint64_t refusals_from);
   v1::Outcome Refusals(std::uint32_t count);
 
-  // Of the model, then of its shadows.
-  v1::Reply::Qualities Quality(const std::string& model);
+  // Of the model, then of its shadows. With a column, also by its values.
+  v1::Reply::Qualities Quality(const std::string& model, const std::string& by = {});
+
+  v1::RememberedEvent Event(const std::string& model, const std::string& id);
+
+  // Those of which the model is least sure, or that are most probably of a class.
+  v1::Reply::Pending Pending(const std::string& model, std::uint32_t count,
+                             const std::string& of_class = {});
+
+  // Every remembered event that has this value in a column.
+  v1::Reply::Done Retract(const std::string& model, const std::string& column,
+                          const std::string& value);
+
+  v1::Reply::Snapshots Snapshots(const std::string& model);
+  void TakeSnapshot(const std::string& model, const std::string& name);
+  void DeleteSnapshot(const std::string& model, const std::string& name);
+
+  // To a snapshot's name, a date, or a time ago. The reply is empty if it had to be sent again.
+  v1::Reply::Undone Rollback(const std::string& model, const std::string& to);
+
+  // The shadow and its source change places. Returns the source's name.
+  std::string Promote(const std::string& shadow);
 
   void Create(const std::string& model, const Spec& spec);
   void Reset(const std::string& model);

@@ -24,7 +24,7 @@ Response Document(std::string text, std::string type = "application/json") {
 
 // The model itself, then those that get the same events.
 std::vector<std::string> ComparedWith(const Registry& registry, const std::string& model) {
-  const Snapshot own = registry.Find(model);
+  const SharedView own = registry.Find(model);
   const std::string& leader = own && !own->shadow_of().empty() ? own->shadow_of() : model;
   std::vector<std::string> names{model};
   if (leader != model && registry.Find(leader)) names.push_back(leader);
@@ -45,13 +45,13 @@ std::string ApiHandler::Overview(const std::string& model, const std::string& pr
                             .activity = traffic_.activity(),
                             .model_count = status.resources().models()};
 
-  std::vector<Snapshot> models = service_.registry.List(prefix, "", kListedModels);
-  const auto name_of = [](const Snapshot& snapshot) { return snapshot->summary().name(); };
-  if (Snapshot chosen = service_.registry.Find(model);
+  std::vector<SharedView> models = service_.registry.List(prefix, "", kListedModels);
+  const auto name_of = [](const SharedView& view) { return view->summary().name(); };
+  if (SharedView chosen = service_.registry.Find(model);
       chosen && std::ranges::count(models, model, name_of) == 0) {
     models.push_back(std::move(chosen));
   }
-  for (const Snapshot& listed : models) {
+  for (const SharedView& listed : models) {
     overview.models.push_back(
         {name_of(listed), listed->summary().spec().kind(), listed->shadow_of()});
   }

@@ -84,9 +84,9 @@ void AddLatency(const charts::Histogram& histogram, Exposition& out) {
   out.Add(count, {}, "_count");
 }
 
-void AddSizes(const std::vector<Snapshot>& models, Exposition& out) {
+void AddSizes(const std::vector<SharedView>& models, Exposition& out) {
   out.Family("model_info", "A model's kind, and the model that it shadows.");
-  for (const Snapshot& model : models) {
+  for (const SharedView& model : models) {
     out.Add(1, {{"model", model->summary().name()},
                 {"kind", model->summary().spec().kind()},
                 {"shadow_of", model->shadow_of()}});
@@ -94,36 +94,36 @@ void AddSizes(const std::vector<Snapshot>& models, Exposition& out) {
 
   const auto add = [&](std::string_view name, std::string_view help, auto figure) {
     out.Family(name, help);
-    for (const Snapshot& model : models)
+    for (const SharedView& model : models)
       out.Add(figure(model), {{"model", model->summary().name()}});
   };
   add("model_learned_events", "Labelled events in the model.",
-      [](const Snapshot& model) { return model->summary().learned(); });
+      [](const SharedView& model) { return model->summary().learned(); });
   add("model_classes", "Its classes.",
-      [](const Snapshot& model) { return model->summary().classes(); });
-  add("model_features", "Its features.", [](const Snapshot& model) { return model->features(); });
+      [](const SharedView& model) { return model->summary().classes(); });
+  add("model_features", "Its features.", [](const SharedView& model) { return model->features(); });
   add("model_memory_bytes", "The memory that it takes while it is loaded.",
-      [](const Snapshot& model) { return model->summary().memory_bytes(); });
+      [](const SharedView& model) { return model->summary().memory_bytes(); });
   add("model_remembered_bytes", "The size of the events that it remembers by id.",
-      [](const Snapshot& model) { return model->summary().remembered().bytes(); });
+      [](const SharedView& model) { return model->summary().remembered().bytes(); });
   add("model_pending_events", "Remembered events that have no label yet.",
-      [](const Snapshot& model) { return model->summary().remembered().pending(); });
+      [](const SharedView& model) { return model->summary().remembered().pending(); });
   add("model_evicted_pending_events_total", "Events that were forgotten before their label came.",
-      [](const Snapshot& model) { return model->summary().remembered().evicted_pending(); });
+      [](const SharedView& model) { return model->summary().remembered().evicted_pending(); });
   add("model_judged_labels_total", "Labels that were set against a served posterior.",
-      [](const Snapshot& model) { return model->judged(); });
+      [](const SharedView& model) { return model->judged(); });
   add("model_drift_alarms_total", "Its drift alarms.",
-      [](const Snapshot& model) { return model->summary().drift_alarms(); });
+      [](const SharedView& model) { return model->summary().drift_alarms(); });
   add("model_last_drift_alarm_timestamp_seconds", "The Unix time of its latest drift alarm.",
-      [](const Snapshot& model) { return model->last_alarm_unix_seconds(); });
+      [](const SharedView& model) { return model->last_alarm_unix_seconds(); });
 }
 
-void AddScores(const std::vector<Snapshot>& models, Exposition& out) {
-  using Scores = v1::ModelSnapshot::Scores;
+void AddScores(const std::vector<SharedView>& models, Exposition& out) {
+  using Scores = v1::ModelView::Scores;
   const auto add = [&](std::string_view name, std::string_view help,
                        double (Scores::*score)() const) {
     out.Family(name, help);
-    for (const Snapshot& model : models) {
+    for (const SharedView& model : models) {
       out.Add((model->overall().*score)(),
               {{"model", model->summary().name()}, {"window", "overall"}});
       out.Add((model->recent().*score)(),
@@ -142,7 +142,7 @@ void AddScores(const std::vector<Snapshot>& models, Exposition& out) {
 
 std::string MetricsText(const Service& service, const charts::Histogram& latency) {
   const v1::Status status = service.Status();
-  const std::vector<Snapshot> models = service.registry.List("", "", Registry::kPage);
+  const std::vector<SharedView> models = service.registry.List("", "", Registry::kPage);
 
   Exposition out;
   AddHealth(status, out);

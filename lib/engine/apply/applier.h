@@ -10,6 +10,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "engine/model.h"
+#include "engine/quality/label.h"
 
 namespace efda {
 
@@ -22,6 +23,9 @@ class Model::Applier {
   void Apply(const Batch& batch);
 
   Applied Finish() &&;
+
+  // Does what has fallen due, for so many events at most. True if any has got a label.
+  static bool Follow(Model& model, Time now, std::size_t most, std::vector<Alarm>* alarms);
 
   // For a model that was just loaded. Throws if an entry is damaged.
   static void Recover(Model& model, const LogContents& later);
@@ -39,6 +43,7 @@ class Model::Applier {
   void TakeEvents(const Batch& batch, std::size_t first, std::size_t count);
   void Retract(const Batch& batch, std::size_t row);
   bool Revise(const Batch& batch, std::size_t row);
+  [[nodiscard]] bool IsLabelValid(const Batch& batch, std::size_t row);
   void Wait(std::string_view id, std::string_view label, double weight);
   void Meet(const Batch& batch, std::size_t row, const Event& label);
   void Refuse(std::size_t row, Cause cause, std::string message);
@@ -52,9 +57,16 @@ class Model::Applier {
   void StampNew(const Batch& batch, Tile& tile, bool remembers);
   void LearnInRuns(const Tile& tile, bool remembered,
                    const std::function<void(const Tile&)>& serve);
+  void CountInCohorts(const Tile& run, bool remembers);
+  void WatchLosses();
   void MeasureNovelty(const Tile& run);
   void Serve(const Tile& run, std::size_t offset, const Sink& note);
   void Note(const Batch& batch, const Tile& run, const Scored* scored, bool remembers);
+  struct Place {  // Of an event in its run.
+    std::size_t event = 0;
+    std::size_t label = 0;  // How many before it have one.
+  };
+  void NoteServed(const Scored& scored, Place place, const Labels& label, bool is_judged);
   void Log(const Batch& batch, std::size_t row, Event& event);
   std::uint64_t Judge(const Served& served, const Labels& label, bool is_first);
 
@@ -64,6 +76,7 @@ class Model::Applier {
     Event event;
     std::string label;
     double weight;
+    bool is_default = false;
     std::uint64_t verdict = 0;
     bool is_accepted = false;
 
@@ -73,8 +86,14 @@ class Model::Applier {
   void LearnLabels();
   void LearnLabels(const Recollection& events, std::span<Relabelling> relabellings);
   void Unlearn(const std::vector<Event>& events, bool corrects);
-  [[nodiscard]] Served ServedOf(const Event& event);
+  [[nodiscard]] Served ServedOf(const Event& event) {
+    return model_.ServedOf(event, probabilities_);
+  }
   void Mend();
+
+  // lateness.cc
+  bool GiveDefaultLabels(std::size_t most);
+  void ReviewMature(std::size_t most);
 
   // recovery.cc. The two that take entries return how many.
   struct Recovery;
@@ -88,6 +107,7 @@ class Model::Applier {
   double now_;  // In seconds.
   const Sink& sink_;
   bool logs_all_;
+  bool repeats_;
   std::string_view served_;  // What the next events are to count as served.
   Shape shape_;              // At the start.
   std::size_t features_;
@@ -104,7 +124,7 @@ class Model::Applier {
   std::optional<Binding> binding_;
 
   std::vector<Relabelling> relabellings_;
-  std::vector<Event> retracted_;
+  std::vector<Event> retracted_;  // With `erases`, unless they only make way for others.
   bool has_unlearned_ = false;
   std::vector<double> losses_;  // Those judged since the drift watch last saw any.
 

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "engine/apply/applier.h"
+#include "engine/inspection.h"
 
 namespace efda {
 
@@ -13,6 +14,7 @@ Model::Applier::Applier(Model& model, Time now, const Sink& sink, const ApplyOpt
       now_(Seconds(now)),
       sink_(sink),
       logs_all_(options.logs_all),
+      repeats_(options.repeats && sink),
       served_(options.served),
       shape_(model.schema().shape()),
       features_(model.schema().features().size()) {
@@ -131,16 +133,13 @@ std::size_t Model::Applier::TakeKnown(const Batch& batch, std::size_t first) {
 }
 
 void Model::Applier::Retract(const Batch& batch, std::size_t row) {
-  if (const std::optional<Event> event = model_.log_.Find(batch.ids[row])) {
-    return retracted_.push_back(*event);
-  }
-  Refuse(row, Cause::kNotFound,
-         fmt::format("no event {} is remembered: it never came, was retracted, or was evicted",
-                     Quoted(batch.ids[row])));
+  std::optional<Event> event = model_.log_.Find(batch.ids[row]);
+  if (!event) return Refuse(row, Cause::kNotFound, NotRemembered(batch.ids[row]).what());
+  retracted_.emplace_back(std::move(*event)).erases = true;
 }
 
-// False if the row changed the log at once, so that its stretch ends.
-bool Model::Applier::Revise(const Batch& batch, std::size_t row) {
+// Refuses the row if it is not.
+bool Model::Applier::IsLabelValid(const Batch& batch, std::size_t row) {
   if (!binding_) {
     // Numbers that came by position would be called x0, x1, ..., which a text column may be too.
     if (batch.names.size() != batch.width() && !batch.categories.empty()) {
@@ -148,10 +147,14 @@ bool Model::Applier::Revise(const Batch& batch, std::size_t row) {
     }
     binding_.emplace(named_ ? *named_ : batch, labels_only_);
   }
-  if (std::optional<Refusal> refusal = binding_->CheckLabel(row)) {
-    applied_.refusals.push_back(std::move(*refusal));
-    return true;
-  }
+  const std::optional<Refusal> refusal = binding_->CheckLabel(row);
+  if (refusal) applied_.refusals.push_back(*refusal);
+  return !refusal;
+}
+
+// False if the row changed the log at once, so that its stretch ends.
+bool Model::Applier::Revise(const Batch& batch, std::size_t row) {
+  if (!IsLabelValid(batch, row)) return true;
 
   const std::string_view id = batch.ids[row];
   const bool is_only_label = IsOnlyLabel(batch, row);
@@ -181,6 +184,7 @@ bool Model::Applier::Revise(const Batch& batch, std::size_t row) {
                          Quoted(id)));
       return true;
     }
+    if (repeats_) Repeat(model_, *event, row, sink_);
   }
 
   const double weight = has_weight ? batch.weights[row] : event->weight;

@@ -57,14 +57,14 @@ void Model::Applier::StampNew(const Batch& batch, Tile& tile, bool remembers) {
     const double time = TimeOf(batch, source);
     if ((remembers || tile.labels.classes[row] >= 0) && !tile.Continues(row)) {
       ++timeline.position;
-      timeline.latest = std::max(timeline.latest, time);
+      timeline.Note(time, /*is_own=*/time != now_);
     }
     return Stamp{timeline.position, time};
   };
 
   stamps_.resize(tile.sources.size());
   std::ranges::transform(tile.sources, stamps_.begin(), advance);
-  if (model_.needs_stamps()) tile.stamps = stamps_;
+  if (model_.needs_stamps() || model_.monitor_.cohorts.has_started()) tile.stamps = stamps_;
   model_.timeline_ = timeline;
 }
 
@@ -77,11 +77,12 @@ void Model::Applier::Take(const Batch& batch, std::size_t offset, bool remembers
   const std::size_t first_refusal = applied_.refusals.size();
   const std::uint64_t learned = subject_.classifier.learned();
   layout_ = 0;
+  if (remembers && !model_.monitor_.cohorts.has_started()) model_.StartCohorts();
 
   const auto serve = [&](const Tile& run) {
     const auto note = [&](const Scored& scored) { Note(batch, run, &scored, remembers); };
-    if (sink_) return Serve(run, offset, std::cref(note));
-    Note(batch, run, nullptr, remembers);
+    sink_ ? Serve(run, offset, std::cref(note)) : Note(batch, run, nullptr, remembers);
+    if (model_.monitor_.cohorts.has_started()) CountInCohorts(run, remembers);
   };
   while (std::optional<Tile> tile = NextTile(encoder, applied_.refusals)) {
     StampNew(batch, *tile, remembers);
@@ -103,12 +104,29 @@ void Model::Applier::LearnInRuns(const Tile& tile, bool remembered,
     if (serve) serve(rows);
     if (run.has_labels && sink_) MeasureNovelty(rows);
     if (run.has_labels) model_.statistics_.Learn(model_.schema_, rows, remembered);
+    if (run.has_labels) model_.level_counts_.Count(rows, 1);
     if (model_.online_) model_.online_->Learn(model_.schema_, rows);
     model_.forecaster_.EndRun(subject_, run);
     first = run.end;
   }
 
-  if (tile.labels.targets.empty()) {
+  if (model_.monitor_.cohorts.delays_differ()) losses_.clear();
+  WatchLosses();
+}
+
+void Model::Applier::CountInCohorts(const Tile& run, bool remembers) {
+  Cohorts& cohorts = model_.monitor_.cohorts;
+  ForEachEvent(run, [&](std::size_t first, std::size_t count) {
+    const bool is_labelled = run.labels.classes[first] >= 0;
+    if (is_labelled || remembers) cohorts.AddEvent(run.stamps[first]);
+    if (!is_labelled) return;
+    cohorts.AddLabel(run.stamps[first].position, run.labels.Rows(first, count), 1);
+    cohorts.AddDelay(run.stamps[first].position, run.labels.Rows(first, count), /*corrects=*/false);
+  });
+}
+
+void Model::Applier::WatchLosses() {
+  if (!model_.schema_.numeric_label) {
     for (double& loss : losses_) loss = std::min(loss, kWorstWatchedLoss);
   }
   model_.monitor_.drift.AddLosses(losses_, now_, applied_.alarms);
@@ -172,38 +190,43 @@ void Model::Applier::Note(const Batch& batch, const Tile& run, const Scored* sco
   const bool is_judged =
       scored != nullptr && served_.empty() && !run.may_be_soft && scored->uncalibrated.rows == 0;
   baselines_.assign(1, scorecard.baselines());
-  if (is_judged) scorecard.Judge(*scored, run.labels, now_, losses_, logs ? &baselines_ : nullptr);
-  if (is_judged && !logs) return;
+  if (is_judged && !logs) return scorecard.Judge(*scored, run.labels, now_, losses_);
+  if (is_judged) scorecard.Judge(*scored, run.labels, now_, losses_, &baselines_);
 
   if (logs && layout_ == 0) layout_ = model_.log_.LayoutFor(columns_);
   Event event{.layout = layout_, .received = now_};
-  std::size_t events = 0;
-  std::size_t labels = 0;
+  Place place;
   ForEachEvent(run, [&](std::size_t first, std::size_t count) {
     const bool is_labelled = run.labels.classes[first] >= 0;
     said_.clear();
     if (scored != nullptr && (is_labelled || remembers)) {
-      const auto [majority, last] =
-          is_judged ? baselines_[std::min(labels, baselines_.size() - 1)] : scorecard.baselines();
-      Served served = Served::Of(*scored, events);
-      served.majority = static_cast<std::int16_t>(majority);
-      served.last = static_cast<std::int16_t>(last);
-      if (!served_.empty()) served = Served::Take(served_, probabilities_);
-      if (is_labelled && !is_judged) Judge(served, run.labels.Rows(first, count), true);
-      served.AppendTo(said_);
+      NoteServed(*scored, place, run.labels.Rows(first, count), is_judged);
     }
-    ++events;
-    labels += is_labelled ? 1 : 0;
+    ++place.event;
+    place.label += static_cast<std::size_t>(is_labelled);
     if (!logs) return;
 
     const std::size_t row = run.sources[first];
-    event.id = remembers ? batch.ids[row] : "";
+    if (remembers) event.id = batch.ids[row];
     event.stamp = run.stamps.empty() ? Stamp{.time = TimeOf(batch, row)} : run.stamps[first];
-    event.verdict = is_labelled && scored != nullptr ? judged + labels : 0;
+    event.verdict = is_labelled && scored != nullptr ? judged + place.label : 0;
     event.served = said_;
     event.label = is_labelled ? LabelOf(batch, row, label_) : "";
     Log(batch, row, event);
   });
+}
+
+// Writes down what an event was served, and judges it unless its run has been.
+inline void Model::Applier::NoteServed(const Scored& scored, Place place, const Labels& label,
+                                       bool is_judged) {
+  const auto [majority, last] = is_judged ? baselines_[std::min(place.label, baselines_.size() - 1)]
+                                          : model_.monitor_.scorecard.baselines();
+  Served served = Served::Of(scored, place.event);
+  served.majority = static_cast<std::int16_t>(majority);
+  served.last = static_cast<std::int16_t>(last);
+  if (!served_.empty()) served = Served::Take(served_, probabilities_);
+  if (label.classes[0] >= 0 && !is_judged) Judge(served, label, true);
+  served.AppendTo(said_);
 }
 
 void Model::Applier::Log(const Batch& batch, std::size_t row, Event& event) {
@@ -220,8 +243,10 @@ void Model::Applier::Log(const Batch& batch, std::size_t row, Event& event) {
 std::uint64_t Model::Applier::Judge(const Served& served, const Labels& label, bool is_first) {
   Monitor& monitor = model_.monitor_;
   const double loss = monitor.scorecard.Judge(served, label, now_);
-  if (is_first) losses_.push_back(loss);
-  if (is_first && !served.uncalibrated.empty()) monitor.recalibrator.Learn(served, label);
+  if (is_first && !monitor.cohorts.delays_differ()) {
+    losses_.push_back(loss);
+    if (!served.uncalibrated.empty()) monitor.recalibrator.Learn(served, label);
+  }
   return monitor.scorecard.judged();
 }
 

@@ -31,6 +31,9 @@ void Model::Applier::Recover(Model& model, const LogContents& later) {
     applier.now_ = received.count();
     applier.Redo(std::exchange(batch, {}), recovery);
     std::move(applier).Finish();
+    if (!model.monitor_.cohorts.delays_differ()) {
+      model.monitor_.cohorts.reviewed = model.log_.state().next_serial;
+    }
     model.needs_checkpoint_ = true;
   };
 
@@ -77,9 +80,10 @@ std::size_t Model::Applier::RedoRevisions(std::span<const Event> entries, Recove
     if (count == kMostRevisions || !ids_.emplace(event->id.data(), event->id.size()).second) break;
 
     if (entry.entry == Entry::kRemoval) {
-      retracted_.push_back(std::move(*event));
+      retracted_.emplace_back(std::move(*event)).erases = entry.erases;
     } else {
-      relabellings_.push_back({count, std::move(*event), std::string(entry.label), entry.weight});
+      relabellings_.push_back(
+          {count, std::move(*event), std::string(entry.label), entry.weight, entry.is_default});
     }
   }
   Flush();
@@ -113,7 +117,7 @@ std::size_t Model::Applier::RedoEvents(std::span<const Event> entries, Recovery&
     Recollect(entry, layout->second.columns, recollections);
     Batch& batch = recollections.back().batch;
     if (remembers) batch.ids.Add(entry.id);
-    batch.times.push_back(entry.stamp.time == entry.received ? NAN : entry.stamp.time);
+    batch.times.push_back(entry.has_own_time() ? entry.stamp.time : NAN);
     served += entry.served;
     ++count;
   }

@@ -16,20 +16,14 @@ Event Model::Applier::Relabelling::Changed() const {
   changed.label = weight > 0 ? std::string_view(label) : "";
   changed.weight = weight;
   changed.verdict = verdict;
+  changed.is_default = is_default;
   return changed;
-}
-
-Served Model::Applier::ServedOf(const Event& event) {
-  std::string_view bytes = event.served;
-  Served served = Served::Take(bytes, probabilities_);
-  const Layout& layout = model_.log_.layout(event);
-  if (layout.classes) served.classes = &*layout.classes;
-  return served;
 }
 
 void Model::Applier::LearnLabels(const Recollection& events, std::span<Relabelling> relabellings) {
   Encoder encoder(events.batch, model_.schema_, Fits());
   std::vector<Refusal> refusals;
+  Cohorts& cohorts = model_.monitor_.cohorts;
   while (std::optional<Tile> tile = NextTile(encoder, refusals)) {
     if (model_.needs_stamps()) events.AddStamps(*tile, stamps_);
 
@@ -42,6 +36,10 @@ void Model::Applier::LearnLabels(const Recollection& events, std::span<Relabelli
       Relabelling& own = relabellings[tile->sources[first]];
       const bool corrects = IsLabelled(own.event);
       own.is_accepted = true;
+      if (tile->labels.classes[first] >= 0 && cohorts.has_started()) {
+        cohorts.AddLabel(own.event.stamp.position, tile->labels.Rows(first, count), 1);
+        cohorts.AddDelay(own.event.stamp.position, tile->labels.Rows(first, count), corrects);
+      }
       if (tile->labels.classes[first] >= 0 && !own.event.served.empty()) {
         own.verdict = Judge(ServedOf(own.event), tile->labels.Rows(first, count), !corrects);
       }
@@ -80,14 +78,15 @@ void Model::Applier::Unlearn(const std::vector<Event>& events, bool corrects) {
   for (const Recollection& some : recollections) {
     model_.ForEachTile(some, [&](Tile tile) {
       tile.corrects = corrects;
-      if (model_.online_) model_.online_->Unlearn(model_.schema_, tile);
-      model_.statistics_.Widen(model_.schema_);
-      model_.statistics_.Unlearn(tile);
+      model_.Unlearn(tile);
       ForEachEvent(tile, [&](std::size_t first, std::size_t count) {
         const Event& event = rest[tile.sources[first]];
-        if (event.served.empty() || tile.labels.classes[first] < 0) return;
-        model_.monitor_.scorecard.Revoke(ServedOf(event), tile.labels.Rows(first, count),
-                                         event.verdict);
+        const Labels label = tile.labels.Rows(first, count);
+        Monitor& monitor = model_.monitor_;
+        if (label.classes[0] < 0) return;
+        if (monitor.cohorts.has_started())
+          monitor.cohorts.AddLabel(event.stamp.position, label, -1);
+        if (!event.served.empty()) monitor.scorecard.Revoke(ServedOf(event), label, event.verdict);
       });
     });
     rest = rest.subspan(some.batch.rows);
@@ -113,7 +112,15 @@ void Model::Applier::Flush() {
   Unlearn(gone, /*corrects=*/false);
 
   for (const Relabelling& entry : relabellings_) model_.log_.Relabel(entry.Changed(), now_);
-  for (const Event& event : retracted_) model_.log_.Remove(event, now_);
+  std::vector<Stamp> stamps;
+  for (const Event& event : retracted_) {
+    event.erases ? model_.Erase(event, now_) : model_.log_.Remove(event, now_);
+    if (event.state() == Event::State::kWaiting) continue;
+    stamps.push_back(event.stamp);
+    if (model_.monitor_.cohorts.has_started())
+      model_.monitor_.cohorts.RemoveEvent(event.stamp.position);
+  }
+  model_.Forget(stamps);
   applied_.retracted += retracted_.size();
   relabellings_.clear();
   retracted_.clear();

@@ -1,8 +1,6 @@
 #include "engine/log/event.h"
 
 #include <cmath>
-#include <map>
-#include <variant>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -16,7 +14,15 @@ namespace {
 constexpr char kSoft = '\xff';
 
 // Of the fields that most events leave out.
-enum Has : std::uint8_t { kTime = 1, kPosition = 2, kWeight = 4, kVerdict = 8, kEntry = 16 };
+enum Has : std::uint8_t {
+  kTime = 1,
+  kPosition = 2,
+  kWeight = 4,
+  kVerdict = 8,
+  kEntry = 16,
+  kDefault = 32,
+  kErases = 64
+};
 
 using Checksum = std::uint32_t;
 
@@ -50,8 +56,8 @@ struct Cursor {
   }
 
   void Body(const Event& event) {
-    const int has = (event.stamp.time != event.received ? kTime : 0) |
-                    (event.stamp.position != 0 ? kPosition : 0) |
+    const int has = (event.has_own_time() ? kTime : 0) | (event.is_default ? kDefault : 0) |
+                    (event.erases ? kErases : 0) | (event.stamp.position != 0 ? kPosition : 0) |
                     (event.weight != 1 ? kWeight : 0) | (event.verdict != 0 ? kVerdict : 0) |
                     (event.entry != Event::Entry::kEvent ? kEntry : 0);
     Text(event.id);
@@ -81,23 +87,34 @@ std::size_t BodySize(const Event& event) {
   return measure.size;
 }
 
-using Value = std::variant<double, std::string_view>;
-
-std::map<std::string_view, Value> ByName(const Columns& columns, std::string_view values) {
-  std::map<std::string_view, Value> present;
+// Calls `visit(name, value)` for each that is not missing.
+void ForEachValue(const Columns& columns, std::string_view values, auto visit) {
   for (const std::string& name : columns.numbers) {
     const double number = columns.single ? bytes::Take<float>(values) : bytes::Take<double>(values);
-    if (!std::isnan(number)) present.emplace(name, number);
+    if (!std::isnan(number)) visit(name, number);
   }
   for (const std::string& name : columns.categories) {
-    if (const std::string_view text = bytes::TakeText(values); !text.empty()) {
-      present.emplace(name, text);
-    }
+    if (const std::string_view text = bytes::TakeText(values); !text.empty()) visit(name, text);
   }
-  return present;
 }
 
 }  // namespace
+
+std::optional<Value> ValueIn(const Columns& columns, std::string_view values,
+                             const std::string& column) {
+  std::optional<Value> found;
+  ForEachValue(columns, values, [&](const std::string& name, Value value) {
+    if (name == column) found = value;
+  });
+  return found;
+}
+
+std::map<std::string_view, Value> ByName(const Columns& columns, std::string_view values) {
+  std::map<std::string_view, Value> present;
+  ForEachValue(columns, values,
+               [&](const std::string& name, Value value) { present.emplace(name, value); });
+  return present;
+}
 
 std::size_t EntrySize(const Event& event) {
   Cursor<false> measure{.size = BodySize(event)};
@@ -129,6 +146,8 @@ Event TakeUncheckedEntry(std::string_view& bytes) {
   event.layout = bytes::TakeCount(own);
 
   const std::uint64_t has = bytes::TakeCount(own);
+  event.is_default = (has & kDefault) != 0;
+  event.erases = (has & kErases) != 0;
   event.received = bytes::Take<double>(own);
   event.stamp.time = (has & kTime) != 0 ? bytes::Take<double>(own) : event.received;
   if ((has & kPosition) != 0) event.stamp.position = bytes::Take<double>(own);

@@ -4,11 +4,13 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "feature/batch.h"
@@ -47,13 +49,22 @@ struct Event {
 
   enum class Entry : std::uint8_t {
     kEvent,
-    kRevision,  // Gives the event `target` this label, weight and verdict.
+    kRevision,  // Gives the event `target` this label. Its values are some earlier revisions.
     kRemoval,   // Of the event `target`.
     kLayout,    // Its values are the columns of this layout.
   };
 
   [[nodiscard]] State state() const {
     return layout == 0 ? State::kWaiting : label.empty() ? State::kPending : State::kLabelled;
+  }
+
+  [[nodiscard]] bool has_own_time() const { return stamp.time != received; }
+
+  void Revise(const Event& revision) {
+    weight = revision.weight;
+    verdict = revision.verdict;
+    label = revision.label;
+    is_default = revision.is_default;
   }
 
   std::string_view id;  // An event without one is logged only to be learned again after a crash.
@@ -66,6 +77,9 @@ struct Event {
   std::string_view values;    // From ValuesOf().
   std::string_view served;    // From Served::AppendTo(), if it was scored.
   std::string_view label;     // From LabelOf().
+
+  bool is_default = false;  // It got its label for want of another.
+  bool erases = false;      // For a removal: no copy of its event is to stay.
 
   Entry entry = Entry::kEvent;
   std::uint64_t target = 0;
@@ -86,6 +100,12 @@ Columns DecodeColumns(std::string_view bytes);
 
 // A row's numbers, then its categories.
 std::string_view ValuesOf(const Batch& batch, std::size_t row, std::string& storage);
+
+// Of one column, unless it is missing. And of all, by name.
+using Value = std::variant<double, std::string_view>;
+std::optional<Value> ValueIn(const Columns& columns, std::string_view values,
+                             const std::string& column);
+std::map<std::string_view, Value> ByName(const Columns& columns, std::string_view values);
 
 // Whether the features that are not missing are the same, in any order and precision.
 bool AreSame(const Columns& left_columns, std::string_view left, const Columns& right_columns,

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "learn/forgetting.h"
 
 namespace efda {
@@ -32,9 +33,21 @@ std::optional<Event> IfReadable(auto read) try { return read(); } catch (const E
 
 }  // namespace
 
+Error NotRemembered(std::string_view id) {
+  return {Cause::kNotFound,
+          "no event {} is remembered: it never came, was retracted, or was evicted", Quoted(id)};
+}
+
 void LogState::NoteTime(double time) {
   latest_time = std::max(latest_time, time);
   lateness = std::max(lateness, latest_time - time);
+}
+
+void LogState::Regroup(const Places& classes) {
+  for (auto& [number, layout] : layouts) {
+    if (!layout.classes) layout.classes = SamePlaces(classes.size());
+    for (std::int32_t& k : *layout.classes) k = k < 0 ? k : classes[static_cast<std::size_t>(k)];
+  }
 }
 
 std::size_t EventLog::SegmentOf(std::uint64_t serial) const {
@@ -73,7 +86,7 @@ EventLog::Place EventLog::Seek(std::uint64_t& serial, Matches matches) const {
   return {};
 }
 
-EventLog::Place EventLog::FirstEvent() {
+EventLog::Place EventLog::Begin() {
   return Seek(state_.begin, [](Place place) { return place.slot->is_event(); });
 }
 
@@ -124,9 +137,7 @@ Event EventLog::Read(Place place) const {
   Event event = ReadEntry(place);
   if (const Place latest = Linked(place)) {
     Event revision = ReadEntry(latest);
-    event.weight = revision.weight;
-    event.verdict = revision.verdict;
-    event.label = revision.label;
+    event.Revise(revision);
     event.buffers[1] = std::move(revision.buffers[0]);
   }
 
@@ -182,10 +193,60 @@ bool EventLog::Has(std::string_view id) const {
   }
 }
 
-void EventLog::ForEach(State state, const Visit& visit) const {
-  const auto is_of_state = [state](Place place) { return Is(*place.slot, state); };
-  for (std::uint64_t serial = state_.begin; const Place place = Seek(serial, is_of_state);
-       ++serial) {
+template <typename Matches>
+std::optional<Event> EventLog::First(std::uint64_t& serial, std::uint64_t end,
+                                     Matches matches) const {
+  const auto ends = [&](Place place) { return place.serial() >= end || matches(*place.slot); };
+  for (Place place; (place = Seek(serial, ends)) && serial < end;) {
+    ++serial;
+    if (std::optional<Event> event = IfReadable([&] { return Read(place); })) return event;
+  }
+  return std::nullopt;
+}
+
+std::optional<Event> EventLog::FirstEvent(std::uint64_t& serial) const {
+  return First(serial, UINT64_MAX, [](const Slot& slot) { return slot.is_event(); });
+}
+
+std::optional<Event> EventLog::FirstPending(std::uint64_t& serial, std::uint64_t end) const {
+  return First(serial, end, [](const Slot& slot) { return Is(slot, State::kPending); });
+}
+
+std::optional<Event> EventLog::FirstUnlabelled(std::uint64_t& serial) const {
+  return First(serial, UINT64_MAX,
+               [](const Slot& slot) { return slot.is_event() && !Is(slot, State::kLabelled); });
+}
+
+History EventLog::HistoryOf(const Event& event) const {
+  const Place place = Locate(event.serial);
+  History history;
+  history.Add(ReadEntry(place));
+  if (const Place latest = Linked(place)) {
+    Event revision = ReadEntry(latest);
+    history.Add(std::exchange(revision.values, {}));
+    history.Add(revision);
+  }
+  return history;
+}
+
+void EventLog::ForEachChangedSince(std::uint64_t serial, const Visit& visit) const {
+  const std::uint64_t first = serial;
+  Place event;
+  const auto is_change = [&](Place place) {
+    event = place.slot->revises ? Linked(place) : place;
+    if (!event || !event.slot->is_event()) return false;
+    return !place.slot->revises ||
+           (event.serial() < first && event.serial() + event.slot->link == place.serial());
+  };
+  for (; Seek(serial, is_change); ++serial) visit(Read(event));
+}
+
+void EventLog::ForEach(State state, const Visit& visit, std::size_t most) const {
+  std::size_t skipped = count(state) - std::min(most, count(state));
+  const auto is_wanted = [&](Place place) {
+    return Is(*place.slot, state) && (skipped == 0 || skipped-- == 0);
+  };
+  for (std::uint64_t serial = state_.begin; const Place place = Seek(serial, is_wanted); ++serial) {
     visit(Read(place));
   }
 }
@@ -251,17 +312,21 @@ void EventLog::Append(const Event& entry, Slot slot) {
 }
 
 // No earlier layout has had the next serial number.
+std::uint64_t EventLog::AddLayout(Layout layout) {
+  const std::uint64_t number = state_.next_serial + 1;
+  const std::string encoded = EncodeColumns(layout.columns);
+  state_.layouts[number] = std::move(layout);
+  Append({.serial = state_.next_serial,
+          .layout = number,
+          .values = encoded,
+          .entry = Event::Entry::kLayout},
+         {});
+  return number;
+}
+
 std::uint64_t EventLog::LayoutFor(const Columns& columns) {
-  const auto [entry, is_new] = open_layouts_.try_emplace(columns, state_.next_serial + 1);
-  if (is_new) {
-    state_.layouts[entry->second] = {columns};
-    const std::string encoded = EncodeColumns(columns);
-    Append({.serial = state_.next_serial,
-            .layout = entry->second,
-            .values = encoded,
-            .entry = Event::Entry::kLayout},
-           {});
-  }
+  const auto [entry, is_new] = open_layouts_.try_emplace(columns);
+  if (is_new) entry->second = AddLayout({columns});
   return entry->second;
 }
 
@@ -320,17 +385,33 @@ void EventLog::Revise(Event entry, const Event& event, double now) {
   }
 }
 
+// A revision passes on those before it that a snapshot may have seen.
 void EventLog::Relabel(const Event& changed, double now) {
-  Revise({.layout = std::min<std::uint64_t>(changed.layout, 1),
-          .weight = changed.weight,
-          .verdict = changed.verdict,
-          .label = changed.label,
-          .entry = Event::Entry::kRevision},
-         changed, now);
+  History earlier;
+  if (const Place latest = state_.snapshot > 0 ? Linked(Locate(changed.serial)) : Place()) {
+    if (std::optional<Event> revision = IfReadable([&] { return ReadEntry(latest); })) {
+      earlier.Add(std::exchange(revision->values, {}));
+      if (revision->serial < state_.snapshot) earlier.Add(*revision);
+    }
+  }
+
+  Event revision{.layout = std::min<std::uint64_t>(changed.layout, 1),
+                 .values = earlier.entries(),
+                 .entry = Event::Entry::kRevision};
+  revision.Revise(changed);
+  state_.default_labels += changed.is_default ? 1 : 0;
+  Revise(std::move(revision), changed, now);
 }
 
 void EventLog::Remove(const Event& event, double now) {
   Revise({.entry = Event::Entry::kRemoval}, event, now);
+}
+
+void EventLog::Erase(const Event& event, double now) {
+  state_.unpurged.insert(event.serial);
+  if (const Place revision = Linked(Locate(event.serial)))
+    state_.unpurged.insert(revision.serial());
+  Revise({.erases = true, .entry = Event::Entry::kRemoval}, event, now);
 }
 
 // An event that cannot be read has to go all the same.
@@ -354,14 +435,14 @@ void EventLog::Trim(const Bounds& bounds, const Visit& evict) {
   if (nothing_expires_before_ < bounds.earliest ||
       state_.next_serial - state_.begin > kLongestReach) {
     Place event;
-    while ((event = FirstEvent()) && is_too_old(event)) Evict(event, evict);
+    while ((event = Begin()) && is_too_old(event)) Evict(event, evict);
     if (!event) nothing_expires_before_ = HUGE_VAL;
   }
 
   while (size() > bounds.events || (bytes_ > bounds.bytes && size() > 0)) {
     const Place labelled =
         count(State::kLabelled) > 0 ? FirstLabelled(state_.labelled_begin) : Place();
-    const Place event = labelled ? labelled : FirstEvent();
+    const Place event = labelled ? labelled : Begin();
     if (std::cmp_greater(&event.segment->slots.back() - event.slot, kLookAhead)) {
       index_.Prefetch(event.slot[kLookAhead].hash);
     }
@@ -372,9 +453,15 @@ void EventLog::Trim(const Bounds& bounds, const Visit& evict) {
 
 void EventLog::Regroup(const Places& classes) {
   open_layouts_.clear();
+  state_.Regroup(classes);
+}
+
+void EventLog::RestoreClasses(const LogState& earlier, std::size_t count, const Places& classes) {
+  if (classes != SamePlaces(count)) Regroup(classes);
   for (auto& [number, layout] : state_.layouts) {
-    if (!layout.classes) layout.classes = SamePlaces(classes.size());
-    for (std::int32_t& k : *layout.classes) k = k < 0 ? k : classes[static_cast<std::size_t>(k)];
+    const auto then = earlier.layouts.find(number);
+    if (then == earlier.layouts.end() || !layout.classes) continue;
+    layout.classes = then->second.classes.value_or(SamePlaces(count));
   }
 }
 

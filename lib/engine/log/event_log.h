@@ -9,7 +9,9 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 
+#include "engine/log/history.h"
 #include "engine/log/id_index.h"
 #include "engine/log/segment.h"
 
@@ -30,7 +32,15 @@ struct LogState {
   void NoteTime(double time);
   double latest_time = -1e12;
   double lateness = 0;
+
+  void Regroup(const Places& classes);
+
+  std::uint64_t default_labels = 0;  // That have been given.
+  std::uint64_t snapshot = 0;        // The next serial number at the latest one.
+  std::set<std::uint64_t> unpurged;  // The entries of retracted events that are still in segments.
 };
+
+Error NotRemembered(std::string_view id);
 
 // A log's bytes.
 struct LogContents {
@@ -63,6 +73,18 @@ class EventLog {
   [[nodiscard]] std::optional<Event> Find(std::string_view id) const;
   [[nodiscard]] std::optional<Event> At(std::uint64_t serial) const;
 
+  // Each gives the first of its sort from `serial` on that can be read, and moves that past it.
+  [[nodiscard]] std::optional<Event> FirstEvent(std::uint64_t& serial) const;
+  [[nodiscard]] std::optional<Event> FirstPending(std::uint64_t& serial, std::uint64_t end) const;
+  [[nodiscard]] std::optional<Event> FirstUnlabelled(std::uint64_t& serial) const;
+
+  // From now on, it keeps the labels that its events have now.
+  void NoteSnapshot() { state_.snapshot = state_.next_serial; }
+  [[nodiscard]] History HistoryOf(const Event& event) const;
+
+  // Those that came, or were revised, from this serial number on. New ones are in order.
+  void ForEachChangedSince(std::uint64_t serial, const Visit& visit) const;
+
   // Never throws: an event that cannot be read counts.
   [[nodiscard]] bool Has(std::string_view id) const;
 
@@ -82,12 +104,17 @@ class EventLog {
   // The layout for new events of these columns. It lasts until the next compaction, at least.
   std::uint64_t LayoutFor(const Columns& columns);
 
+  std::uint64_t AddLayout(Layout layout);
+
   // Gives the event its serial number. Its id must be new, or empty.
   void Add(Event& event);
 
   // `changed` is an event of the log, with another label, weight or verdict.
   void Relabel(const Event& changed, double now);
   void Remove(const Event& event, double now);
+
+  // The same, and the next compactions leave none of its bytes.
+  void Erase(const Event& event, double now);
 
   // Evicts what was received before `earliest`; then, while there are too many, the events that got
   // their labels first, which it shows to `evict`; then the oldest.
@@ -104,8 +131,11 @@ class EventLog {
   // For a model whose classes have moved to these places.
   void Regroup(const Places& classes);
 
-  // Oldest first. `visit` may relabel and remove.
-  void ForEach(Event::State state, const Visit& visit) const;
+  // The same, for one that has returned to the time of this state, when it had so many classes.
+  void RestoreClasses(const LogState& earlier, std::size_t count, const Places& classes);
+
+  // Oldest first, of the latest so many. `visit` may relabel and remove.
+  void ForEach(Event::State state, const Visit& visit, std::size_t most = SIZE_MAX) const;
 
   // When the next of this state to be evicted was received.
   [[nodiscard]] std::optional<double> Oldest(Event::State state) const;
@@ -135,7 +165,7 @@ class EventLog {
   void Compact();
   LogChanges TakeChanges();
 
-  // Nothing if it has no event.
+  // Nothing if it has no event. Erased events are zeros in its segments, but not in its tail.
   [[nodiscard]] LogContents Contents() const;
 
  private:
@@ -169,7 +199,11 @@ class EventLog {
   [[nodiscard]] std::optional<Event> FirstReadable(Place place) const;
   [[nodiscard]] Event Read(Place place) const;
 
-  Place FirstEvent();
+  template <typename Matches>
+  std::optional<Event> First(std::uint64_t& serial, std::uint64_t end, Matches matches) const;
+  [[nodiscard]] std::shared_ptr<Blob> WithoutErased(const Segment& segment) const;
+
+  Place Begin();
   void Append(const Event& entry, Slot slot);
   void Seal();
   void Revise(Event entry, const Event& event, double now);
@@ -181,7 +215,10 @@ class EventLog {
   void TakeSegments(LogContents& contents);
   void ApplyRevisions();
   void IndexEvents();
+  [[nodiscard]] bool IsKept(Place place, const Segment* first_rewritten) const;
   Segment Rewritten(std::span<Segment> segments);
+  void FindErasedIds();
+  void DropPurged();
   void DropUnusedLayouts();
 
   LogState state_;

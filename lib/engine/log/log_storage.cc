@@ -2,6 +2,8 @@
 #include <set>
 #include <utility>
 
+#include <absl/container/flat_hash_set.h>
+
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -34,6 +36,7 @@ EventLog::EventLog(LogState state, LogContents& contents) : state_(std::move(sta
   ApplyRevisions();
   IndexEvents();
   DropUnusedLayouts();
+  DropPurged();
   for (const auto& [number, layout] : state_.layouts) {
     if (!layout.classes) open_layouts_.emplace(layout.columns, number);
   }
@@ -167,6 +170,31 @@ void EventLog::Verify(std::size_t classes) const {
   }
 }
 
+// An id is also in the entry of a label that waited for its event.
+void EventLog::FindErasedIds() {
+  const auto key = [](const Slot& slot) { return std::uint64_t{slot.hash} << 8 | slot.check; };
+  absl::flat_hash_set<std::uint64_t> keys;
+  for (const std::uint64_t serial : state_.unpurged) {
+    if (const Place place = Locate(serial); place && place.slot->hash != 0)
+      keys.insert(key(*place.slot));
+  }
+
+  for (const Segment& segment : segments_) {
+    if (keys.empty() || segment.garbage == 0) continue;
+    for (const Slot& slot : segment.slots) {
+      if (slot.is_garbage() && keys.contains(key(slot)))
+        state_.unpurged.insert(segment.SerialOf(slot));
+    }
+  }
+}
+
+void EventLog::DropPurged() {
+  std::erase_if(state_.unpurged, [this](std::uint64_t serial) {
+    const Place place = Locate(serial);
+    return !place || !place.slot->is_garbage();
+  });
+}
+
 void EventLog::DropUnusedLayouts() {
   std::set<std::uint64_t> used;
   for (const Segment& segment : segments_) {
@@ -176,20 +204,20 @@ void EventLog::DropUnusedLayouts() {
   std::erase_if(open_layouts_, [&](const auto& entry) { return !used.contains(entry.second); });
 }
 
+bool EventLog::IsKept(Place place, const Segment* first_rewritten) const {
+  if (!place.slot->revises) return place.slot->is_event();
+  const Place event = Linked(place);
+  return event && (event.slot->is_event() || event.segment < first_rewritten);
+}
+
 // The entries of neighbouring segments that are not garbage, in an open one. Throws, having changed
 // nothing, if one cannot be read.
 Segment EventLog::Rewritten(std::span<Segment> segments) {
-  const auto is_kept = [&](Place place) {
-    if (!place.slot->revises) return place.slot->is_event();
-    const Place event = Linked(place);
-    return event && (event.slot->is_event() || event.segment < segments.data());
-  };
-
   std::optional<Segment> kept;
   for (Segment& segment : segments) {
     Slice all;
     for (Slot& slot : segment.slots) {
-      if (!is_kept({&segment, &slot})) continue;
+      if (!IsKept({&segment, &slot}, segments.data())) continue;
       if (!all.buffer) all = segment.Read(0, segment.size());
       std::string_view bytes = all.bytes.substr(slot.offset);
       if (!kept) kept.emplace(segment.SerialOf(slot), segment.size() - segment.garbage);
@@ -211,7 +239,8 @@ Segment EventLog::Rewritten(std::span<Segment> segments) {
 
 void EventLog::Compact() {
   windows_ = {};
-  FirstEvent();
+  Begin();
+  FindErasedIds();
 
   std::size_t rewritten = 0;
   bool has_changed = false;
@@ -220,7 +249,11 @@ void EventLog::Compact() {
     const bool is_past =
         segment.slots.empty() || segment.SerialOf(segment.slots.back()) < state_.begin;
     const std::size_t live = is_past ? 0 : segment.size() - segment.garbage;
-    if (2 * live >= segment.size() || (live > 0 && rewritten > kMostRewrittenBytes)) continue;
+    const auto erased = state_.unpurged.lower_bound(segment.first());
+    const bool has_erased = erased != state_.unpurged.end() && !segment.slots.empty() &&
+                            *erased <= segment.SerialOf(segment.slots.back());
+    const bool may_wait = live > 0 && segment.blob() && rewritten > kMostRewrittenBytes;
+    if ((2 * live >= segment.size() && !has_erased) || may_wait) continue;
 
     // What is left joins a small neighbour, so that no more than every other segment is small.
     const bool is_tail = segment.blob() == nullptr;
@@ -232,7 +265,10 @@ void EventLog::Compact() {
     try {
       *first = Rewritten({first, end});
     } catch (const Error&) {
-      continue;  // Its other events can still be read.
+      // Its other events can still be read, and it goes when they have.
+      state_.unpurged.erase(erased,
+                            state_.unpurged.upper_bound(segment.SerialOf(segment.slots.back())));
+      continue;
     }
 
     rewritten += first->size();
@@ -248,6 +284,7 @@ void EventLog::Compact() {
     }
   }
 
+  DropPurged();
   if (has_changed) DropUnusedLayouts();
   churn_bytes_ = 0;
 }
@@ -269,13 +306,36 @@ LogChanges EventLog::TakeChanges() {
   return changes;
 }
 
+std::shared_ptr<Blob> EventLog::WithoutErased(const Segment& segment) const {
+  std::vector<std::pair<std::size_t, std::size_t>> ranges;
+  for (auto serial = state_.unpurged.lower_bound(segment.first()); serial != state_.unpurged.end();
+       ++serial) {
+    const Place place = Locate(*serial);
+    if (place.segment != &segment) break;
+    if (place)
+      ranges.emplace_back(std::size_t{place.slot->offset}, place.slot->offset + place.size());
+  }
+  if (ranges.empty()) return segment.blob();
+
+  const auto read = [ranges, blob = segment.blob()](std::size_t offset, std::size_t size) {
+    std::string bytes(blob->Read(offset, size).bytes);
+    for (const auto& [first, end] : ranges) {
+      for (std::size_t i = std::max(first, offset); i < std::min(end, offset + size); ++i) {
+        bytes[i - offset] = 0;
+      }
+    }
+    return bytes;
+  };
+  return std::make_shared<Blob>(segment.blob()->size(), Blob::Source{read});
+}
+
 LogContents EventLog::Contents() const {
   if (size() == 0) return {};
 
   LogContents contents{.tail =
                            std::string(segments_.back().Read(0, segments_.back().size()).bytes)};
   for (const Segment& segment : segments_) {
-    if (segment.blob()) contents.segments.push_back(segment.blob());
+    if (segment.blob()) contents.segments.push_back(WithoutErased(segment));
   }
   return contents;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,15 @@ class Metrics {
   // Adds another model's verdicts, whose classes have these places here.
   void Merge(const Metrics& other, const Places& classes);
 
+  // The verdicts that were added since it was `earlier`.
+  [[nodiscard]] Metrics Since(const Metrics& earlier) const;
+
+  // With the weights of each class times its factor. There are at most kConfusedClasses.
+  [[nodiscard]] Metrics Weighted(std::span<const double> factors, bool keeps_events) const;
+
+  // How many of the events since `earlier` are not of the commonest class among them.
+  [[nodiscard]] double RareEventsSince(const Metrics& earlier) const;
+
   [[nodiscard]] std::uint64_t events() const {
     return static_cast<std::uint64_t>(std::clamp(total(kEvents), 0.0, 1e18));
   }
@@ -46,6 +56,24 @@ class Metrics {
 
   // Over the events that were scored between the first two classes alone.
   [[nodiscard]] double AreaUnderCurve() const;
+
+  // Over the same events, for one of the two classes: by default the rarer. A point is for flagging
+  // the events from a probability on, and they go from the highest down.
+  struct Curve {
+    struct Point {
+      double threshold;
+      double flagged;
+      double precision;
+      double recall;
+    };
+
+    std::size_t positive = 0;
+    double share = NAN;
+    double mean_probability = NAN;
+    double average_precision = NAN;
+    std::vector<Point> points;
+  };
+  [[nodiscard]] Curve PrecisionRecall(std::optional<std::size_t> positive = {}) const;
 
   struct Bin {
     double weight;
@@ -73,7 +101,7 @@ class Metrics {
   void Save(Arrays& arrays) const;
   void Load(std::size_t most_classes, Arrays& arrays);
 
-  [[nodiscard]] std::size_t bytes() const { return HeapBytes(classes_, confusion_, ranks_); }
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(sums_, classes_, confusion_, ranks_); }
 
  private:
   enum Total : std::uint8_t {
@@ -90,14 +118,15 @@ class Metrics {
   };
 
   static double Ratio(double part, double whole) { return whole > 0 ? part / whole : NAN; }
-  [[nodiscard]] double total(Total which) const { return totals_[0][which]; }
-  void AddTotals(std::span<const Verdict> verdicts, double sign);
-  void AddBin(const Verdict& verdict, double weight);
+  [[nodiscard]] double total(std::size_t column) const;
+  void Grow(std::size_t classes);
+  void AddSums(const Verdict& verdict, double sign);
   void AddClasses(const Verdict& verdict, double weight);
 
-  Matrix totals_{1, kTotals};
-  Matrix bins_{kBins, 3};  // The weight, and the sums of confidence and of correctness.
-  Matrix classes_{0, 3};   // The weight that was of the class, decided for it, and both.
+  // The totals; and each bin's weight, and its sums of confidence and of correctness. Each of the
+  // first classes has a row, after one for all the rest.
+  Matrix sums_{1, kTotals + 3 * kBins};
+  Matrix classes_{0, 3};  // The weight that was of the class, decided for it, and both.
   Matrix confusion_;
   Matrix ranks_{0, 2};  // The weight of each of two classes.
 };

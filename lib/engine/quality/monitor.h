@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/quality/drift.h"
+#include "engine/quality/flagger.h"
 #include "engine/quality/novelty.h"
 #include "engine/quality/recalibrator.h"
 #include "engine/quality/scorecard.h"
@@ -14,6 +15,8 @@ struct Monitor {
     drift.Save(arrays);
     novelty.Save(arrays);
     recalibrator.Save(arrays);
+    cohorts.Save(arrays);
+    flagger.Save(arrays);
   }
 
   void Load(const Shape& shape, Arrays& arrays) {
@@ -21,12 +24,16 @@ struct Monitor {
     drift.Load(shape, arrays);
     novelty.Load(arrays);
     recalibrator.Load(shape.classes, arrays);
+    cohorts.Load(shape.classes, arrays);
+    flagger.Load(arrays);
   }
 
   Scorecard scorecard;
   Drift drift;
   NoveltyScale novelty;
   Recalibrator recalibrator;
+  Cohorts cohorts;
+  Flagger flagger;
 };
 
 }  // namespace efda

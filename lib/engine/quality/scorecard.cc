@@ -8,6 +8,7 @@ namespace efda {
 namespace {
 
 constexpr std::size_t kPoints = 200;
+constexpr std::size_t kMarks = 3;
 constexpr std::size_t kEntryFields = 13;
 
 enum Running : std::uint8_t { kEvents, kTime, kKnown, kLoss, kAnswered, kRight };
@@ -21,6 +22,8 @@ void ForEachField(Entry& entry, Visit visit) {
             verdict.truth, verdict.decided, verdict.rank, verdict.is_first, verdict.is_known,
             verdict.top_is_right, verdict.majority_is_right, verdict.last_is_right);
 }
+
+std::string MarkPrefix(std::size_t i) { return "scorecard/mark/" + std::to_string(i) + "/"; }
 
 void Move(const Places& classes, std::int32_t& k) {
   if (k >= 0) k = classes[static_cast<std::size_t>(k)];
@@ -85,6 +88,7 @@ double Scorecard::Judge(const Served& served, const kernels::Labels& label, doub
     loss += verdict.weight * verdict.loss;
   }
   if (judged_ >= next_point_) AddPoint(now);
+  if (judged_ % kRecent == 0) MoveMarks();
   return loss / weight;
 }
 
@@ -99,9 +103,10 @@ void Scorecard::Judge(const Scored& scored, const kernels::Labels& labels, doubl
   FollowBaselines(verdicts, /*judges_them=*/true, baselines);
   while (!verdicts.empty()) {
     const std::uint64_t until_point = std::max(next_point_, judged_ + 1) - judged_;
-    const std::size_t count = std::min<std::size_t>(until_point, verdicts.size());
+    const std::size_t count = std::min({until_point, kRecent - judged_ % kRecent, verdicts.size()});
     Count(verdicts.first(count));
     if (judged_ >= next_point_) AddPoint(now);
+    if (judged_ % kRecent == 0) MoveMarks();
     verdicts = verdicts.subspan(count);
   }
 }
@@ -109,12 +114,40 @@ void Scorecard::Judge(const Scored& scored, const kernels::Labels& labels, doubl
 void Scorecard::Revoke(const Served& served, const kernels::Labels& label, std::uint64_t number) {
   if (number <= cleared_) return;
   for (std::size_t part = 0; part < label.classes.size(); ++part) {
-    overall_.Add(Verdict::Of(served, label, part), -1);
+    const Verdict verdict = Verdict::Of(served, label, part);
+    overall_.Add(verdict, -1);
+    for (Mark& mark : marks_) {
+      if (number <= mark.judged) mark.metrics.Add(verdict, -1);
+    }
   }
   if (number + kRecent <= judged_) return;
   for (Entry& entry : recent_) {
     if (entry.number == number) entry.verdict = {.is_first = false};
   }
+}
+
+// Boyer and Moore's vote finds the class that most of the ring has, if one does.
+bool Scorecard::IsRingEnough() const {
+  const auto count = [this](std::int32_t k) {
+    return static_cast<double>(
+        std::ranges::count(recent_, k, [](const Entry& entry) { return entry.verdict.truth; }));
+  };
+  std::int32_t leader = kNone;
+  for (int lead = 0; const Entry& entry : recent_) {
+    leader = lead == 0 ? entry.verdict.truth : leader;
+    lead += entry.verdict.truth == leader ? 1 : -1;
+  }
+  return leader == kNone || static_cast<double>(kRecent) - count(leader) >= kRecentRare;
+}
+
+void Scorecard::MoveMarks() {
+  if (IsRingEnough()) return marks_.clear();
+  if (!marks_.empty() &&
+      overall_.RareEventsSince(marks_.back().metrics) < kRecentRare / (kMarks - 1)) {
+    return;
+  }
+  if (marks_.size() == kMarks) marks_.erase(marks_.begin());
+  marks_.push_back({judged_, overall_});
 }
 
 void Scorecard::AddPoint(double now) {
@@ -154,13 +187,40 @@ std::vector<Scorecard::Point> Scorecard::History() const {
 }
 
 Metrics Scorecard::Recent() const {
+  if (!marks_.empty() && judged_ - marks_[0].judged > kRecent && !IsRingEnough()) {
+    return overall_.Since(marks_[0].metrics);
+  }
+
   Metrics metrics;
   for (const Entry& entry : recent_) metrics.Add(entry.verdict);
   return metrics;
 }
 
+Scorecard::Assessment Scorecard::Assess(const std::optional<Outlook>& outlook) const {
+  Assessment assessment{overall_, Recent()};
+  if (!outlook) return assessment;
+
+  const std::size_t classes = outlook->awaited.size();
+  double weight = 0;
+  for (std::size_t k = 0; k < classes; ++k) weight += assessment.recent.class_weight(k);
+
+  std::vector<double> awaited(classes);
+  std::vector<double> fair(classes);
+  for (std::size_t k = 0; k < classes; ++k) {
+    const double own = assessment.recent.class_weight(k);
+    if (own <= 0) continue;
+    awaited[k] = std::max(outlook->awaited[k] / own, -1.0);
+    fair[k] = outlook->recent[k] * weight / own;
+  }
+  assessment.overall.Merge(assessment.recent.Weighted(awaited, /*keeps_events=*/false),
+                           SamePlaces(classes));
+  assessment.recent = assessment.recent.Weighted(fair, /*keeps_events=*/true);
+  return assessment;
+}
+
 void Scorecard::Regroup(const Places& classes) {
   overall_.Regroup(classes);
+  for (Mark& mark : marks_) mark.metrics.Regroup(classes);
   Move(classes, majority_);
   Move(classes, last_);
   for (Entry& entry : recent_) {
@@ -174,11 +234,17 @@ void Scorecard::Abridge(std::size_t recent) {
   std::erase_if(recent_, [&](const Entry& entry) { return entry.number + recent <= judged_; });
   next_ = recent_.size() % kRecent;
   history_ = Matrix(0, history_.columns());
+  if (!marks_.empty()) marks_.resize(1);
 }
 
 void Scorecard::Merge(const Scorecard& other, const Places& classes) {
   overall_.Merge(other.overall_, classes);
   judged_ += other.judged_;
+  marks_.resize(std::min({marks_.size(), other.marks_.size(), std::size_t{1}}));
+  for (Mark& mark : marks_) {
+    mark.judged += other.marks_[0].judged;
+    mark.metrics.Merge(other.marks_[0].metrics, classes);
+  }
 
   for (Entry entry : other.recent_) {
     if (recent_.size() == kRecent) break;
@@ -198,7 +264,7 @@ void Scorecard::Merge(const Scorecard& other, const Places& classes) {
 void Scorecard::Clear() {
   const std::uint64_t judged = judged_;
   *this = {};
-  judged_ = cleared_ = judged;
+  judged_ = cleared_ = marks_[0].judged = judged;
   next_point_ = judged + period_;
 }
 
@@ -216,6 +282,13 @@ void Scorecard::Save(Arrays& arrays) const {
                     static_cast<std::size_t>(majority_ + 1), static_cast<std::size_t>(last_ + 1)});
   arrays.Put("scorecard/recent", std::move(recent));
   arrays.Put("scorecard/history", history_);
+
+  for (std::size_t i = 0; i < marks_.size(); ++i) {
+    Arrays mark;
+    mark.PutCounts("judged", {marks_[i].judged});
+    marks_[i].metrics.Save(mark);
+    arrays.PutAll(MarkPrefix(i), std::move(mark));
+  }
 }
 
 void Scorecard::Load(std::size_t classes, Arrays& arrays) {
@@ -232,6 +305,13 @@ void Scorecard::Load(std::size_t classes, Arrays& arrays) {
   period_ = counts[6];
   majority_ = static_cast<std::int32_t>(counts[7]) - 1;
   last_ = static_cast<std::int32_t>(counts[8]) - 1;
+
+  marks_.clear();
+  while (marks_.size() < kMarks && arrays.Has(MarkPrefix(marks_.size()) + "judged")) {
+    Arrays stored = arrays.TakeAll(MarkPrefix(marks_.size()));
+    Mark& mark = marks_.emplace_back(Mark{stored.TakeCounts("judged", {judged_})[0]});
+    mark.metrics.Load(classes, stored);
+  }
 
   const Matrix recent = arrays.Take("scorecard/recent", recent_.size(), kEntryFields);
   const auto last_class = static_cast<std::int32_t>(classes) - 1;

@@ -4,13 +4,16 @@
 #include <cstdint>
 #include <vector>
 
+#include "engine/quality/cohorts.h"
 #include "engine/quality/metrics.h"
 
 namespace efda {
 
 class Scorecard {
  public:
+  // The recent labels are at least so many, and so many of them are not of their commonest class.
   static constexpr std::size_t kRecent = 1000;
+  static constexpr double kRecentRare = 200;
 
   // What the baselines say of an event that is being served.
   struct Baselines {
@@ -44,8 +47,15 @@ class Scorecard {
   [[nodiscard]] std::uint64_t judged() const { return judged_; }
   [[nodiscard]] const Metrics& overall() const { return overall_; }
 
-  // Of the last kRecent labels.
   [[nodiscard]] Metrics Recent() const;
+
+  // Both as they will be once the labels that are on their way have come, if those are like the
+  // recent ones of their classes.
+  struct Assessment {
+    Metrics overall;
+    Metrics recent;
+  };
+  [[nodiscard]] Assessment Assess(const std::optional<Outlook>& outlook) const;
 
   // The labels since the point before.
   struct Point {
@@ -56,7 +66,7 @@ class Scorecard {
   };
   [[nodiscard]] std::vector<Point> History() const;
 
-  [[nodiscard]] std::size_t bytes() const { return HeapBytes(overall_, recent_, history_); }
+  [[nodiscard]] std::size_t bytes() const { return HeapBytes(overall_, recent_, history_, marks_); }
 
   void Save(Arrays& arrays) const;
   void Load(std::size_t classes, Arrays& arrays);
@@ -67,10 +77,20 @@ class Scorecard {
     Verdict verdict;
   };
 
+  // The overall metrics, as they were after so many labels.
+  struct Mark {
+    std::uint64_t judged = 0;
+    Metrics metrics;
+
+    [[nodiscard]] std::size_t bytes() const { return metrics.bytes(); }
+  };
+
   void FollowBaselines(std::span<Verdict> verdicts, bool judges_them,
                        std::vector<Baselines>* after = nullptr);
   void Count(std::span<const Verdict> verdicts);
   void AddPoint(double now);
+  [[nodiscard]] bool IsRingEnough() const;
+  void MoveMarks();
 
   Metrics overall_;
   std::vector<Entry> recent_;  // A ring.
@@ -79,6 +99,9 @@ class Scorecard {
   std::uint64_t cleared_ = 0;  // The labels before the last Clear().
   std::int32_t majority_ = kNone;
   std::int32_t last_ = kNone;
+
+  // Where the recent labels begin, and will, while the ring has too few of the rarer classes.
+  std::vector<Mark> marks_{1};
 
   Matrix history_{0, 6};  // Running totals. Every other one goes when there are too many.
   std::uint64_t next_point_ = kFirstPeriod;

@@ -7,12 +7,11 @@
 namespace efda {
 namespace {
 
-// 32 bins to each halving of the smaller probability, from a half down.
-std::int32_t Rank(float first, float second) {
-  constexpr std::int32_t kHalf = Verdict::kRanks / 2;
-  const auto bits = [](float value) { return std::bit_cast<std::int32_t>(std::abs(value)) >> 18; };
-  const std::int32_t steps = std::clamp(bits(0.5F) - bits(std::min(first, second)), 0, kHalf - 1);
-  return kHalf - 1 - steps + static_cast<std::int32_t>(second > first) * (2 * steps + 1);
+constexpr std::int32_t kHalf = Verdict::kRanks / 2;
+constexpr int kDroppedBits = 18;
+
+std::int32_t BitsOf(float value) {
+  return std::bit_cast<std::int32_t>(std::abs(value)) >> kDroppedBits;
 }
 
 Verdict OfNumber(double predicted, double truth, double weight) {
@@ -76,7 +75,7 @@ std::size_t JudgeClasses(View<const float> probabilities, const kernels::Labels&
         .confidence = highest[row],
         .truth = truth,
         .decided = probabilities.columns > 0 ? tops[row] : kNone,
-        .rank = is_ranked ? Rank(probabilities[row][0], probabilities[row][1]) : kNone,
+        .rank = is_ranked ? Verdict::Rank(probabilities[row][0], probabilities[row][1]) : kNone,
         .is_known = is_known(row),
         .top_is_right = tops[row] == truth};
   }
@@ -84,6 +83,21 @@ std::size_t JudgeClasses(View<const float> probabilities, const kernels::Labels&
 }
 
 }  // namespace
+
+// 32 bins to each halving of the smaller probability, from a half down.
+std::int32_t Verdict::Rank(float first, float second) {
+  const std::int32_t steps =
+      std::clamp(BitsOf(0.5F) - BitsOf(std::min(first, second)), 0, kHalf - 1);
+  return kHalf - 1 - steps + static_cast<std::int32_t>(second > first) * (2 * steps + 1);
+}
+
+double Verdict::LowestOf(std::size_t rank) {
+  const auto below_half = [](std::int32_t steps) -> double {
+    return std::bit_cast<float>((BitsOf(0.5F) - std::max(steps, 0)) << kDroppedBits);
+  };
+  const auto own = static_cast<std::int32_t>(rank);
+  return own == 0 ? 0 : own < kHalf ? below_half(kHalf - 1 - own) : 1 - below_half(own - kHalf - 1);
+}
 
 Verdict Verdict::Of(const Served& served, const kernels::Labels& label, std::size_t part) {
   if (!label.targets.empty()) return OfNumber(served.mean, label.targets[0], label.weight(0));

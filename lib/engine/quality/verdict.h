@@ -9,8 +9,10 @@
 namespace efda {
 
 struct Verdict {
-  // Bins of the second class's probability, for the AUC.
+  // Bins of the second of two probabilities, and the lowest that one holds.
   static constexpr std::int32_t kRanks = 2048;
+  static std::int32_t Rank(float first, float second);
+  static double LowestOf(std::size_t rank);
 
   // `label` has one row, or one for each class of a soft label.
   static Verdict Of(const Served& served, const kernels::Labels& label, std::size_t part);

@@ -30,6 +30,7 @@ Alignment ModelShare::Adopt(const Model& other, Model& model) {
   Schema schema = model.schema_;
   Alignment alignment = Align(FindKind(model.spec_.kind), other.schema_, schema);
   model.schema_ = std::move(schema);
+  model.level_counts_.Keep(alignment);
   model.timeline_.latest = std::max(model.timeline_.latest, other.timeline_.latest);
   if (model.monitor_.novelty.empty()) model.monitor_.novelty = other.monitor_.novelty;
   return alignment;
@@ -84,6 +85,7 @@ ModelState ModelShare::Of(const Model& model, std::size_t partitions) {
 
   Monitor monitor = model.monitor();
   monitor.drift = {};
+  monitor.cohorts.Abridge(model.classifier().forgetting().priors);
   monitor.scorecard.Abridge(std::max<std::size_t>(Scorecard::kRecent / partitions, 1));
 
   state.monitor = {};
@@ -101,6 +103,7 @@ ModelShare::ModelShare(ModelState state) : model_(state.spec) {
   model_.statistics_.all().Load(model_.schema_, std::move(state.statistics));
   model_.monitor_.Load(model_.schema_.shape(), state.monitor);
   model_.timeline_.Load(state.monitor);
+  model_.level_counts_.Load(model_.schema_, state.monitor);
 }
 
 void ModelShare::Add(ModelShare other) {
@@ -111,6 +114,7 @@ void ModelShare::Add(ModelShare other) {
   model_.statistics_.all().Merge(model_.schema_, std::move(theirs.statistics_.all()), alignment);
   model_.statistics_.Widen(model_.schema_);
   model_.monitor_.scorecard.Merge(theirs.monitor_.scorecard, alignment.classes);
+  model_.monitor_.cohorts.Merge(theirs.monitor_.cohorts, alignment.classes);
   model_.schema_.dropped_categories += theirs.schema_.dropped_categories;
 }
 

@@ -157,6 +157,8 @@ class Auto final : public OnlineClassifier {
     Refresh(schema);
   }
 
+  void Forget(std::span<const Stamp> stamps) override { temporal_.Forget(stamps); }
+
   // What rests on the sequence of labels starts again.
   void Regroup(const Schema& schema, const Places& classes) override {
     classes_ = CountOf(classes);

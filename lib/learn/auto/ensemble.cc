@@ -89,18 +89,14 @@ void Ensemble::RebuildBaseline(const Schema& schema) {
 // must go.
 void Ensemble::Unlearn(const Schema& schema, const Tile& tile) {
   Examples examples;
-  bool was_sampled = false;
   for (std::size_t row = 0; row < tile.rows.size(); ++row) {
     if (!Takes(tile, row)) continue;
     examples.Append(tile, row);
-    was_sampled |= sample_.Offer(tile, row, -1);
+    sample_.Offer(tile, row, -1);
     shares_.Count(tile, row, -1);
   }
 
-  if (was_sampled && !tile.corrects) {
-    sample_.Cancel();
-    fit_.reset();
-  }
+  if (!tile.corrects && sample_.Cancel()) fit_.reset();
   if (examples.size() > 0 && !baseline_.Unlearn(schema, examples)) RebuildBaseline(schema);
 }
 

@@ -138,9 +138,25 @@ double StratifiedSample::Turnover() const {
 }
 
 // A row takes back an earlier one of its class and values: its own event's, if that is there.
-void StratifiedSample::Cancel() {
+void StratifiedSample::Keep(const Indices& rows) {
+  settled_ = static_cast<std::size_t>(std::ranges::lower_bound(rows, settled_) - rows.begin());
+  examples_ = examples_.Pick(rows);
+  Recount();
+}
+
+bool StratifiedSample::Remove(const std::set<double>& positions) {
+  Indices left;
+  for (std::size_t row = 0; row < size(); ++row) {
+    if (!positions.contains(examples_.stamps()[row].position)) left.push_back(row);
+  }
+  if (left.size() == size()) return false;
+  Keep(left);
+  return true;
+}
+
+bool StratifiedSample::Cancel() {
   const Labels labels = examples_.labels();
-  if (std::ranges::none_of(labels.weights, [](double weight) { return weight < 0; })) return;
+  if (std::ranges::none_of(labels.weights, [](double weight) { return weight < 0; })) return false;
 
   std::map<std::pair<std::uint64_t, std::int32_t>, Indices> earlier;
   for (std::size_t row = 0; row < size(); ++row) {
@@ -157,9 +173,8 @@ void StratifiedSample::Cancel() {
   Indices left;
   for (const auto& [key, rows] : earlier) left.insert(left.end(), rows.begin(), rows.end());
   std::ranges::sort(left);
-  settled_ = static_cast<std::size_t>(std::ranges::lower_bound(left, settled_) - left.begin());
-  examples_ = examples_.Pick(left);
-  Recount();
+  Keep(left);
+  return true;
 }
 
 // Lowers the thresholds, and returns the rows that are left.

@@ -7,6 +7,7 @@
 // takes an earlier row back has a negative weight.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "learn/auto/examples.h"
@@ -24,8 +25,10 @@ class StratifiedSample {
   // `sign` is 1, or -1 to take the row back. True if it is one for the sample.
   bool Offer(const Tile& tile, std::size_t row, double sign = 1);
 
-  // Removes the rows that were taken back, and those that did that.
-  void Cancel();
+  // Removes the rows that were taken back, and those that did that; or those at some positions.
+  // True if there were any.
+  bool Cancel();
+  bool Remove(const std::set<double>& positions);
 
   // Does that too, thins the classes to fit the capacity, and makes every row settled.
   void Settle();
@@ -67,6 +70,7 @@ class StratifiedSample {
 
   void Grow(std::size_t classes);
   [[nodiscard]] Indices Thin();
+  void Keep(const Indices& rows);
   void Recount();
   void CountAppended(std::size_t row);
 

@@ -36,7 +36,9 @@ class Glm final : public Tunable {
     return std::make_unique<Glm>(*this);
   }
 
-  [[nodiscard]] Traits traits() const override { return {.exact = false, .merges = false}; }
+  [[nodiscard]] Traits traits() const override {
+    return {.exact = false, .merges = false, .has_intercepts = true};
+  }
 
   [[nodiscard]] Cost CostAt(const Shape& shape) const override {
     const auto d = static_cast<double>(shape.numbers + 1);
@@ -276,9 +278,13 @@ class Glm final : public Tunable {
 
     if (response_.Count(label)) Start(static_cast<std::size_t>(label.classes[0]), event);
 
-    // Steps through a sorted file would undo all classes but the last.
+    // Steps through a sorted file would undo all classes but the last. A day's labels of one class
+    // are a small part of that class, and to skip those would bias it.
+    const std::span<const double> classes = response_.class_weights();
+    const double own = classes[static_cast<std::size_t>(label.classes[0])];
     const bool is_sorted =
-        IsInALongRun(totals.subspan(kRunClass, 2), response_.class_weights(), label.classes[0]);
+        IsInALongRun(totals.subspan(kRunClass, 2), classes, label.classes[0]) &&
+        totals[kRunClass + 1] > own / 16 * std::log(kernels::AbsoluteSum(classes) / own);
     if (is_sorted && response_.starts_from_lda()) return tokens_.Step({}, 0);
 
     Score(current_, event, scores);

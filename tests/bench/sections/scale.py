@@ -31,7 +31,7 @@ def _events(
     numbers: NDArray[np.float32] | None = None,
     labels: NDArray[np.int64] | None = None,
 ) -> Events:
-    """Ids are ten digits. They are encoded here, since a loop over them would be the slowest step."""
+    """Ids are ten digits. They are encoded here, since a loop over them would take longest."""
     fields = np.empty((len(ids), 12), np.uint8)
     fields[:, :2] = (0x12, 10)
     fields[:, 2:] = ord("0") + ids[:, None] // 10 ** np.arange(10) % 10
@@ -55,7 +55,8 @@ def _learn(daemon: Daemon, messages: Iterable[Events], window: int) -> int:
         return reply.outcome.learned
 
     total = under_way = 0
-    with closing(zmq.Context.instance().socket(zmq.DEALER)) as socket:
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
+    with closing(socket):
         socket.connect(daemon.control)
         for events in messages:
             socket.send(Request(learn={"events": events}).SerializeToString())
@@ -80,10 +81,14 @@ def pending(plan: Plan) -> Findings:
     block = np.arange(BLOCK)
     with efdad() as daemon:
         daemon.client.create("m", kind=plan.axes.get("kind", ["auto"])[0])
-        _learn(daemon, (_events("m", count + BLOCK * i + block, numbers, labels) for i in range(25)), 8)
+        _learn(
+            daemon, (_events("m", count + BLOCK * i + block, numbers, labels) for i in range(25)), 8
+        )
 
         start = time.perf_counter()
-        _learn(daemon, (_events("m", first + block, numbers) for first in range(0, count, BLOCK)), 12)
+        _learn(
+            daemon, (_events("m", first + block, numbers) for first in range(0, count, BLOCK)), 12
+        )
         rate, peak = count / (time.perf_counter() - start), daemon.peak_megabytes()
 
         daemon.kill()
@@ -120,7 +125,7 @@ def _flood(daemon: Daemon, seconds: float) -> None:
     message.ClearField("ids")
     frame = zmq.Frame(message.SerializeToString())
 
-    sockets = [zmq.Context.instance().socket(zmq.PUB) for _ in range(2)]
+    sockets: list[zmq.Socket[bytes]] = [zmq.Context.instance().socket(zmq.PUB) for _ in range(2)]
     for socket in sockets:
         socket.connect(daemon.client.status()["feed"])
     end = time.perf_counter() + seconds
@@ -144,7 +149,11 @@ def customers(plan: Plan) -> Findings:
     with efdad("--memory=1GiB", f"--config={config}") as daemon:
         for step, first in (("first use", 0), ("second use", rows)):
             start = time.perf_counter()
-            _learn(daemon, (_events(name, first + np.arange(rows), numbers, labels) for name in names), 64)
+            _learn(
+                daemon,
+                (_events(name, first + np.arange(rows), numbers, labels) for name in names),
+                64,
+            )
             seconds[step] = time.perf_counter() - start
 
         _flood(daemon, 3)
@@ -158,9 +167,15 @@ def customers(plan: Plan) -> Findings:
         start = time.perf_counter()
         daemon.start()
         seconds["restart"] = time.perf_counter() - start
-        kept = _learn(daemon, (_events(name, np.arange(2 * rows), labels=np.tile(labels, 2)) for name in names[::97]), 64)
+        kept = _learn(
+            daemon,
+            (_events(name, np.arange(2 * rows), labels=np.tile(labels, 2)) for name in names[::97]),
+            64,
+        )
         assert kept == 0, "these labels should all be duplicates"
         assert daemon.client.status()["counters"]["waiting"] == 0
 
-    yield {"models": count, "peak MB": peak, "stored MB": stored} | {f"{step} s": taken for step, taken in seconds.items()}
+    yield {"models": count, "peak MB": peak, "stored MB": stored} | {
+        f"{step} s": taken for step, taken in seconds.items()
+    }
     yield Target("peak memory in GiB, many models", peak / GIB, "<=", 1.1)

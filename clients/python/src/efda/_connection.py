@@ -50,7 +50,9 @@ class Connection:
         """Returns once it is on disk, having been applied once."""
         with self.channel() as channel:
             fields: dict[str, Any] = {name: arguments, "origin": channel.number(1)}
-            return channel.call(Request(**fields)).reply.done
+            while (done := channel.call(Request(**fields)).reply.done).more:
+                continue
+            return done
 
     def upload(self, name: str, arguments: Mapping[str, Any], file: ModelFile) -> Reply.Done:
         """A command that takes a model file."""

@@ -13,6 +13,8 @@ from efda._keys import StrPath
 Destination = StrPath | IO[bytes]
 ModelFile = bytes | Destination
 
+_MAGIC = b"EFDAMODL"
+
 
 def reading(file: ModelFile) -> contextlib.AbstractContextManager[IO[bytes]]:
     """A file that was open already stays so."""
@@ -29,6 +31,12 @@ def writing(file: Destination) -> contextlib.AbstractContextManager[IO[bytes]]:
         return contextlib.nullcontext(file)
 
     path = Path(file)
+    if path.is_file():
+        with open(path, "rb") as earlier:
+            if earlier.read(len(_MAGIC)) not in (b"", _MAGIC):
+                raise FileExistsError(
+                    f"{path} exists and is not a model file, so it is left as it is"
+                )
     return open(path, "wb") if path.exists() and not path.is_file() else _replacing(path)
 
 

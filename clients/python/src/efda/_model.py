@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -97,7 +98,10 @@ class Model(OneByOne):
         return trainer.flush()
 
     def serve(self, X: Any, ids: Any, *, times: Any = None) -> Posteriors:
-        """Scores events, publishes their posteriors, and remembers them until their labels come."""
+        """Scores events, publishes their posteriors, and remembers them until their labels come.
+
+        An event that the model has already gets the posterior that it was served then.
+        """
         features = self._learning.read(X)
         messages: list[posteriors_pb2.Posteriors] = []
         trainer = Trainer(
@@ -106,7 +110,7 @@ class Model(OneByOne):
         trainer.send(features, ids=ids, times=times)
         trainer.flush()
 
-        # The daemon gives no second posterior for an event that it has had before.
+        # A request that had to be sent again has none for events that were not remembered.
         if not messages or sum(message.rows for message in messages) < len(features):
             return self._predict(Batch.of(self.name, self._spell, features, ids=ids), {})
         return Posteriors(messages, self._labels, features.index)
@@ -116,12 +120,17 @@ class Model(OneByOne):
         return self.learn(None, y, ids=ids, sample_weight=sample_weight)
 
     def retract(self, ids: Any) -> Receipt:
-        """Unlearns and forgets events."""
+        """Unlearns and erases events."""
         batch = Batch.of(self.name, self._spell, None, ids=ids)
         batch.retract = True
         trainer = Trainer(self._connection.channel(), self.name, self._learning, self._spell)
         trainer.send_batch(batch)
         return trainer.flush()
+
+    def retract_where(self, column: str, value: Any) -> Report:
+        """Retracts every remembered event that has this value, such as a customer's."""
+        done = plain(self._command("retract", column=column, value=text_of(value)))
+        return {key: done[key] for key in ("retracted", "others_remain", "approximate")}
 
     def trainer(self) -> Trainer:
         """For a stream of blocks: as `learn`, without waiting for the disk after each."""
@@ -187,10 +196,52 @@ class Model(OneByOne):
         """The summary, with the "classes", and the "tables" of statistics and parameters."""
         return report_of(self._connection.ask(show={"model": self.name}).report)
 
-    def quality(self) -> Report:
-        """How good the served posteriors were, with drift alarms. "shadows" has theirs, by name."""
-        own, *shadows = self._connection.ask(quality={"model": self.name}).qualities.models
+    def quality(self, by: str = "") -> Report:
+        """How good the served posteriors were, with drift alarms. "shadows" has theirs, by name.
+
+        With a column `by`, "levels" has the same for each of its commonest values.
+        """
+        reply = self._connection.ask(quality={"model": self.name, "by": by})
+        own, *shadows = reply.qualities.models
         return plain(own) | {"shadows": {shadow.model: plain(shadow) for shadow in shadows}}
+
+    def event(self, id: Any) -> Report:
+        """Its "features" and "label"; the Posterior that it was "served"; and the one of "now".
+
+        Only the last has an explanation, which is that of today's model.
+        """
+        event = self._connection.ask(event={"model": self.name, "id": text_of(id)}).event
+        shares = dict(zip(map(self._label_of, event.label), event.label.values(), strict=True))
+        served, now = (
+            next(iter(Posteriors([message], self._labels)), None)
+            for message in (event.served, event.now)
+        )
+        return {
+            "id": event.id,
+            "unix_seconds": event.unix_seconds,
+            "features": dict(sorted({**event.numbers, **event.texts}.items())),
+            "label": shares if len(shares) > 1 else next(iter(shares), None),
+            "label_is_default": event.label_is_default,
+            "weight": event.weight,
+            "served": served,
+            "now": now,
+        }
+
+    def pending(self, count: int = 20, of_class: Any = None) -> list[Report]:
+        """The pending events of which the model is least sure, or most probably of a class."""
+        self._labels.meet(self._probe().classes)
+        name = "" if of_class is None else self._spell(of_class)
+        reply = self._connection.ask(pending={"model": self.name, "count": count, "of_class": name})
+        events = [plain(event) for event in reply.pending.events]
+        for event in events:
+            text = event.pop("class_name")
+            event["class"] = self._label_of(text) if text else None
+        return events
+
+    def snapshots(self) -> list[Report]:
+        """The oldest first."""
+        reply = self._connection.ask(snapshots={"model": self.name})
+        return [plain(snapshot) for snapshot in reply.snapshots.snapshots]
 
     # Administering
 
@@ -201,6 +252,27 @@ class Model(OneByOne):
         if done.unknown_classes:
             unknown = ", ".join(map(repr, done.unknown_classes))
             warnings.warn(f"the model {self.name} has not seen {unknown} yet", stacklevel=2)
+
+    def snapshot(self, name: str) -> None:
+        """Keeps what the model has learned so far, for `rollback`."""
+        self._command("snapshot", name=name)
+
+    def delete_snapshot(self, name: str) -> None:
+        self._command("snapshot", name=name, remove=True)
+
+    def rollback(self, to: str | datetime) -> Report:
+        """To a snapshot's name; or to the last one by a time, or by a time ago such as "2h".
+
+        Says what it undid. A rollback to its "undo" takes it back.
+        """
+        done = self._command("rollback", to=to if isinstance(to, str) else str(to.timestamp()))
+        self._learning.schema.refresh()
+        return plain(done.undone)
+
+    def promote(self) -> None:
+        """For a shadow: it and its source change places. Handles stay with the names."""
+        self._command("promote")
+        self._learning.schema.refresh()
 
     def add_features(self, features: Mapping[str, str]) -> None:
         self._command("add_features", features=declarations_of(features))
@@ -244,8 +316,12 @@ class Model(OneByOne):
             clone.set(**new_params)
         return clone
 
-    def _command(self, name: str, **arguments: Any) -> Any:
-        return self._connection.command(name, {"model": self.name, **arguments})
+    def _command(self, command: str, **arguments: Any) -> Any:
+        return self._connection.command(command, {"model": self.name, **arguments})
+
+    def _label_of(self, text: str) -> Any:
+        classes = self._labels.classes(self._probe().classes)
+        return classes.labels[classes.places[text]]
 
     def _predict(self, batch: Batch, settings: dict[str, Any]) -> Posteriors:
         first_draw = settings.pop("first_draw", None)

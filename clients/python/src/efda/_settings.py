@@ -10,7 +10,10 @@ from efda.v1.model_pb2 import Spec
 
 def settings_of(given: Mapping[str, Any], spell: Callable[[Any], str] = text_of) -> dict[str, str]:
     """A trailing underscore is dropped, as in lambda_."""
-    return {key.removesuffix("_"): _text(value, spell) for key, value in given.items()}
+    return {
+        key.removesuffix("_"): spell(value) if key == "default_label" else _text(value, spell)
+        for key, value in given.items()
+    }
 
 
 def declarations_of(features: Mapping[str, str] | None) -> list[Spec.Feature]:

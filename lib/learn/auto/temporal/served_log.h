@@ -4,6 +4,7 @@
 #pragma once
 
 #include <deque>
+#include <set>
 #include <vector>
 
 #include "feature/vocabulary.h"
@@ -40,6 +41,9 @@ class ServedLog {
   // The labelled ones of those whose wait is over, with the stream at this position.
   std::vector<Entry> Release(double position);
   void Clear() { entries_.clear(); }
+  void Forget(const std::set<double>& positions) {
+    std::erase_if(entries_, [&](const Entry& entry) { return positions.contains(entry.position); });
+  }
 
   void Store(const Archive& archive, std::size_t classes);
 

@@ -215,6 +215,13 @@ void TemporalModel::Unlearn(const Tile& tile) {
   for (const Stamp& stamp : tile.stamps) log_.Label(stamp.position, kNone, 0);
 }
 
+void TemporalModel::Forget(std::span<const Stamp> stamps) {
+  std::set<double> positions;  // An event's values are also in the changes of the next.
+  for (const Stamp& stamp : stamps) positions.insert({stamp.position, stamp.position + 1});
+  trends_.Forget(positions);
+  log_.Forget(positions);
+}
+
 // An event of a class that was new then says nothing of the weights.
 void TemporalModel::Weigh(std::span<const ServedLog::Entry> entries) {
   for (std::size_t context = 0; context < kGaps.size(); ++context) {

@@ -36,6 +36,7 @@ class TemporalModel {
   // These are as an OnlineClassifier's.
   void Learn(const Tile& run, double position);
   void Unlearn(const Tile& tile);
+  void Forget(std::span<const Stamp> stamps);
 
   // `delay` is the longest mean delay of any class's labels, and `agreement` that of RecentLevels.
   void Refresh(const Shape& shape, std::span<const double> priors, double position, double delay,

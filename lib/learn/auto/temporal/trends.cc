@@ -50,6 +50,13 @@ void Trends::Learn(std::span<const float> changes, std::int32_t k, double positi
                 0);
 }
 
+void Trends::Forget(const std::set<double>& positions) {
+  std::ranges::fill(averages_.values(), NAN);
+  if (!sample_.Remove(positions)) return;
+  sample_.Settle();
+  forest_.reset();
+}
+
 void Trends::Refresh() {
   if (sample_.Turnover() < kTurnover) return;
   sample_.Settle();

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "learn/auto/experts/forest.h"
 #include "learn/auto/sample.h"
@@ -27,6 +28,9 @@ class Trends {
   // For what Follow() returned. Scores change only with the next refresh.
   void Learn(std::span<const float> changes, std::int32_t k, double position);
   void Refresh();
+
+  // Keeps no value of the events at these positions.
+  void Forget(const std::set<double>& positions);
 
   // As an Expert's. False if it has nothing to go by.
   bool Score(ConstBlock changes, Block scores);

@@ -8,9 +8,9 @@
 
 namespace efda::daemon {
 
-v1::ModelSnapshot SnapshotOf(const std::string& name, const Model& model);
+v1::ModelView ViewOf(const std::string& name, const Model& model);
 
 // Brings its counts up to date, which is quick, and leaves its settings and scores.
-void Recount(const Model& model, v1::ModelSnapshot& snapshot);
+void Recount(const Model& model, v1::ModelView& view);
 
 }  // namespace efda::daemon

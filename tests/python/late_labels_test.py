@@ -94,3 +94,22 @@ def test_events_pending_events_and_levels(client):
     model.label(["e2"], [False])
     assert model.rollback("before")["labels"] == 1
     assert [one["kind"] for one in model.snapshots()] == ["named", "undo"]
+
+
+def test_corrections_count_as_late_labels_only_if_they_keep_coming(client, stream):
+    labels = np.where(stream.is_fraud, "fraud", "ok")
+    once, daily = client.create("once", "lda"), client.create("daily", "lda")
+    for day in range(40):
+        for model in (once, daily):
+            model.learn(stream.numbers[day], ["ok"] * 1000, ids=stream.ids[day])
+        if day >= 15:
+            daily.label(stream.ids[day - 15], labels[day - 15])
+    once.serve(stream.numbers[40], stream.ids[40])
+    once.label(stream.ids[:25].ravel(), labels[:25].ravel())
+
+    def prior(model):
+        return next(one["prior"] for one in model.show()["classes"] if one["name"] == "fraud")
+
+    count = stream.is_fraud[:25].sum()
+    assert prior(once) == pytest.approx((count + 0.5) / 40_001)
+    assert prior(daily) == pytest.approx(count / 25_000, rel=0.05)

@@ -107,6 +107,14 @@ void Cohorts::AddDelay(double position, const kernels::Labels& label, bool corre
   const double delay = this->position() - position;
   if (k >= kMostClasses || position == 0) return;  // Format 1 had no positions.
 
+  // A clean-up of old labels says nothing of those to come.
+  if (corrects) {
+    ++corrections_[kCorrections];
+    const double before = std::exchange(corrections_[kLastMoment], this->position());
+    corrections_[kMoments] += before != this->position() ? 1 : 0;
+    if (corrections_[kMoments] < kCorrectingMoments) return;
+  }
+
   const std::size_t bin =
       delay < 1 ? 0
                 : std::min(1 + static_cast<std::size_t>(kBinsPerOctave * std::log2(delay)),
@@ -116,11 +124,6 @@ void Cohorts::AddDelay(double position, const kernels::Labels& label, bool corre
   }
   ++delays_[k][bin];
 
-  if (corrects) {
-    ++corrections_[kCorrections];
-    const double before = std::exchange(corrections_[kLastMoment], this->position());
-    corrections_[kMoments] += before != this->position() ? 1 : 0;
-  }
   if (++unreviewed_delays_ >= (delays_differ_ ? 64 : 16) * delays_.rows()) ReviewDelays();
 }
 

@@ -7,6 +7,16 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 
+# Several sources are compiled as one, which takes less than half the time. So within a target, two
+# files cannot give one name to different things, even in unnamed namespaces.
+option(EFDA_UNITY "Compile several sources at a time" ON)
+set(CMAKE_UNITY_BUILD ${EFDA_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
+
+# The Python module links the libraries too.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-fno-semantic-interposition)
+
 include(GNUInstallDirs)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

@@ -198,7 +198,7 @@ void ChangeClasses(Host& host, Exchange& exchange) {
   DoneTo(exchange, "changed the classes of").set_approximate(!is_exact);
 }
 
-constexpr std::array kCommands{
+constexpr std::array kAdministration{
     Changing<Create>(v1::Request::kCreate),
     Changing<Set>(v1::Request::kSet),
     Changing<Reset>(v1::Request::kReset),
@@ -211,6 +211,6 @@ constexpr std::array kCommands{
 
 }  // namespace
 
-std::span<const Command> Administration() { return kCommands; }
+std::span<const Command> Administration() { return kAdministration; }
 
 }  // namespace efda::daemon

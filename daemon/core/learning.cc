@@ -160,7 +160,7 @@ void RetractWhere(Host& host, Exchange& exchange) {
                              kNone);
 }
 
-constexpr std::array kCommands{
+constexpr std::array kLearning{
     Changing<RetractWhere>(v1::Request::kRetract, Access::kWrite),
     Command{v1::Request::kLearn, Access::kWrite, /*stores=*/true, Learn},
     Command{v1::Request::kPredict, Access::kRead, /*stores=*/false, Predict},
@@ -168,6 +168,6 @@ constexpr std::array kCommands{
 
 }  // namespace
 
-std::span<const Command> Learning() { return kCommands; }
+std::span<const Command> Learning() { return kLearning; }
 
 }  // namespace efda::daemon

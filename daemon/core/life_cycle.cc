@@ -48,7 +48,7 @@ void Promote(Host& host, Exchange& exchange) {
   shadow.ChangePlaces(source);
 }
 
-constexpr std::array kCommands{
+constexpr std::array kLifeCycle{
     Command{.request = v1::Request::kSnapshots, .access = Access::kRead, .on_host = ListSnapshots},
     Changing<TakeSnapshot>(v1::Request::kSnapshot),
     Changing<Rollback>(v1::Request::kRollback),
@@ -57,6 +57,6 @@ constexpr std::array kCommands{
 
 }  // namespace
 
-std::span<const Command> LifeCycle() { return kCommands; }
+std::span<const Command> LifeCycle() { return kLifeCycle; }
 
 }  // namespace efda::daemon

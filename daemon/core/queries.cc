@@ -84,7 +84,7 @@ void Refusals(Service& service, Exchange& exchange) {
                           *exchange.reply.mutable_outcome()->mutable_refusals());
 }
 
-constexpr std::array kCommands{
+constexpr std::array kQueries{
     Command{.request = v1::Request::kStatus, .access = Access::kRead, .on_views = Status},
     Command{.request = v1::Request::kProgress, .access = Access::kRead, .on_views = Progress},
     Command{.request = v1::Request::kRefusals, .access = Access::kRead, .on_views = Refusals},
@@ -97,6 +97,6 @@ constexpr std::array kCommands{
 
 }  // namespace
 
-std::span<const Command> Queries() { return kCommands; }
+std::span<const Command> Queries() { return kQueries; }
 
 }  // namespace efda::daemon

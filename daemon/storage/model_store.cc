@@ -3,7 +3,6 @@
 #include <utility>
 
 #include <absl/strings/numbers.h>
-#include <xxhash.h>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -25,8 +24,6 @@ constexpr std::string_view kTail = "tail";
 constexpr std::size_t kFileBytes = limits::kMebibyte;
 
 std::string SegmentPart(std::uint64_t first) { return fmt::format("{}{}", kSegment, first); }
-
-std::uint64_t Checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 template <typename Message>
 Message Parsed(std::string_view record) {
@@ -79,7 +76,7 @@ std::string ModelStore::ReadCheckpoint() {
     std::vector<std::string> records = store_->Read(Key(kCheckpoint));
     if (records.size() == 1) return std::move(records[0]);
   } else if (std::string bytes = checkpoint_file_->Read(0, checkpoint_file_->size());
-             Checksum(bytes) == checkpoint_checksum_) {
+             BlobChecksum(bytes) == checkpoint_checksum_) {
     return bytes;
   }
   throw Error(Cause::kInvalid, "the stored model {} is damaged", name_);
@@ -186,7 +183,7 @@ void ModelStore::StoreCheckpoint(Model& model, const v1::ModelView& view, WriteB
   batch.changes.push_back({.key = Key(kCheckpoint), .clears = true});
   if (bytes.size() < kFileBytes) return batch.changes.back().added.push_back(std::move(bytes));
 
-  checkpoint_checksum_ = Checksum(bytes);
+  checkpoint_checksum_ = BlobChecksum(bytes);
   checkpoint_file_ = AddFile(kCheckpointFile, std::make_shared<Blob>(std::move(bytes)),
                              checkpoint_checksum_, batch);
 }

@@ -4,7 +4,6 @@
 
 #include <fmt/chrono.h>
 #include <spdlog/spdlog.h>
-#include <xxhash.h>
 
 #include "base/spelling.h"
 #include "base/text.h"
@@ -26,8 +25,6 @@ constexpr double kLongestPause = 600;
 constexpr double kQuietPause = 86'400;
 constexpr std::uint64_t kFewLabels = 50;
 constexpr double kIdleSeconds = 1;
-
-std::uint64_t Checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 std::optional<double> TimeIn(const std::string& text, double now) {
   if (const std::optional<double> ago = ParseSeconds(text)) return now - *ago;
@@ -90,7 +87,7 @@ v1::Snapshot Snapshots::Find(const std::string& name_or_time, double now) const 
 ModelState Snapshots::Read(const std::string& name) const {
   const Entry& entry = entries_[PlaceOf(name)];
   const Slice slice = entry.blob->Read(0, entry.blob->size());
-  if (Checksum(slice.bytes) != entry.stored.blob().checksum()) {
+  if (BlobChecksum(slice.bytes) != entry.stored.blob().checksum()) {
     throw Error(Cause::kInvalid, "the snapshot {} is damaged", Quoted(name));
   }
   return wire::DecodeState(std::string(slice.bytes)).state;
@@ -120,7 +117,7 @@ void Snapshots::Write(Entry& entry, ModelState state, WriteBatch& batch) {
   v1::StoredBlob& record = *entry.stored.mutable_blob();
   record.set_file(entry.file->number());
   record.set_size(bytes.size());
-  record.set_checksum(Checksum(bytes));
+  record.set_checksum(BlobChecksum(bytes));
   entry.blob = std::make_shared<Blob>(std::move(bytes));
   batch.new_files.push_back({entry.file, entry.blob});
   batch.changes.push_back(

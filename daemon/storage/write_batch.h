@@ -7,11 +7,17 @@
 #include <memory>
 #include <vector>
 
+#include <xxhash.h>
+
 #include "engine/log/blob.h"
 #include "store/blob_folder.h"
 #include "store/store.h"
 
 namespace efda::daemon {
+
+inline std::uint64_t BlobChecksum(std::string_view bytes) {
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
 
 inline Blob::Source SourceOf(const std::shared_ptr<store::BlobFile>& file) {
   return {std::bind_front(&store::BlobFile::Read, file),

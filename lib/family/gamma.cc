@@ -8,7 +8,7 @@ namespace efda {
 namespace {
 
 // Past this shape the spread is under 1e-5 of the mean, and scores would lose their precision.
-constexpr double kLargestShape = 1e10;
+constexpr double kLargestGammaShape = 1e10;
 
 // log(mean x) - mean(log x), which falls as the shape rises. Where that difference would be
 // rounding noise, it is half the variance of log x.
@@ -18,7 +18,7 @@ double Dispersion(double mean, double mean_log, double variance_of_log) {
 
 // Solves log(shape) - digamma(shape) = dispersion by Newton's method on 1 / shape (Minka).
 double ShapeFor(double dispersion) {
-  const double s = std::fmin(std::fmax(dispersion, 0.5 / kLargestShape), 1e8);  // Never NaN.
+  const double s = std::fmin(std::fmax(dispersion, 0.5 / kLargestGammaShape), 1e8);  // Never NaN.
   double shape = (3 - s + std::sqrt((s - 3) * (s - 3) + 24 * s)) / (12 * s);
   if (shape > 1e5) return 0.5 / s + 1.0 / 6;
 

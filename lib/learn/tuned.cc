@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kTrialRows = 256;
 constexpr double kWorstLoss = 35;  // Of one row, in nats.
-constexpr double kMemory = 0.7;    // What a trial's losses keep of their weight at the next one.
+constexpr double kTrialMemory = 0.7;    // What a trial's losses keep of their weight at the next one.
 
 // If the commonest class has over this share, a trial is stratified: it takes so many rows of that
 // class and of the rest, however their labels come, and counts only if it gets some of each.
@@ -249,7 +249,7 @@ class TunedLearner final : public Learner {
       return;
     }
     trial_end_ = std::min(rows_ + kTrialRows, trial_end_);
-    for (double& loss : losses_.values()) loss *= kMemory;
+    for (double& loss : losses_.values()) loss *= kTrialMemory;
   }
 
   // The strata count at their shares, and for as many rows as the scarcer of them speaks for.
@@ -263,7 +263,7 @@ class TunedLearner final : public Learner {
     if (std::ranges::min(weights) <= 0 || shares[1] <= 0) return;
 
     const double rows = std::min(weights[0] / shares[0], weights[1] / shares[1]);
-    for (double& loss : losses_.values()) loss *= kMemory;
+    for (double& loss : losses_.values()) loss *= kTrialMemory;
     for (const std::size_t stratum : {0, 1}) {
       kernels::AddScaled(rows * shares.at(stratum) / weights.at(stratum),
                          trial.strata[stratum].first(count), losses_.values());

@@ -22,6 +22,7 @@ function(efda_kernels target folder)
   target_link_options(${target} PRIVATE -Wl,--version-script=${exports})
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME efda_kernels
+    UNITY_BUILD OFF  # In a larger unit GCC inlines less of Eigen.
     SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${folder})
 endfunction()

@@ -26,7 +26,7 @@ bool IsAmong(std::string_view text, std::span<const std::string_view> words) {
          });
 }
 
-bool IsWhole(std::string_view text) {
+bool IsWrittenWhole(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);
   return !text.empty() && std::ranges::all_of(text, absl::ascii_isdigit);
 }
@@ -68,14 +68,14 @@ std::string_view UsualSpelling(std::string_view text) {
   if (!text.ends_with(".0")) return text;
 
   const std::string_view whole = text.substr(0, text.size() - 2);
-  return IsWhole(whole) ? whole : text;
+  return IsWrittenWhole(whole) ? whole : text;
 }
 
 std::vector<std::string> Spellings(std::string_view text) {
   const std::string_view usual = UsualSpelling(text);
   if (usual == "1") return {"1", "1.0", "true", "True", "TRUE"};
   if (usual == "0") return {"0", "0.0", "false", "False", "FALSE"};
-  if (!IsWhole(usual)) return {};
+  if (!IsWrittenWhole(usual)) return {};
   return {std::string(usual), std::string(usual) + ".0"};
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t kFeatures = 4;
 constexpr double kHalfLife = 150;
-constexpr Time kNow = std::chrono::seconds(1'700'001'000);
+constexpr Time kPresent = std::chrono::seconds(1'700'001'000);
 
 enum class Ageing : std::uint8_t { kNone, kByTime, kByEvents };
 
@@ -94,7 +94,7 @@ class Site {
   std::size_t Below(std::size_t count) { return random_() % count; }
 
   void Apply(const Batch& batch) {
-    const Applied applied = model.Apply(batch, kNow, [](const Scored&) {});
+    const Applied applied = model.Apply(batch, kPresent, [](const Scored&) {});
     for (const Refusal& refusal : applied.refusals) ADD_FAILURE() << refusal.message;
     EXPECT_TRUE(applied.exact);
   }

@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 using client::Clock;
 
-constexpr std::size_t kShownModels = 6;
+constexpr std::size_t kWatchedModels = 6;
 constexpr std::uint32_t kShownRefusals = 3;
 
 // Looking through all models may take one part in so many of the time.
@@ -24,7 +24,7 @@ std::vector<std::string> ThoseThatLearnedMost(client::Control& control) {
   std::multimap<std::uint64_t, std::string, std::greater<>> leaders;
   control.ForEachModel("", [&leaders](const v1::ModelSummary& model) {
     leaders.emplace(model.learned(), model.name());
-    if (leaders.size() > kShownModels) leaders.erase(std::prev(leaders.end()));
+    if (leaders.size() > kWatchedModels) leaders.erase(std::prev(leaders.end()));
   });
 
   std::vector<std::string> names;

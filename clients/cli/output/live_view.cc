@@ -18,7 +18,7 @@ namespace efda::cli {
 namespace {
 
 constexpr std::size_t kChartWidth = 40;
-constexpr int kShownAlarms = 3;
+constexpr int kLiveAlarms = 3;
 
 struct Fate {
   const char* name;
@@ -81,7 +81,7 @@ std::string History(const v1::Quality& quality) {
   if (!accuracies.empty()) table.Add({"accuracy", Chart(accuracies)});
 
   std::string text = fmt::format("\n{}", table.Text());
-  for (int i = std::max(quality.alarms_size() - kShownAlarms, 0); i < quality.alarms_size(); ++i) {
+  for (int i = std::max(quality.alarms_size() - kLiveAlarms, 0); i < quality.alarms_size(); ++i) {
     text += Describe(quality.alarms(i)) + "\n";
   }
   return text;

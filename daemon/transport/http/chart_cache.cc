@@ -9,7 +9,7 @@ constexpr std::size_t kPaintings = 8;
 constexpr std::size_t kFeatures = 1024;
 
 // A small model is painted while its client waits.
-constexpr std::chrono::milliseconds kPatience(200);
+constexpr std::chrono::milliseconds kDrawingPatience(200);
 constexpr std::chrono::seconds kShortestLife(1);
 
 charts::Portrait PaintOrExplain(charts::Sitting sitting) {
@@ -46,7 +46,7 @@ void ChartCache::Start(const std::string& model, const Edition& painted) {
   unfinished_ = std::async(std::launch::async, paint,
                            Painting{.model = model, .edition = edition, .start = Clock::now()},
                            std::move(*sitting));
-  Collect(kPatience);
+  Collect(kDrawingPatience);
 }
 
 void ChartCache::Collect(std::chrono::milliseconds patience) {

@@ -22,7 +22,7 @@ constexpr int kEnforceDomain = 93;
 
 // Above the product's own limit, so that a message a little too large gets an answer. Past this,
 // libzmq drops the connection.
-constexpr auto kFrameBytes = static_cast<std::int64_t>(4 * limits::kMessageBytes);
+constexpr auto kLargestFrameBytes = static_cast<std::int64_t>(4 * limits::kMessageBytes);
 
 // A ZAP domain names the access that its socket needs, and a user id the access that a client has.
 constexpr auto kAccessNames = std::to_array<std::string_view>({"none", "read", "write", "admin"});
@@ -36,7 +36,7 @@ std::optional<Access> AccessNamed(std::string_view name) {
 }
 
 void SetCommonOptions(zmq::socket_t& socket, const net::Endpoint& endpoint) {
-  socket.set(zmq::sockopt::maxmsgsize, kFrameBytes);
+  socket.set(zmq::sockopt::maxmsgsize, kLargestFrameBytes);
   net::SetTransport(socket, endpoint);
 }
 

@@ -10,7 +10,7 @@ constexpr std::size_t kUnreadBytes = 32 * limits::kMebibyte;
 constexpr std::size_t kEnvelopeFrames = 8;
 constexpr std::size_t kEnvelopeFrameBytes = 255;
 
-zmq::socket_t MakeSocket(zmq::context_t& context) {
+zmq::socket_t MakeRouter(zmq::context_t& context) {
   zmq::socket_t socket(context, zmq::socket_type::router);
   socket.set(zmq::sockopt::router_mandatory, true);
   socket.set(zmq::sockopt::sndhwm, 4096);
@@ -57,7 +57,7 @@ ControlSocket::ControlSocket(boost::asio::io_context& io, zmq::context_t& contex
                              Authenticator& authenticator, const net::Endpoint& endpoint,
                              Commands& commands)
     : commands_(commands),
-      socket_(MakeSocket(context)),
+      socket_(MakeRouter(context)),
       listener_(authenticator.Bind(socket_, endpoint, Access::kRead)),
       watcher_(io, socket_, [this] { Step(); }) {}
 

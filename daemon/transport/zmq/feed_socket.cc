@@ -15,7 +15,7 @@ constexpr std::size_t kPassedBytes = 32'768;
 constexpr std::chrono::milliseconds kHeartbeatInterval(2000);
 constexpr std::chrono::milliseconds kHeartbeatTimeout(10'000);
 
-zmq::socket_t MakeSocket(zmq::context_t& context) {
+zmq::socket_t MakeSubscriber(zmq::context_t& context) {
   zmq::socket_t socket(context, zmq::socket_type::sub);
   socket.set(zmq::sockopt::subscribe, "");
   socket.set(zmq::sockopt::linger, 0);
@@ -27,14 +27,14 @@ zmq::socket_t MakeSocket(zmq::context_t& context) {
 FeedSocket::FeedSocket(boost::asio::io_context& io, zmq::context_t& context,
                        Authenticator& authenticator, const net::Endpoint& endpoint, Feed& feed)
     : feed_(feed),
-      socket_(MakeSocket(context)),
+      socket_(MakeSubscriber(context)),
       listener_(authenticator.Bind(socket_, endpoint, Access::kWrite)),
       watcher_(io, socket_, [this] { Step(); }) {}
 
 FeedSocket::FeedSocket(boost::asio::io_context& io, zmq::context_t& context,
                        Authenticator& authenticator, const Upstream& upstream, Feed& feed)
     : feed_(feed),
-      socket_(MakeSocket(context)),
+      socket_(MakeSubscriber(context)),
       listener_{upstream.endpoint},
       monitor_(std::in_place, context, socket_,
                ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED),

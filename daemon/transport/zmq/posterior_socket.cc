@@ -14,7 +14,7 @@
 namespace efda::daemon {
 namespace {
 
-zmq::socket_t MakeSocket(zmq::context_t& context) {
+zmq::socket_t MakePublisher(zmq::context_t& context) {
   zmq::socket_t socket(context, zmq::socket_type::xpub);
   socket.set(zmq::sockopt::xpub_verbose, true);
   socket.set(zmq::sockopt::sndhwm, 1024);
@@ -33,7 +33,7 @@ void SendOn(zmq::socket_t& socket, const std::string& topic,
 PosteriorSocket::PosteriorSocket(boost::asio::io_context& io, zmq::context_t& context,
                                  Authenticator& authenticator, const net::Endpoint& endpoint)
     : timer_(io),
-      socket_(MakeSocket(context)),
+      socket_(MakePublisher(context)),
       listener_(authenticator.Bind(socket_, endpoint, Access::kRead)),
       watcher_(io, socket_, [this] { GreetSubscriber(); }) {}
 

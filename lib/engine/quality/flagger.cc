@@ -8,7 +8,7 @@ namespace efda {
 namespace {
 
 // The counts are halved when they hold so many events, and so many that were flagged.
-constexpr double kEvents = 4096;
+constexpr double kCountedEvents = 4096;
 constexpr double kFlagged = 200;
 
 }  // namespace
@@ -20,7 +20,7 @@ void Flagger::Recount() {
 }
 
 bool Flagger::Take(float probability, double share) {
-  if (counts_.rows() == 0 || total_ >= std::max(kEvents, kFlagged / share)) {
+  if (counts_.rows() == 0 || total_ >= std::max(kCountedEvents, kFlagged / share)) {
     counts_.Grow(1, Verdict::kRanks);
     for (double& count : counts_.values()) count = count > 1e-6 ? count / 2 : 0;
     Recount();

@@ -11,7 +11,7 @@ namespace {
 constexpr double kRememberedSamples = 16'384;
 constexpr double kTheorySamples = 20;  // What chi-squared's tail counts as.
 constexpr double kFreeNs = 1e8;        // For measuring the first events.
-constexpr double kSteadyShare = 0.02;  // Of the time, for measuring later ones.
+constexpr double kMeasuringShare = 0.02;  // Of the time, for measuring later ones.
 
 // About standard normal, by Wilson and Hilferty's cube root.
 double NormalScore(const Deviance& deviance) {
@@ -33,7 +33,7 @@ void NoveltyScale::Add(const Deviance& deviance, const Shape& shape, const Cost&
   const double sample_ns = 1000 + 2 * cost.event_ns + 0.4 * numbers * numbers;
   const double free_samples = std::min(kFreeNs / sample_ns, kRememberedSamples / 2);
   countdown_ = static_cast<std::size_t>(std::clamp(static_cast<double>(events_) / free_samples, 1.0,
-                                                   sample_ns / cost.event_ns / kSteadyShare));
+                                                   sample_ns / cost.event_ns / kMeasuringShare));
   events_ += countdown_;
   if (deviance.freedom <= 0) return;
 

@@ -22,14 +22,14 @@ constexpr std::size_t kMostLevels = 256;
 // Experts know what to make of a gap that this share of the rows has.
 constexpr double kUsualShare = 0.05;
 
-struct Spread {
+struct Dispersion {
   double mean = 0;
   double deviation = 0;
 };
 
 // Of the values that are there, given one of them.
 template <typename T>
-Spread SpreadOf(View<const T> column, double origin) {
+Dispersion DispersionOf(View<const T> column, double origin) {
   double count = 0;
   double sum = 0;
   double squares = 0;
@@ -44,12 +44,12 @@ Spread SpreadOf(View<const T> column, double origin) {
 }
 
 template <typename T>
-Spread SpreadOf(std::span<const T> values) {
-  return SpreadOf<T>({values.data(), values.size(), 1}, values[values.size() / 2]);
+Dispersion DispersionOf(std::span<const T> values) {
+  return DispersionOf<T>({values.data(), values.size(), 1}, values[values.size() / 2]);
 }
 
 // The spread of asinh((value - centre) * rate), and the mean log of that function's slope.
-std::pair<Spread, double> Bend(std::span<const double> values, double centre, double rate) {
+std::pair<Dispersion, double> Bend(std::span<const double> values, double centre, double rate) {
   Grid<float> block(2, InWholeGroups(values.size()));
   for (std::size_t i = 0; i < values.size(); ++i) {
     block[0][i] = static_cast<float>((values[i] - centre) * rate);
@@ -59,7 +59,7 @@ std::pair<Spread, double> Bend(std::span<const double> values, double centre, do
   kernels::Log(block.view().Rows(1, 1));
 
   const double stretch = std::reduce(block[1].data(), block[1].data() + values.size(), 0.0);
-  return {SpreadOf<float>(block[0].first(values.size())),
+  return {DispersionOf<float>(block[0].first(values.size())),
           std::log(rate) - stretch / static_cast<double>(2 * values.size())};
 }
 
@@ -70,13 +70,13 @@ StandardColumns::Number StandardColumns::Choose(ConstView numbers, std::size_t f
   const std::vector<double> values = Quantiles(numbers, feature, kQuantiles);
   if (values.empty()) return {.rate = 0};
 
-  const Spread all = SpreadOf(numbers.Columns(feature, 1), values[values.size() / 2]);
-  const Spread most = SpreadOf<double>(values);
+  const Dispersion all = DispersionOf(numbers.Columns(feature, 1), values[values.size() / 2]);
+  const Dispersion most = DispersionOf<double>(values);
   if (all.deviation < 1e-140) return {.rate = 0};
 
   // Without the wildest values, so that they cannot shrink the others to nothing.
   const bool varies = most.deviation >= 1e-140;
-  const Spread plain = varies && most.deviation < all.deviation / 3 ? most : all;
+  const Dispersion plain = varies && most.deviation < all.deviation / 3 ? most : all;
   Number best{.feature = feature, .centre = plain.mean, .rate = 1 / plain.deviation};
   if (!varies) return best;
 

@@ -10,7 +10,7 @@ namespace efda {
 namespace {
 
 // In standard deviations. It keeps the square of any monomial within a double.
-constexpr double kFarthest = 1e12;
+constexpr double kFarthestExpanded = 1e12;
 
 // A radial function falls to exp(-this) at the median distance between rows.
 constexpr double kRadialSteepness = 3;
@@ -63,7 +63,7 @@ Matrix Expansion::Standard(ConstView rows) const {
   for (std::size_t row = 0; row < rows.rows; ++row) {
     for (std::size_t j = 0; j < features(); ++j) {
       const double z = (rows[row][j] - units_[0][j]) * units_[1][j];
-      standard[row][j] = std::clamp(z, -kFarthest, kFarthest);
+      standard[row][j] = std::clamp(z, -kFarthestExpanded, kFarthestExpanded);
     }
   }
   if (has_centres()) ZeroGaps(standard.values());

@@ -34,11 +34,11 @@ constexpr auto kVariants = std::to_array<Variant>({{kUsualSubclasses, 0.8},
                                                    {3, 0.7}});
 
 // In standard deviations. It keeps squared distances within a double.
-constexpr double kFarthest = 1e100;
+constexpr double kFarthestOffset = 1e100;
 
 // A feature that had not varied by the last milestone has a unit of 0, and plays no part yet.
 double InUnits(double offset, double unit) {
-  return unit > 0 ? std::clamp(offset / unit, -kFarthest, kFarthest) : 0;
+  return unit > 0 ? std::clamp(offset / unit, -kFarthestOffset, kFarthestOffset) : 0;
 }
 
 struct Subclasses {

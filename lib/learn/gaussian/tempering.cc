@@ -10,7 +10,7 @@ namespace efda {
 namespace {
 
 // So many classes stand for all.
-constexpr std::size_t kMostClasses = 256;
+constexpr std::size_t kMostTemperedClasses = 256;
 
 // If a class's log-odds against a rival are m at its mean, then over its rows they are normal with
 // the variance 2 m. Scaled by c, the rival's mean odds are exp(-rate m), for rate = c (1 - c). They
@@ -23,12 +23,12 @@ using Doubts = std::array<double, kRates.size()>;
 Indices Representatives(std::span<const double> biases) {
   Indices classes(biases.size());
   std::iota(classes.begin(), classes.end(), 0);
-  if (classes.size() <= kMostClasses) return classes;
+  if (classes.size() <= kMostTemperedClasses) return classes;
 
   std::ranges::sort(classes, {}, [biases](std::size_t k) { return biases[k]; });
   Indices chosen;
-  for (std::size_t i = 0; i < kMostClasses; ++i) {
-    chosen.push_back(classes[(2 * i + 1) * classes.size() / (2 * kMostClasses)]);
+  for (std::size_t i = 0; i < kMostTemperedClasses; ++i) {
+    chosen.push_back(classes[(2 * i + 1) * classes.size() / (2 * kMostTemperedClasses)]);
   }
   return chosen;
 }

@@ -26,7 +26,7 @@ namespace {
 constexpr double kStep = 0.3;
 constexpr double kLongest = 8;     // A row's squared length, over the usual.
 constexpr double kRecency = 4;     // The nth row has a share of about this / n in the average.
-constexpr double kFarthest = 1e4;  // In standard deviations, for a row that is learned.
+constexpr double kFarthestLearned = 1e4;  // In standard deviations, for a row that is learned.
 
 class Glm final : public Tunable {
  public:
@@ -230,7 +230,7 @@ class Glm final : public Tunable {
   void ForEachEvent(const Rows& rows, Labels labels, Visit visit) {
     const std::size_t numbers = units_.columns();
     Matrix standard = Standardise(rows.numbers, units_[0], units_[1]);
-    for (double& z : standard.values()) z = std::clamp(z, -kFarthest, kFarthest);
+    for (double& z : standard.values()) z = std::clamp(z, -kFarthestLearned, kFarthestLearned);
     Matrix directions = Product(standard, precision_);
     standard.Grow(rows.size(), numbers + 1);
     directions.Grow(rows.size(), numbers + 1);
@@ -386,10 +386,10 @@ class Glm final : public Tunable {
 
     Matrix start = Product(covariances, metric.precision);
     for (double& slope : start[0])
-      slope = std::clamp(slope * metric.confidence, -kFarthest, kFarthest);
+      slope = std::clamp(slope * metric.confidence, -kFarthestLearned, kFarthestLearned);
     const double variance = kernels::Dot(start[0], covariances[0]);
     start.Grow(1, start_.columns());
-    start[0].back() = response_.InterceptFor(std::min(variance, kFarthest));
+    start[0].back() = response_.InterceptFor(std::min(variance, kFarthestLearned));
     return start;
   }
 
@@ -422,7 +422,7 @@ class Glm final : public Tunable {
     for (const std::size_t j : lda.metric->live) {
       const double scale = lda.metric->scale[j];
       const double shift =
-          std::clamp((lda.centre[j] - units_[0][j]) * scale, -kFarthest, kFarthest);
+          std::clamp((lda.centre[j] - units_[0][j]) * scale, -kFarthestLearned, kFarthestLearned);
       weights[j] *= std::min(units_[1][j] / scale, 10.0);
       weights.back() += weights[j] * shift;
     }

@@ -25,9 +25,9 @@ void Gather(const HashedFeatures& features, RegressionTable& table, const Rows& 
   table.regression().Score(rows, table.classes());
 }
 
-class TokenScorer final : public Scorer {
+class CoefficientScorer final : public Scorer {
  public:
-  TokenScorer(HashedFeatures features, std::shared_ptr<RegressionTable> table)
+  CoefficientScorer(HashedFeatures features, std::shared_ptr<RegressionTable> table)
       : features_(std::move(features)), table_(std::move(table)) {}
 
   void AddLogDensities(const Rows& rows, View<double> scores) const override {
@@ -110,7 +110,7 @@ void TokenCoefficients::Step(std::span<const double> residuals, double curvature
 std::unique_ptr<Scorer> TokenCoefficients::Fit() {
   if (table().size() == 0) return nullptr;
   table_->table().Freeze();
-  return std::make_unique<TokenScorer>(features_, table_);
+  return std::make_unique<CoefficientScorer>(features_, table_);
 }
 
 void TokenCoefficients::Save(Arrays& arrays) const {

@@ -14,9 +14,9 @@ using Models = std::map<std::string, Model>;
 
 Models ModelsOf(const std::string& path) { return test::ModelsIn(ReadFile(path)); }
 
-class Events final : public Interface {
+class EngineEvents final : public Interface {
  public:
-  explicit Events(const Setup& setup)
+  explicit EngineEvents(const Setup& setup)
       : setup_(setup),
         models_(ModelsOf(setup.backup)),
         answers_(setup),
@@ -100,7 +100,7 @@ class Restarts final : public Interface {
 std::unique_ptr<Interface> OpenEngine(const Setup& setup) {
   if (setup.operation == Operation::kMerge) return std::make_unique<Merges>(setup);
   if (setup.operation == Operation::kRestart) return std::make_unique<Restarts>(setup);
-  return std::make_unique<Events>(setup);
+  return std::make_unique<EngineEvents>(setup);
 }
 
 }  // namespace efda::bench

@@ -11,7 +11,7 @@ namespace efda {
 namespace {
 
 // The priors count as so many events.
-constexpr float kPriorEvents = 0.5F;
+constexpr float kPriorRepeats = 0.5F;
 
 class Repeats final : public Expert {
  public:
@@ -39,7 +39,7 @@ class Repeats final : public Expert {
       const auto found = counts_.find(HashOf(inputs.rows, row));
       if (found == counts_.end()) continue;
       for (const auto [k, weight] : found->second) {
-        scores[k][row] = std::log(std::exp(log_priors[k]) + weight / kPriorEvents);
+        scores[k][row] = std::log(std::exp(log_priors[k]) + weight / kPriorRepeats);
       }
     }
   }

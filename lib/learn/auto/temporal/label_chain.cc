@@ -10,7 +10,7 @@ namespace efda {
 namespace {
 
 // What is left of a count after one more label.
-constexpr double kFade = 0.999;
+constexpr double kChainFade = 0.999;
 
 // A class's transitions start from the share of repeats among all labels, as if after so many.
 constexpr double kPriorLabels = 20;
@@ -31,8 +31,8 @@ void LabelChain::Follow(std::size_t k) {
     transitions_ = Matrix(recent_.size(), recent_.size());
     durations_ = Matrix(kLongestRun, 2);
   }
-  ScaleSums(kFade, transitions_[last_]);
-  ScaleSums(kFade, durations_[run_]);
+  ScaleSums(kChainFade, transitions_[last_]);
+  ScaleSums(kChainFade, durations_[run_]);
 
   ++transitions_[last_][k];
   ++durations_[run_][k == last_ ? 1 : 0];
@@ -48,7 +48,7 @@ void LabelChain::Count(std::size_t k) {
 }
 
 void LabelChain::Fade() {
-  const double factor = std::pow(kFade, static_cast<double>(std::exchange(unfaded_, 0)));
+  const double factor = std::pow(kChainFade, static_cast<double>(std::exchange(unfaded_, 0)));
   ScaleSums(factor, recent_);
   ScaleSums(factor, {&repeats_, 1});
 }

@@ -11,10 +11,10 @@ constexpr std::size_t kRowsBetweenFits = 512;
 constexpr std::size_t kMostColumns = 64;
 
 // What is left of a row's weight after one more.
-constexpr float kFade = 0.993F;
+constexpr float kRowFade = 0.993F;
 
 // The share of the kernels' sum that is spread over all the classes.
-constexpr float kDoubt = 1e-3F;
+constexpr float kNeighbourDoubt = 1e-3F;
 
 // A step has the noise of two events.
 constexpr double kScale = 0.6;
@@ -46,7 +46,7 @@ void AddDoubt(std::size_t classes, Block sums) {
   for (std::size_t first = 0; first < sums.rows; first += classes) {
     Grid<float> doubt(1, sums.columns, 1e-30F);
     for (std::size_t k = 0; k < classes; ++k) {
-      kernels::AddScaled(kDoubt / static_cast<float>(classes), sums.Rows(first + k, 1),
+      kernels::AddScaled(kNeighbourDoubt / static_cast<float>(classes), sums.Rows(first + k, 1),
                          doubt.view());
     }
     for (std::size_t k = 0; k < classes; ++k) kernels::AddScaled(1, doubt, sums.Rows(first + k, 1));
@@ -109,9 +109,9 @@ bool RecentRows::Score(const Schema& schema, const Rows& rows, const Indices& en
 
   // Ages are counted from the last refresh, since a factor that all rows share changes nothing.
   std::vector<float> weights(end - oldest);
-  for (float weight = std::pow(kFade, static_cast<float>(refreshed_ - oldest));
+  for (float weight = std::pow(kRowFade, static_cast<float>(refreshed_ - oldest));
        float& own : weights)
-    own = weight /= kFade;
+    own = weight /= kRowFade;
 
   const std::size_t classes = scores.rows / kOutputs;
   const Block sums = scores.Rows(0, KernelDensity::kWidths * classes);

@@ -5,7 +5,7 @@
 namespace efda {
 namespace {
 
-constexpr std::size_t kMostEntries = 2048;
+constexpr std::size_t kMostServed = 2048;
 
 // What is left of the longest delay after one more label.
 constexpr double kDelayFade = 0.9999;
@@ -13,9 +13,9 @@ constexpr double kDelayFade = 0.9999;
 }  // namespace
 
 bool ServedLog::Wants(double position, double share) const {
-  return entries_.size() < kMostEntries &&
+  return entries_.size() < kMostServed &&
          (entries_.empty() || entries_.back().position < position) &&
-         UniformFor(position, Draw::kRecord) < std::min(share, 0.75 * kMostEntries / (delay_ + 1));
+         UniformFor(position, Draw::kRecord) < std::min(share, 0.75 * kMostServed / (delay_ + 1));
 }
 
 void ServedLog::Label(double position, std::int32_t k, double delay) {
@@ -41,7 +41,7 @@ std::vector<ServedLog::Entry> ServedLog::Release(double position) {
 void ServedLog::Store(const Archive& archive, std::size_t classes) {
   std::size_t count = entries_.size();
   archive.Scalars("size", count, delay_);
-  archive.Require(count <= kMostEntries);
+  archive.Require(count <= kMostServed);
   entries_.resize(count);
 
   archive.Column("positions", entries_, &Entry::position);

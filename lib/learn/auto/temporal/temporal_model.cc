@@ -35,7 +35,7 @@ constexpr double kToStop = 1.5;
 // After so many events, the experts on rows must have earned this share of the loss, beyond chance.
 
 constexpr double kPeriod = 4096;
-constexpr double kWorthwhile = 0.01;
+constexpr double kWorthwhileGain = 0.01;
 
 // While they sleep, this share of the events is enough for the other weights.
 constexpr double kShareAsleep = 0.25;
@@ -256,7 +256,7 @@ void TemporalModel::JudgeRows() {
   constexpr std::size_t kCount = kOutputs - kOfRows;
   double worth = -static_cast<double>(kCount) / 2;
   for (const Stacker& stacker : stackers_)
-    worth += stacker.Worth(kOfRows, kCount) - kWorthwhile * stacker.loss();
+    worth += stacker.Worth(kOfRows, kCount) - kWorthwhileGain * stacker.loss();
 
   const bool was_asleep = rows_.is_asleep();
   rows_.EndPeriod(worth > 0);

@@ -8,10 +8,10 @@ namespace {
 // In events. The first average is the last value.
 constexpr std::array kHorizons{1.0, 8.0, 48.0};
 
-constexpr std::size_t kTrees = 16;
-constexpr double kTurnover = 0.5;
+constexpr std::size_t kTrendTrees = 16;
+constexpr double kTrendTurnover = 0.5;
 
-std::size_t WidthFor(std::size_t numbers) { return 2 + kHorizons.size() * numbers; }
+std::size_t TrendWidth(std::size_t numbers) { return 2 + kHorizons.size() * numbers; }
 
 }  // namespace
 
@@ -24,7 +24,7 @@ std::vector<float> Trends::Follow(std::span<const double> numbers, std::size_t l
   }
 
   std::vector<float> changes{static_cast<float>(last), static_cast<float>(gap)};
-  changes.reserve(WidthFor(numbers.size()));
+  changes.reserve(TrendWidth(numbers.size()));
   for (std::size_t j = 0; const double value : numbers) {
     for (std::size_t i = 0; double& average : averages_[j]) {
       const double change = value - average;
@@ -40,7 +40,7 @@ std::vector<float> Trends::Follow(std::span<const double> numbers, std::size_t l
 }
 
 void Trends::Learn(std::span<const float> changes, std::int32_t k, double position) {
-  if (changes.size() != WidthFor(averages_.rows())) return;
+  if (changes.size() != TrendWidth(averages_.rows())) return;
 
   const std::vector<double> numbers(changes.begin(), changes.end());
   const Stamp stamp{position};
@@ -58,7 +58,7 @@ void Trends::Forget(const std::set<double>& positions) {
 }
 
 void Trends::Refresh() {
-  if (sample_.Turnover() < kTurnover) return;
+  if (sample_.Turnover() < kTrendTurnover) return;
   sample_.Settle();
   forest_.reset();
 }
@@ -70,7 +70,7 @@ bool Trends::Score(ConstBlock changes, Block scores) {
   if (!forest_) {
     followed_ = sample_.settled();
     forest_.emplace(BlockOf(all.rows.numbers.Rows(0, followed_)),
-                    all.labels.classes.first(followed_), std::vector<float>(followed_, 1), kTrees);
+                    all.labels.classes.first(followed_), std::vector<float>(followed_, 1), kTrendTrees);
   }
 
   const Tile added = all.Slice(followed_, sample_.size() - followed_);
@@ -89,7 +89,7 @@ void Trends::Store(const Archive& archive, const Schema& schema) {
 
   Schema changes;
   changes.SetClasses(schema.classes().texts());
-  for (std::size_t j = 0; j < WidthFor(averages_.rows()); ++j)
+  for (std::size_t j = 0; j < TrendWidth(averages_.rows()); ++j)
     changes.AddFeature(std::to_string(j), std::string(kPlainNumber));
   sample_.Store(archive, changes);
 }

@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint16_t kOfANumber = UINT16_MAX;
 
 // In standard deviations.
-constexpr float kFarthest = 3;
+constexpr float kOutermostBin = 3;
 constexpr float kBinWidth = 0.5F;
 
 constexpr float kValueOfBin = 0.5F;
@@ -50,10 +50,10 @@ Rows NumberTokens::AddTo(const Rows& rows, const EnsembleFit& fit) {
     const Tokens own = rows.TokensOf(row);
     tokens_.insert(tokens_.end(), own.begin(), own.end());
     for (std::size_t j = 0; j < columns.numbers(); ++j) {
-      const float value = std::clamp(standard[j][row], -kFarthest, kFarthest);
+      const float value = std::clamp(standard[j][row], -kOutermostBin, kOutermostBin);
       if (value == 0) continue;  // It is missing.
 
-      const auto bin = static_cast<std::size_t>(1 + (value + kFarthest) / kBinWidth);
+      const auto bin = static_cast<std::size_t>(1 + (value + kOutermostBin) / kBinWidth);
       tokens_.push_back(TokenOf(columns.feature(j), 0, value));
       tokens_.push_back(TokenOf(columns.feature(j), bin, kValueOfBin));
     }

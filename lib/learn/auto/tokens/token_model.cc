@@ -15,7 +15,7 @@ constexpr float kTokenKnee = 6;
 
 // A class is young below so many events, if it has less than this part of an equal share.
 constexpr double kYoungEvents = 48;
-constexpr double kYoungShare = 0.1;
+constexpr double kYoungTokenShare = 0.1;
 
 constexpr double kLightest = 1e-30;
 
@@ -234,7 +234,7 @@ void TokenModel::RaiseYoungClasses(ConstBlock counts, View<double> densities) co
   for (std::size_t k = 0; k < classes(); ++k) {
     const double share = std::exp(log_shares_[k]);
     const double trust = 1 - share * events_ / kYoungEvents;
-    if (trust <= 0 || share * static_cast<double>(classes()) > kYoungShare) continue;
+    if (trust <= 0 || share * static_cast<double>(classes()) > kYoungTokenShare) continue;
 
     if (leaders.empty()) leaders = LeadersOf(densities, log_shares_);
     for (std::size_t row = 0; row < densities.rows; ++row) {

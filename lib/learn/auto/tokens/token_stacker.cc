@@ -17,7 +17,7 @@ constexpr double kMostEntries = 1536;
 constexpr double kMostLogits = 100'000;
 
 // A stretch's class shares start from so many events a class, at the model's shares.
-constexpr double kPriorEvents = 8;
+constexpr double kPriorEntries = 8;
 
 // Once there are so many events, the standard columns must earn this share of the loss.
 constexpr double kEventsToJudge = 8192;
@@ -116,7 +116,7 @@ double TokenStacker::Fit(std::span<const double> weights) {
   const std::size_t classes = weights.size();
   std::vector<double> own(classes, 1e-6);
   kernels::AddScaled(
-      kPriorEvents * static_cast<double>(classes) / (kernels::AbsoluteSum(weights) + kLeastWeight),
+      kPriorEntries * static_cast<double>(classes) / (kernels::AbsoluteSum(weights) + kLeastWeight),
       weights, own);
 
   Outcomes outcomes;

@@ -6,6 +6,7 @@ option(EFDA_CLIENT "Build the C++ client, and not only the engine" ON)
 cmake_dependent_option(EFDA_PROGRAMS "Build efdad and efda" ${PROJECT_IS_TOP_LEVEL} EFDA_CLIENT OFF)
 cmake_dependent_option(EFDA_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL} EFDA_PROGRAMS OFF)
 option(EFDA_PORTABLE "Build only the kernels that run on any processor" OFF)
+set(EFDA_MODULE_PYTHON "" CACHE FILEPATH "A Python with nanobind, to build efda.embedded() for")
 set(EFDA_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined")
 
 include(cmake/settings.cmake)

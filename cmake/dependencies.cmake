@@ -5,7 +5,7 @@ macro(efda_find)
 endmacro()
 
 include(${CMAKE_CURRENT_LIST_DIR}/engine-dependencies.cmake)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(Eigen3 REQUIRED NO_MODULE)  # 3.4 or later. Eigen 5 refuses a request for 3.4.
 find_package(FastFloat REQUIRED)
 find_package(TBB 2021 REQUIRED)
 
@@ -20,6 +20,7 @@ endif()
 
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)

@@ -12,6 +12,9 @@ add_subdirectory(core)
 add_subdirectory(transport/http)
 add_subdirectory(transport/kafka)
 add_subdirectory(transport/zmq)
+if(EFDA_MODULE_PYTHON)
+  add_subdirectory(transport/python)
+endif()
 
 efda_program(efdad config.cc daemon.cc machine.cc main.cc
   USES efda_daemon_http efda_daemon_kafka efda_daemon_zmq TBB::tbb tomlplusplus::tomlplusplus)

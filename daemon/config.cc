@@ -6,6 +6,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include "base/error.h"
@@ -13,8 +14,10 @@
 #include "base/options.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "daemon/core/message_type.h"
 #include "daemon/machine.h"
 #include "engine/engine.h"
+#include "input/file_columns.h"
 
 namespace efda::daemon {
 namespace {
@@ -56,6 +59,7 @@ class Reader {
   }
 
   std::string Text(const toml::node& node) { return *As<std::string>(node, "text in quotes"); }
+  bool Flag(const toml::node& node) { return *As<bool>(node, "true or false"); }
   const toml::array& List(const toml::node& node) { return As<toml::array>(node, "a list"); }
 
   const toml::table& Section(const toml::node& node, std::vector<std::string_view> valid_keys) {
@@ -78,7 +82,7 @@ class Reader {
   Config ReadRoot() {
     Section(root_,
             {"state_dir", "feed", "posteriors", "control", "log_level", "upstream", "security",
-             "models", "http", "http_token_file", "http_hosts", "kafka", "memory", "threads"});
+             "models", "http", "http_token_file", "http_write_token_file", "http_certificate_file", "http_key_file", "http_cleartext", "http_hosts", "feed_format", "kafka", "memory", "threads"});
     Config config;
     for (const auto& [key, node] : root_) {
       if (key == "state_dir") config.state_dir = folder_ / Text(node);
@@ -87,6 +91,7 @@ class Reader {
       if (key == "control") config.control.emplace(Text(node));
       if (key == "log_level") config.log_level = LogLevel(Text(node));
       if (key == "security") config.security = ReadSecurity(node);
+      if (key == "feed_format") config.feed_format = ReadFormat(node, /*has_model=*/true);
       if (key == "upstream") config.upstreams = ReadUpstreams(node);
       if (key == "memory") config.memory_bytes = MemoryBytes(Text(node));
       if (key == "threads") config.threads = Threads(*As<std::int64_t>(node, "a whole number"));
@@ -100,8 +105,41 @@ class Reader {
   void ReadHttp(std::string_view key, const toml::node& node, Http& http) {
     if (key == "http") http.address = HttpAddress(Text(node));
     if (key == "http_token_file") http.token = ReadToken(folder_ / Text(node));
+    if (key == "http_write_token_file") http.write_token = ReadToken(folder_ / Text(node));
+    if (key == "http_certificate_file") http.certificate = folder_ / Text(node);
+    if (key == "http_key_file") http.key = folder_ / Text(node);
+    if (key == "http_cleartext") http.cleartext = Flag(node);
     if (key != "http_hosts") return;
     for (const toml::node& host : List(node)) http.hosts.push_back(Text(host));
+  }
+
+  EventFormat ReadFormat(const toml::node& node, bool has_model) {
+    std::vector<std::string_view> keys{"id", "label", "time", "weight", "ignore", "descriptor_set", "message", "always_labelled"};
+    if (has_model) keys.emplace_back("model");
+    const toml::table& table = Section(node, keys);
+
+    EventFormat format;
+    MessageType::Setup setup;
+    for (const auto& [key, value] : table) {
+      if (key == "id") format.columns.id_column = Text(value);
+      if (key == "label") format.columns.label_column = Text(value);
+      if (key == "time") format.columns.time_column = Text(value);
+      if (key == "weight") format.columns.weight_column = Text(value);
+      if (key == "model") format.model = Text(value);
+      if (key == "always_labelled") setup.is_always_labelled = Flag(value);
+      if (key != "ignore") continue;
+      for (const toml::node& name : List(value)) format.columns.ignored_columns.push_back(Text(name));
+    }
+
+    line_ = table.source().begin.line;
+    ModelName(format.ModelFor("topic"));
+    const FileColumns distinct(format.columns);
+    if (!table.contains("descriptor_set") && !table.contains("message")) return format;
+
+    setup.descriptor_set = folder_ / Text(Required(table, "descriptor_set"));
+    setup.name = Text(Required(table, "message"));
+    format.type = std::make_shared<MessageType>(setup, format.columns);
+    return format;
   }
 
   Security ReadSecurity(const toml::node& node) {
@@ -121,14 +159,14 @@ class Reader {
   std::vector<Upstream> ReadUpstreams(const toml::node& node) {
     std::vector<Upstream> upstreams;
     for (const toml::node& entry : As<toml::array>(node, "[[upstream]], in double brackets")) {
-      const toml::table& table = Section(entry, {"endpoint", "server_key", "cleartext"});
+      const toml::table& table = Section(entry, {"endpoint", "server_key", "cleartext", "topic", "format"});
       Upstream upstream{net::Endpoint(Text(Required(table, "endpoint")))};
       if (table.contains("server_key")) {
         upstream.server_key = net::ResolvePublicKey(Text(table.at("server_key")), folder_);
       }
-      if (table.contains("cleartext")) {
-        upstream.cleartext = *As<bool>(table.at("cleartext"), "true or false");
-      }
+      if (table.contains("cleartext")) upstream.cleartext = Flag(table.at("cleartext"));
+      if (table.contains("topic")) upstream.topic = Text(table.at("topic"));
+      if (table.contains("format")) upstream.format = ReadFormat(table.at("format"), /*has_model=*/true);
       upstreams.push_back(std::move(upstream));
     }
     return upstreams;
@@ -190,7 +228,7 @@ class Reader {
   GroupConfig ReadKafka(const toml::node& node, std::map<std::string, Spec>& models) {
     const toml::table& table =
         Section(node, {"brokers", "group", "model", "events", "posteriors", "queries", "partitions",
-                       "query_partitions", "commit_interval_ms", "properties", "properties_file"});
+                       "query_partitions", "commit_interval_ms", "properties", "properties_file", "format", "skip_undecodable", "allow_compaction"});
     GroupConfig group{.cluster = {Text(Required(table, "brokers"))},
                       .events = Text(Required(table, "events")),
                       .posteriors = Text(Required(table, "posteriors"))};
@@ -201,6 +239,9 @@ class Reader {
       if (key == "partitions") group.partitions = Count(value, limits::kShards);
       if (key == "query_partitions") group.query_partitions = Count(value, limits::kShards);
       if (key == "commit_interval_ms") group.commit_interval = Count(value, 30'000) * 1ms;
+      if (key == "format") group.format = ReadFormat(value, /*has_model=*/false);
+      if (key == "skip_undecodable") group.skips_undecodable = Flag(value);
+      if (key == "allow_compaction") group.allows_compaction = Flag(value);
       if (key == "properties") ReadProperties(value, "", group.cluster.properties);
       if (key != "properties_file") continue;
       group.cluster.properties.merge(kafka::ReadProperties(folder_ / Text(value)));
@@ -220,6 +261,27 @@ class Reader {
   toml::table root_;
   std::size_t line_ = 0;
 };
+
+void CheckHttp(const Http& http) {
+  if (http.certificate.empty() != http.key.empty()) {
+    throw Error(Cause::kInvalid, "TLS needs both --http-certificate-file and --http-key-file");
+  }
+  if (!http.address && !http.write_token.empty()) {
+    throw Error(Cause::kInvalid, "a write token needs an address to serve at: give --http");
+  }
+  if (!http.token.empty() && http.token == http.write_token) {
+    throw Error(Cause::kInvalid, "the write token must differ from the token that may only read");
+  }
+  if (!http.address || http.address->is_local()) return;
+
+  if (http.token.empty() && http.write_token.empty()) {
+    throw Error(Cause::kForbidden, "HTTP beyond loopback needs a token: give --http-token-file. See docs/http.md");
+  }
+  if (http.write_token.empty() || !http.certificate.empty() || http.cleartext) return;
+  throw Error(Cause::kForbidden,
+              "writing over HTTP beyond loopback needs TLS: give --http-certificate-file and "
+              "--http-key-file or, behind a proxy that has TLS, --http-cleartext. See docs/http.md");
+}
 
 }  // namespace
 
@@ -282,11 +344,7 @@ std::string ReadToken(const Path& path) {
 }
 
 void CheckConfig(const Config& config) {
-  if (config.http.address && !config.http.address->is_local() && config.http.token.empty()) {
-    throw Error(
-        Cause::kForbidden,
-        "HTTP beyond loopback needs a token: give --http-token-file. See docs/monitoring.md");
-  }
+  CheckHttp(config.http);
 
   const bool has_allow_list = config.security && !config.security->clients.empty();
   for (const auto& endpoint : {config.feed, config.posteriors, config.control}) {

@@ -23,6 +23,7 @@ struct Config {
   std::optional<net::Endpoint> posteriors;
   std::optional<net::Endpoint> control;
 
+  EventFormat feed_format;
   std::vector<Upstream> upstreams;
   std::optional<Security> security;
   Http http;

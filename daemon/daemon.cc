@@ -53,7 +53,7 @@ Daemon::Daemon(const Config& config)
       posteriors_(service_.io(), context_, authenticator_,
                   Chosen(config.posteriors, config, "posteriors")),
       feed_socket_(service_.io(), context_, authenticator_, Chosen(config.feed, config, "feed"),
-                   feed_),
+                   config.feed_format, feed_),
       control_(service_.io(), context_, authenticator_, Chosen(config.control, config, "control"),
                commands_) {
   connections::SetBudget(service_.budget.bytes());
@@ -107,8 +107,15 @@ void Daemon::AddToStatus(v1::Status& status) {
   status.mutable_counters()->set_dropped_connections(connections::Dropped());
   if (kafka_) *status.mutable_kafka() = kafka_->Status();
 
+  if (const std::string fault = feed_socket_.Fault(); !fault.empty()) {
+    status.set_source_error("the feed: " + fault);
+  }
+
   double age = feed_socket_.age_seconds();
   for (const FeedSocket& upstream : upstreams_) {
+    if (const std::string fault = upstream.Fault(); !fault.empty()) {
+      status.set_source_error(fmt::format("the upstream {}: {}", Printable(upstream.endpoint().text()), fault));
+    }
     v1::Status::Upstream& entry = *status.add_upstreams();
     entry.set_endpoint(upstream.endpoint().text());
     entry.set_connected(upstream.connected());
@@ -149,7 +156,6 @@ void Daemon::DrainFeeds() {
 void Daemon::Run() {
   signals_.async_wait([this](auto /*error*/, int /*signal*/) { main_.stop(); });
   service_.Start();
-  if (site_) site_->Start();
   while (!main_.stopped()) {
     EverySecond();
     main_.run_for(std::chrono::seconds(1));

@@ -6,7 +6,6 @@
 #include <csignal>
 #include <thread>
 
-#include <google/protobuf/stubs/logging.h>
 #include <oneapi/tbb/global_control.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
@@ -18,6 +17,7 @@
 #include "daemon/machine.h"
 #include "net/state_dir.h"
 #include "usage/parsing.h"
+#include "wire/parse.h"
 
 namespace efda::daemon {
 namespace {
@@ -34,6 +34,10 @@ struct Arguments {
   std::vector<std::string> upstreams;
   std::optional<std::string> http;
   std::optional<std::string> http_token_file;
+  std::optional<std::string> http_write_token_file;
+  std::optional<std::string> http_certificate_file;
+  std::optional<std::string> http_key_file;
+  bool http_cleartext = false;
   std::vector<std::string> http_hosts;
 };
 
@@ -62,11 +66,20 @@ void Describe(CLI::App& app, Arguments& arguments) {
   app.add_option("--posteriors", arguments.posteriors, "Where to publish posteriors")
       ->type_name("ENDPOINT");
   app.add_option("--control", arguments.control, "Where to answer requests")->type_name("ENDPOINT");
-  app.add_option("--http", arguments.http, "Serve a dashboard, /metrics and /healthz there")
+  app.add_option("--http", arguments.http, "Serve predictions, a dashboard and metrics there")
       ->type_name("HOST:PORT");
   app.add_option("--http-token-file", arguments.http_token_file,
                  "Holds the token that HTTP then asks for; needed beyond loopback")
       ->type_name("FILE");
+  app.add_option("--http-write-token-file", arguments.http_write_token_file,
+                 "Holds the token with which HTTP may send events and labels")
+      ->type_name("FILE");
+  app.add_option("--http-certificate-file", arguments.http_certificate_file,
+                 "Serve HTTPS, with this PEM certificate chain")
+      ->type_name("FILE");
+  app.add_option("--http-key-file", arguments.http_key_file, "That certificate's private key")
+      ->type_name("FILE");
+  app.add_flag("--http-cleartext", arguments.http_cleartext, "Allow writing without TLS beyond loopback");
   app.add_option("--http-host", arguments.http_hosts, "A name that HTTP answers to; repeatable")
       ->type_name("NAME");
   app.add_option("--memory", arguments.memory,
@@ -76,6 +89,16 @@ void Describe(CLI::App& app, Arguments& arguments) {
       ->type_name("N");
   app.add_option("--log-level", arguments.log_level, "debug, info, warning or error [info]")
       ->type_name("LEVEL");
+}
+
+void ConfigureHttp(const Arguments& arguments, Http& http) {
+  if (arguments.http) http.address = HttpAddress(*arguments.http);
+  if (arguments.http_token_file) http.token = ReadToken(*arguments.http_token_file);
+  if (arguments.http_write_token_file) http.write_token = ReadToken(*arguments.http_write_token_file);
+  if (arguments.http_certificate_file) http.certificate = *arguments.http_certificate_file;
+  if (arguments.http_key_file) http.key = *arguments.http_key_file;
+  http.cleartext |= arguments.http_cleartext;
+  for (const std::string& host : arguments.http_hosts) http.hosts.push_back(host);
 }
 
 Config Configure(const Arguments& arguments) {
@@ -88,9 +111,7 @@ Config Configure(const Arguments& arguments) {
   for (const std::string& text : arguments.upstreams) {
     config.upstreams.push_back({net::Endpoint(text)});
   }
-  if (arguments.http) config.http.address = HttpAddress(*arguments.http);
-  if (arguments.http_token_file) config.http.token = ReadToken(*arguments.http_token_file);
-  for (const std::string& host : arguments.http_hosts) config.http.hosts.push_back(host);
+  ConfigureHttp(arguments, config.http);
   if (arguments.log_level) config.log_level = LogLevel(*arguments.log_level);
 
   config.memory_bytes = arguments.memory ? MemoryBytes(*arguments.memory)
@@ -116,7 +137,7 @@ void PrepareProcess() {
   mallopt(M_MMAP_THRESHOLD, 32 * limits::kMebibyte);
   mallopt(M_TRIM_THRESHOLD, 64 * limits::kMebibyte);
 
-  google::protobuf::SetLogHandler(nullptr);  // Bad input is reported to whoever sent it.
+  efda::wire::SilenceProtobuf();
   spdlog::set_default_logger(spdlog::stderr_color_mt("efdad"));
   spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%e%z %^%l%$ %v");
 }

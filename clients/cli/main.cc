@@ -1,11 +1,11 @@
 // efda: its commands and their options. To add one, write a Command, and a few lines here.
-#include <google/protobuf/stubs/logging.h>
 
 #include "base/text.h"
 #include "cli/command_line.h"
 #include "cli/commands/completion.h"
 #include "cli/output/console.h"
 #include "learn/kinds.h"
+#include "wire/parse.h"
 
 namespace efda::cli {
 
@@ -235,7 +235,7 @@ int Run(int argc, char** argv) {
 }  // namespace efda::cli
 
 int main(int argc, char** argv) {
-  google::protobuf::SetLogHandler(nullptr);
+  efda::wire::SilenceProtobuf();
   try {
     return efda::cli::Run(argc, argv);
   } catch (const std::exception& error) {

@@ -1,1 +1,1 @@
-efda_daemon_library(core efda_daemon_storage efda_charts)
+efda_daemon_library(core efda_daemon_storage efda_charts efda_input)

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/text.h"
 #include "wire/events.h"
 #include "wire/parse.h"
 
@@ -40,6 +41,40 @@ void Batcher::Add(const Part& part, Apply apply) {
   if (gathered_.rows >= kRows || gathered_bytes_ >= kBytes) Flush(apply);
 }
 
+void Batcher::CheckReadable(const Chunk& chunk) {
+  if (chunk.batch.rows > 0 || chunk.errors.empty()) return;
+  const auto& [row, column, message] = chunk.errors.front();
+  throw Error(Cause::kMalformed, "{}{}", column.empty() ? "" : Quoted(column) + ": ", message);
+}
+
+// The rows between two faulty ones are a part, so that all keep their places in the message.
+void Batcher::Add(Chunk& chunk, Part part, Apply apply, OnRefusal on_refusal) {
+  const std::size_t rows = chunk.batch.rows;
+  std::size_t first = 0;
+  const auto add_until = [&](std::size_t end) {
+    part.rows = end - first;
+    if (part.rows == 0) return;
+    part.skipped = chunk.lines[first];
+    decoded_ = part.rows == rows ? std::move(chunk.batch) : chunk.batch.Slice(first, part.rows);
+    message_bytes_ = decoded_.bytes();
+    largest_bytes_ = std::max(largest_bytes_, message_bytes_);
+    Add(part, apply);
+    first = end;
+  };
+
+  for (std::size_t faulty = 0; const LineError& error : chunk.errors) {
+    add_until(error.line - faulty++);
+    Flush(apply);
+    on_refusal(RefusalOf(error), {.sequence = part.sequence});
+  }
+  add_until(rows);
+}
+
+v1::Refusal RefusalOf(const LineError& error) {
+  const Cause cause = error.column.empty() ? Cause::kMalformed : Cause::kBadValue;
+  return wire::Encode(Refusal{error.line, cause, error.column, error.message});
+}
+
 void Batcher::Flush(Apply apply) {
   if (!empty()) apply(gathered_, parts_);
   parts_.clear();
@@ -59,7 +94,7 @@ Applied WritePosteriors(std::string_view model, const Batch& batch, wire::Poster
 }
 
 void ForEachRefusal(const Applied& applied, std::span<const Part> parts,
-                    absl::FunctionRef<void(v1::Refusal, const Part&)> visit) {
+                    Batcher::OnRefusal visit) {
   std::size_t first_row = 0;
   for (Refusal refusal : applied.refusals) {
     for (; refusal.row >= first_row + parts[0].rows; parts = parts.subspan(1)) {

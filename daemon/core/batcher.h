@@ -11,6 +11,7 @@
 
 #include "efda/v1/control.pb.h"
 #include "engine/applied.h"
+#include "input/event_reader.h"
 #include "wire/posteriors.h"
 
 namespace efda::daemon {
@@ -41,6 +42,11 @@ class Batcher {
   void Decode();
   void Add(const Part& part, Apply apply);
 
+  // The same, for a message of JSON that has been read. The first throws if it has no readable row.
+  using OnRefusal = absl::FunctionRef<void(v1::Refusal, const Part&)>;
+  static void CheckReadable(const Chunk& chunk);
+  void Add(Chunk& chunk, Part part, Apply apply, OnRefusal on_refusal);
+
   void Flush(Apply apply);
   [[nodiscard]] bool empty() const { return parts_.empty(); }
 
@@ -57,12 +63,15 @@ class Batcher {
   std::size_t gathered_bytes_ = 0;
 };
 
+// Of a row that is in no batch. Its line is its place in its message.
+v1::Refusal RefusalOf(const LineError& error);
+
 // Gives `score` a sink that writes the batch's posteriors.
 Applied WritePosteriors(std::string_view model, const Batch& batch, wire::PosteriorWriter& writer,
                         absl::FunctionRef<Applied(const Sink&)> score);
 
 // Shows each refusal with the part that it is of.
 void ForEachRefusal(const Applied& applied, std::span<const Part> parts,
-                    absl::FunctionRef<void(v1::Refusal, const Part&)> visit);
+                    Batcher::OnRefusal visit);
 
 }  // namespace efda::daemon

@@ -49,7 +49,7 @@ void Commands::Submit(Call call) {
 }
 
 void Commands::Close() {
-  is_closed_ = true;
+  service_.TurnAway();
   transfers_.Stop();
 }
 
@@ -78,14 +78,10 @@ void Commands::Read(Pending& pending) {
 }
 
 void Commands::Admit(const Pending& pending) const {
-  if (is_closed_) throw Error(Cause::kUnavailable, "the daemon is stopping");
+  service_.CheckAvailable(pending.command->stores);
   if (pending.call.frames.is_shed) throw Error(Cause::kUnavailable, "the daemon is overloaded");
   if (pending.call.is_behind()) {
     throw Error(Cause::kUnavailable, "the earlier replies have not been read");
-  }
-  if (!pending.command->stores) return;
-  if (const std::string error = service_.storage.committer().error(); !error.empty()) {
-    throw Error(Cause::kUnavailable, "the daemon cannot store: {}", error);
   }
 }
 
@@ -165,8 +161,7 @@ void Commands::Fail(Pending& pending, const Error& error) {
     }
   }
 
-  pending.reply.mutable_error()->set_cause(wire::Encode(error.cause()));
-  pending.reply.mutable_error()->set_message(error.what());
+  *pending.reply.mutable_error() = wire::Encode(error);
   pending.attachments.clear();
   Finish(pending);
 }

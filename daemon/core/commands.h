@@ -1,7 +1,6 @@
 // Carries out control requests, from any transport. Those of one connection run one after another.
 #pragma once
 
-#include <atomic>
 #include <deque>
 #include <functional>
 #include <optional>
@@ -60,7 +59,6 @@ class Commands {
   Transfers transfers_;
   std::mutex mutex_;
   absl::flat_hash_map<std::string, std::deque<Handle>> connections_;  // The first is running.
-  std::atomic<bool> is_closed_ = false;
 };
 
 }  // namespace efda::daemon

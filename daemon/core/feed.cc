@@ -10,6 +10,71 @@ namespace {
 // After this long the host's other jobs have their turn.
 constexpr std::chrono::milliseconds kTurn(2);
 
+// Gives the messages for one model to a batcher, and accounts for those that it cannot take.
+class Delivery {
+ public:
+  Delivery(Host& host, const std::string& model, Batcher& batcher)
+      : host_(host), counters_(host.service().counters), model_(model), batcher_(batcher) {}
+
+  void AddEvents(std::string_view bytes, const Part& part, FeedSource& source) {
+    bool has_rows = !part.producer.empty();  // Its count has passed them.
+    try {
+      batcher_.Parse(bytes);
+      has_rows = true;
+      batcher_.Decode();
+    } catch (const Error& error) {
+      source.health.NoteUndecodable(error);
+      return Fail(error, has_rows ? part : Part());
+    }
+    source.health.NoteDecoded();
+    batcher_.Add(part, std::bind_front(&Delivery::Apply, this));
+  }
+
+  void AddRows(const Payload& payload, FeedSource& source) {
+    Chunk chunk;
+    try {
+      host_.ReadJson(model_, source.format.JsonOf(payload, json_), source.format.columns, chunk);
+      Batcher::CheckReadable(chunk);
+    } catch (const Error& error) {
+      source.health.NoteUndecodable(error);
+      return Fail(error, {});
+    }
+    source.health.NoteDecoded();
+    batcher_.Add(chunk, {}, std::bind_front(&Delivery::Apply, this), [this](v1::Refusal refusal, const Part& part) {
+      part.Attribute(refusal, model_);
+      counters_.Refused(std::move(refusal), /*on_feed=*/true);
+    });
+  }
+
+  void Flush() { batcher_.Flush(std::bind_front(&Delivery::Apply, this)); }
+
+ private:
+  void Apply(const Batch& batch, std::span<const Part> parts) try {
+    ModelName(model_);
+    Ingest(host_, model_, batch, parts);
+  } catch (const Error& error) {
+    for (const Part& part : parts) Refuse(counters_, error, ValidName(), part, /*on_feed=*/true);
+  }
+
+  void Fail(const Error& error, const Part& part) {
+    Flush();  // So that refusals are in order.
+    part.rows > 0 ? Refuse(counters_, error, ValidName(), part, /*on_feed=*/true)
+                  : counters_.Unreadable(error, /*on_feed=*/true);
+  }
+
+  [[nodiscard]] std::string_view ValidName() const try {
+    return ModelName(model_);
+  } catch (const Error&) {
+    return {};
+  }
+
+  Host& host_;
+  Counters& counters_;
+  const std::string& model_;
+  Batcher& batcher_;
+  std::string json_;
+};
+
 }  // namespace
 
 // Names that are no model's share a host, so that they cannot pile up.
@@ -37,15 +102,26 @@ void Feed::Submit(FeedRun run, const std::string& producer) {
   Enqueue(std::move(run), *host);
 }
 
-void Feed::Add(const Frames& messages) {
+// Until it is read, a user's own message counts as one row.
+void Feed::Add(const Frames& messages, FeedSource& source, std::string_view topic) {
+  const std::string users_model = source.format.ModelFor(topic);
   v1::Events heading;
   FeedRun run;
   std::string producer;
   for (const std::string_view bytes : messages.bytes) {
+    Payload payload;
     try {
-      wire::ParseHeading(bytes, heading);
+      payload = source.format.Open(bytes);
+      if (payload.form == Payload::Form::kEvents) {
+        wire::ParseHeading(payload.bytes, heading);
+      } else {
+        heading.set_model(users_model);
+        heading.set_rows(1);
+        heading.clear_origin();
+      }
       if (heading.has_origin()) CheckOrigin(heading.origin());
     } catch (const Error& error) {
+      source.health.NoteUndecodable(error);
       Reject(error);
       continue;
     }
@@ -60,10 +136,10 @@ void Feed::Add(const Frames& messages) {
     if (model != run.model || origin.producer() != producer ||
         (!producer.empty() && origin.sequence() != run.sequence + run.rows)) {
       Submit(std::move(run), producer);
-      run = {.owner = messages.owner, .model = std::string(model), .sequence = origin.sequence()};
+      run = {.owner = messages.owner, .source = &source, .model = std::string(model), .sequence = origin.sequence()};
       producer = origin.producer();
     }
-    run.messages.push_back({bytes, heading.rows()});
+    run.messages.push_back({payload, heading.rows()});
     run.rows += heading.rows();
   }
   Submit(std::move(run), producer);
@@ -81,34 +157,17 @@ void Feed::Deliver(Host& host, std::list<FeedRun>& runs, Batcher& batcher) {
   }
   host.TakeAdopted();
 
-  Counters& counters = service_.counters;
-  const auto apply = [&](const Batch& batch, std::span<const Part> parts) {
-    try {
-      Ingest(host, model, batch, parts);
-    } catch (const Error& error) {
-      for (const Part& part : parts) Refuse(counters, error, model, part, /*on_feed=*/true);
-    }
-  };
+  Delivery delivery(host, model, batcher);
   for (FeedRun& run : own) {
     Part part{.sequence = run.sequence, .refused = &run.refused};
     if (run.hold.publisher != nullptr) part.producer = run.hold.publisher->first;
-    for (const auto& [bytes, rows] : run.messages) {
+    for (const auto& [payload, rows] : run.messages) {
       part.sequence += std::exchange(part.rows, rows);
-      bool has_rows = !part.producer.empty();  // Its count has passed them.
-      std::string_view name;
-      try {
-        batcher.Parse(bytes);
-        has_rows = true;
-        name = ModelName(model);
-        batcher.Decode();
-        batcher.Add(part, apply);
-      } catch (const Error& error) {
-        batcher.Flush(apply);
-        has_rows&& rows > 0 ? Refuse(counters, error, name, part, /*on_feed=*/true) : Reject(error);
-      }
+      payload.form == Payload::Form::kEvents ? delivery.AddEvents(payload.bytes, part, *run.source)
+                                             : delivery.AddRows(payload, *run.source);
     }
   }
-  batcher.Flush(apply);
+  delivery.Flush();
 
   for (const FeedRun& run : own) {
     if (run.hold.publisher != nullptr) host.NoteApplied(run.hold, run.refused);

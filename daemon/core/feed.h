@@ -15,8 +15,8 @@ class Feed {
  public:
   explicit Feed(Service& service) : service_(service) {}
 
-  // Each frame is a message. Those that are shed are only counted.
-  void Add(const Frames& messages);
+  // Each frame is a message. Those that are shed are only counted. The source outlives the threads.
+  void Add(const Frames& messages, FeedSource& source, std::string_view topic = {});
 
   // For a message that could not even be looked at.
   void Reject(const Error& error) { service_.counters.Unreadable(error, /*on_feed=*/true); }

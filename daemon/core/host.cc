@@ -230,6 +230,17 @@ Model Host::Unused(const std::string& model) const {
   throw service_.registry.NotFound(model);
 }
 
+// Without a model the rows are still read, so that they can be counted as refused.
+void Host::ReadJson(const std::string& model, std::string_view json, const ReaderOptions& options,
+                    Chunk& chunk) {
+  const std::size_t most_bytes = service_.most_batch_bytes();
+  if (HostedModel* hosted = Find(model)) {
+    return hosted->reader().Read(json, options, hosted->Read().schema(), most_bytes, chunk);
+  }
+  const Spec* spec = service_.TemplateOf(model);
+  MessageReader().Read(json, options, spec != nullptr ? Model(*spec).schema() : Schema(), most_bytes, chunk);
+}
+
 HostedModel& Host::Add(const std::string& name, Model model) {
   auto added = std::make_unique<HostedModel>(service_, name, std::move(model));
   service_.registry.Add(*added, shared_from_this());

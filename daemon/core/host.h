@@ -15,18 +15,27 @@
 #include <string>
 #include <vector>
 
+#include "daemon/core/event_format.h"
 #include "daemon/core/service.h"
+#include "daemon/core/source_health.h"
 
 namespace efda::daemon {
+
+// The socket that the daemon binds, or an upstream publisher.
+struct FeedSource {
+  EventFormat format;
+  SourceHealth health;
+};
 
 // Messages of the feed that wait for their host. They follow one another, for one model.
 struct FeedRun {
   struct Entry {
-    std::string_view bytes;
+    Payload payload;
     std::size_t rows = 0;
   };
 
   std::shared_ptr<const void> owner;  // As that of Frames.
+  FeedSource* source = nullptr;
   std::string model;
   std::vector<Entry> messages;
   std::size_t rows = 0;
@@ -59,7 +68,7 @@ class Host : public std::enable_shared_from_this<Host> {
   void ExpireSoon();
 
   // Runs a job at once, while the service has no threads.
-  void BeforeStart(const Job& job) {
+  void RunNow(const Job& job) {
     TakeAdopted();
     Run(job);
   }
@@ -96,6 +105,10 @@ class Host : public std::enable_shared_from_this<Host> {
     HostedModel* model = Find(name);
     model != nullptr ? read(model->Read()) : read(Unused(name));
   }
+
+  // As MessageReader's, for this model.
+  void ReadJson(const std::string& model, std::string_view json, const ReaderOptions& options,
+                Chunk& chunk);
 
   // Lets a producer's count change here, or returns the host that must flush first.
   std::optional<std::string> Pin(const std::string& producer);

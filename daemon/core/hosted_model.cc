@@ -87,7 +87,7 @@ void HostedModel::Recount() {
 
 // With a full disk, the log gives up twice what is added to it.
 void HostedModel::SetQuota(std::size_t added_bytes) {
-  Quota quota{.is_on_disk = true,
+  Quota quota{.is_on_disk = service_.storage.is_on_disk(),
               .model_bytes = std::min(limits::kModelBytes, service_.budget.bytes() / 2)};
   if (const EventLog& log = model_->log(); added_bytes > 0) {
     const auto added = static_cast<std::int64_t>(added_bytes);
@@ -141,8 +141,11 @@ Applied HostedModel::Apply(const Batch& batch, Time now, const Sink& sink, bool 
   const bool logs_all = !needs_checkpoint_ && store_->ShouldLog(model, batch);
   Applied applied = model.Apply(batch, now, sink, {.logs_all = logs_all, .repeats = repeats});
   if (!batch.ids.absent()) grown_at_ = std::chrono::steady_clock::now();
-  if (applied.retracted > 0) sample_.reset();
-  if (applied.retracted > 0 && !erase_by_) erase_by_ = now + kErasureDelay;
+  if (applied.retracted > 0) {
+    sample_.reset();
+    reader_.Clear();
+    if (!erase_by_) erase_by_ = now + kErasureDelay;
+  }
   Recount();
   if (!service_.listeners.on_batch || applied.learned == 0) return applied;
 
@@ -243,6 +246,7 @@ void HostedModel::Unload() {
   if (!model_ || !store_ || has_changed_ || !service_.storage.committer().IsStored(ticket_)) return;
   model_.reset();
   sample_.reset();
+  reader_.Clear();
   store_->CloseFiles();
   Recount();
 }

@@ -8,6 +8,7 @@
 #include "charts/sample.h"
 #include "daemon/storage/storage.h"
 #include "efda/v1/control.pb.h"
+#include "input/message_reader.h"
 
 namespace efda::daemon {
 
@@ -40,6 +41,7 @@ class HostedModel {
   // What a refresh and a checkpoint add to its memory for a while.
   [[nodiscard]] std::size_t working_bytes() const { return working_bytes_; }
   [[nodiscard]] Batch Sample() const { return sample_ ? sample_->ToBatch() : Batch(); }
+  [[nodiscard]] MessageReader& reader() { return reader_; }
 
   // All that need the model load it, and throw if it is damaged. Those that change it also throw
   // for a group's.
@@ -94,6 +96,7 @@ class HostedModel {
   std::unique_ptr<Model> model_;
   std::unique_ptr<charts::Sample> sample_;
   Time sampled_at_{};
+  MessageReader reader_;
   SharedView view_;
   std::size_t working_bytes_ = 0;
   std::chrono::steady_clock::time_point grown_at_;  // Its log.

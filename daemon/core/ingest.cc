@@ -9,8 +9,10 @@ namespace {
 
 // A writer with its buffers, and where its messages go this time.
 struct Outlet {
-  std::function<void(v1::Posteriors&)> output;
-  wire::PosteriorWriter writer{[this](v1::Posteriors& posteriors) { output(posteriors); }};
+  using Output = std::function<void(v1::Posteriors&, const wire::PosteriorWriter&)>;
+
+  Output output;
+  wire::PosteriorWriter writer{[this](v1::Posteriors& posteriors) { output(posteriors, writer); }};
 };
 
 void Tell(const Applied& applied, std::size_t first_row, v1::Outcome& outcome) {
@@ -24,26 +26,27 @@ void Tell(const Applied& applied, std::size_t first_row, v1::Outcome& outcome) {
   outcome.set_approximate(!applied.exact);
 }
 
-// On the wire this is add_posteriors(), without a copy of each id and name.
-void AddEncoded(const v1::Posteriors& posteriors, v1::Outcome& outcome) {
-  auto* fields = v1::Outcome::GetReflection()->MutableUnknownFields(&outcome);
-  posteriors.SerializeToString(fields->AddLengthDelimited(v1::Outcome::kPosteriorsFieldNumber));
+Applied Write(std::string_view model, const Batch& batch, const Outlet::Output& output,
+              absl::FunctionRef<Applied(const Sink&)> score) {
+  static ScratchPool<Outlet> outlets;
+  std::unique_ptr<Outlet> outlet = outlets.Take();
+  outlet->output = std::cref(output);
+  Applied applied = WritePosteriors(model, batch, outlet->writer, score);
+  outlets.GiveBack(std::move(outlet));
+  return applied;
 }
 
 Applied Apply(const Listeners& listeners, HostedModel& model, const Batch& batch, Time now,
-              v1::Outcome* copy_to) {
-  static ScratchPool<Outlet> outlets;
-  std::unique_ptr<Outlet> outlet = outlets.Take();
-  outlet->output = [&listeners, copy_to, &writer = outlet->writer](v1::Posteriors& posteriors) {
+              const PosteriorSink& copy_to) {
+  const auto output = [&](v1::Posteriors& posteriors, const wire::PosteriorWriter& writer) {
     if (!writer.holds_repeats()) listeners.on_posteriors(posteriors);
-    if (copy_to != nullptr) AddEncoded(posteriors, *copy_to);
+    if (copy_to) copy_to(posteriors, writer.rows());
   };
 
   const auto start = Host::Steady::now();
-  Applied applied = WritePosteriors(model.name(), batch, outlet->writer, [&](const Sink& sink) {
+  Applied applied = Write(model.name(), batch, output, [&](const Sink& sink) {
     return model.Apply(batch, now, sink, /*repeats=*/copy_to != nullptr);
   });
-  outlets.GiveBack(std::move(outlet));
   if (listeners.on_batch) listeners.on_batch(Host::Steady::now() - start);
 
   for (const Alarm& alarm : applied.alarms) {
@@ -69,7 +72,7 @@ void ApplyToShadow(Service& service, HostedModel& shadow, const Batch& batch, Ti
 
 // A model that is unused refuses every retraction, and so stays unused.
 Applied ApplyToSource(Host& host, const std::string& name, const Batch& batch, Time now,
-                      v1::Outcome* copy_to) {
+                      const PosteriorSink& copy_to) {
   HostedModel* model = host.Find(name);
   if (model == nullptr) {
     Model unused = host.Unused(name);
@@ -89,11 +92,23 @@ void Refuse(Counters& counters, const Error& error, std::string_view model, cons
   counters.Refused(std::move(refusal), on_feed);
 }
 
+std::vector<Refusal> Score(Host& host, const std::string& model, const Batch& batch,
+                           const Query& query, const PosteriorSink& sink) {
+  const auto output = [&](v1::Posteriors& posteriors, const wire::PosteriorWriter& writer) {
+    sink(posteriors, writer.rows());
+  };
+  HostedModel* hosted = host.Find(model);
+  return Write(model, batch, output, [&](const Sink& each) {
+           return hosted != nullptr ? hosted->Predict(batch, each, query)
+                                    : host.Unused(model).Predict(batch, each, query);
+         }).refusals;
+}
+
 void Ingest(Host& host, const std::string& model, const Batch& batch, std::span<const Part> parts,
-            v1::Outcome* outcome, bool posteriors) {
+            v1::Outcome* outcome, const PosteriorSink& sink) {
   Service& service = host.service();
   const Time now = service.clock.Now();
-  const Applied applied = ApplyToSource(host, model, batch, now, posteriors ? outcome : nullptr);
+  const Applied applied = ApplyToSource(host, model, batch, now, sink);
   for (HostedModel* shadow : host.ShadowsOf(model)) ApplyToShadow(service, *shadow, batch, now);
 
   if (outcome != nullptr) Tell(applied, parts[0].skipped, *outcome);

@@ -21,6 +21,14 @@ void CheckReplySize(const HostedModel* model, const Batch& batch) {
               classes, limits::kReplyProbabilities);
 }
 
+// On the wire this is add_posteriors(), without a copy of each id and name.
+PosteriorSink AddingTo(v1::Outcome& outcome) {
+  return [&outcome](const v1::Posteriors& posteriors, auto /*rows*/) {
+    auto* fields = v1::Outcome::GetReflection()->MutableUnknownFields(&outcome);
+    posteriors.SerializeToString(fields->AddLengthDelimited(v1::Outcome::kPosteriorsFieldNumber));
+  };
+}
+
 void Predict(Host& host, Exchange& exchange) {
   v1::Request::Predict& predict = *exchange.request.mutable_predict();
   v1::Events& events = *predict.mutable_events();
@@ -31,20 +39,15 @@ void Predict(Host& host, Exchange& exchange) {
   events.clear_soft_labels();
   Batch batch;
   wire::Decode(events, batch);
-  HostedModel* model = host.Find(exchange.model);
-  CheckReplySize(model, batch);
+  CheckReplySize(host.Find(exchange.model), batch);
 
   Query query{wire::Decode(predict.settings())};
   if (predict.has_first_draw()) query.first_draw = predict.first_draw();
 
   v1::Outcome& outcome = *exchange.reply.mutable_outcome();
-  wire::PosteriorWriter writer(
-      [&](v1::Posteriors& full) { outcome.add_posteriors()->Swap(&full); });
-  const Applied applied = WritePosteriors(exchange.model, batch, writer, [&](const Sink& sink) {
-    return model != nullptr ? model->Predict(batch, sink, query)
-                            : host.Unused(exchange.model).Predict(batch, sink, query);
-  });
-  for (const Refusal& refusal : applied.refusals) *outcome.add_refusals() = wire::Encode(refusal);
+  for (const Refusal& refusal : Score(host, exchange.model, batch, query, AddingTo(outcome))) {
+    *outcome.add_refusals() = wire::Encode(refusal);
+  }
 }
 
 // For rows that have been applied already.
@@ -104,7 +107,7 @@ void Learn(Host& host, Exchange& exchange) {
   v1::Outcome& outcome = *exchange.reply.mutable_outcome();
   if (learn.events().has_origin()) SkipRepeated(host, exchange, batch, part);
   if (part.rows > 0) {
-    Ingest(host, exchange.model, batch, {&part, 1}, &outcome, learn.with_posteriors());
+    Ingest(host, exchange.model, batch, {&part, 1}, &outcome, learn.with_posteriors() ? AddingTo(outcome) : nullptr);
   }
   service.counters.Duplicates(part.skipped);
   outcome.set_duplicates(static_cast<std::uint32_t>(part.skipped));

@@ -40,9 +40,9 @@ std::chrono::nanoseconds TimeFor(std::size_t bytes, double bytes_per_second) {
 }  // namespace
 
 MemoryBudget::MemoryBudget(std::size_t bytes, std::function<void()> on_overrun)
-    : bytes_(bytes),
-      on_overrun_(std::move(on_overrun)),
-      thread_([this](const auto& stop) { Run(stop); }) {}
+    : bytes_(bytes), on_overrun_(std::move(on_overrun)) {
+  if (bytes < kUnlimited) thread_ = std::jthread([this](const auto& stop) { Run(stop); });
+}
 
 std::size_t MemoryBudget::Share(double share) const {
   return static_cast<std::size_t>(share * static_cast<double>(bytes_));

@@ -21,6 +21,9 @@ class MemoryBudget {
  public:
   using Steady = std::chrono::steady_clock;
 
+  // Such a budget has no thread.
+  static constexpr std::size_t kUnlimited = std::size_t{1} << 60;
+
   // A host, for as long as it has a model in memory.
   struct Holder {
     std::atomic<std::size_t> bytes = 0;

@@ -39,7 +39,7 @@ Spec Service::Create(const std::string& name, const Spec& spec) {
   std::optional<Spec> found;
   const bool exists = registry.Find(name) != nullptr;
   const std::shared_ptr<Host> host = registry.HostOf(name);
-  host->BeforeStart([&](Host& own) {
+  host->RunNow([&](Host& own) {
     HostedModel& model = exists ? own.Get(name) : own.Add(name, Model(spec));
     found = model.is_swapped() ? spec : model.Read().spec();
     own.Flush();
@@ -136,6 +136,14 @@ const Spec* Service::TemplateOf(const std::string& model) const {
     if (model.starts_with(std::string_view(pattern).substr(0, pattern.size() - 1))) found = &spec;
   }
   return found;
+}
+
+void Service::CheckAvailable(bool stores) const {
+  if (is_stopping_) throw Error(Cause::kUnavailable, "the daemon is stopping");
+  if (!stores) return;
+  if (const std::string error = storage.committer().error(); !error.empty()) {
+    throw Error(Cause::kUnavailable, "the daemon cannot store: {}", error);
+  }
 }
 
 v1::Status Service::Status() const {

@@ -35,9 +35,11 @@ struct Listeners {
 class Service {
  public:
   struct Options {
+    // With these defaults it keeps its models in memory, and runs only while its owner runs io().
     Path state_dir;
-    std::size_t memory_bytes = 0;
+    std::size_t memory_bytes = MemoryBudget::kUnlimited;
     std::size_t threads = 0;
+
     std::function<void()> on_overrun = [] {};  // Of the memory.
 
     // For models that are made on first use. Each name is a prefix and a *, so the longest comes
@@ -67,6 +69,19 @@ class Service {
   // The specification that a model of this name gets on first use, if any.
   [[nodiscard]] const Spec* TemplateOf(const std::string& model) const;
 
+  // Throws unless it can take work now, and store what that changes.
+  void CheckAvailable(bool stores) const;
+
+  // It then takes no more.
+  void TurnAway() { is_stopping_ = true; }
+
+  // That one request or message may grow to, as a batch or as a reply.
+  [[nodiscard]] std::size_t most_batch_bytes() const {
+    return std::min(limits::kMessageBytes, budget.bytes() / 16);
+  }
+
+  [[nodiscard]] bool has_threads() const { return options_.threads > 0; }
+
   // Without the models.
   [[nodiscard]] v1::Status Status() const;
 
@@ -83,6 +98,7 @@ class Service {
   const MemoryBudget::Steady::time_point started_ = MemoryBudget::Steady::now();
   Context io_;  // Before all that has a timer or a strand.
   std::vector<std::jthread> threads_;
+  std::atomic<bool> is_stopping_ = false;
   std::string tended_;  // The last model that Tend() has looked at.
 
  public:

@@ -65,7 +65,7 @@ void Upload::Stage(wire::NamedState named, LogContents log, const std::string& n
   is_restored ? model.Branch() : model.Fork();
   if (model.policy().shadow_of == name) model.Set({{"shadow_of", ""}});
 
-  staged.push_back(service.storage.Stage(name, model,
+  staged.push_back(service.storage.Stage(name, std::move(model),
                                          std::exchange(next_, service.storage.NewModel()),
                                          std::exchange(next_batch_, {})));
 }
@@ -81,6 +81,16 @@ struct Transfers::Download {
   std::uint64_t end = 0;
   std::vector<std::string> pieces;
 };
+
+void Transfers::Post(std::function<void()> job) {
+  thread_ ? boost::asio::post(*thread_, std::move(job)) : boost::asio::post(service_.io(), std::move(job));
+}
+
+void Transfers::Stop() {
+  if (!thread_) return;
+  thread_->stop();
+  thread_->join();
+}
 
 void Transfers::Tend() {
   Post([this] {
@@ -139,6 +149,9 @@ void Transfers::AddModel(Download& download) {
   std::future<void> added = add->get_future();
   Host::Visit(service_, name, download.is_backup ? Host::Loads::kNothing : Host::Loads::kModel,
               [add](Host& host) { (*add)(host); });
+  while (!thread_ && added.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+    service_.io().poll_one();
+  }
   added.get();
 }
 

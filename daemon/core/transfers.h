@@ -1,5 +1,5 @@
 // Moves model files out of the daemon and into it, a piece at a time. It waits for hosts and for
-// the disk, so it has a thread of its own.
+// the disk, so it has a thread of its own if the service has any.
 #pragma once
 
 #include <utility>
@@ -39,15 +39,14 @@ struct Upload {
 
 class Transfers {
  public:
-  explicit Transfers(Service& service) : service_(service) {}
+  explicit Transfers(Service& service) : service_(service) {
+    if (service.has_threads()) thread_.emplace(1);
+  }
 
   // From any thread.
-  void Post(std::function<void()> job) { boost::asio::post(thread_, std::move(job)); }
+  void Post(std::function<void()> job);
   void Tend();
-  void Stop() {
-    thread_.stop();
-    thread_.join();
-  }
+  void Stop();
 
   // For jobs. The first answers an export. The second takes a piece of a file; if that was the
   // last, it gives the exchange its upload and returns true.
@@ -70,7 +69,7 @@ class Transfers {
 
   Service& service_;
   std::map<std::uint64_t, Transfer> transfers_;
-  boost::asio::thread_pool thread_{1};  // Last, so that it ends before what it uses.
+  std::optional<boost::asio::thread_pool> thread_;  // Last, so that it ends before what it uses.
 };
 
 }  // namespace efda::daemon

@@ -15,11 +15,19 @@ constexpr std::chrono::milliseconds kRetryDelay(500);
 
 GroupCommitter::Ticket GroupCommitter::Submit(WriteBatch batch,
                                               absl::FunctionRef<void(WriteBatch&)> complete) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   complete(batch);
-  next_.Append(std::move(batch));
-  changed_.notify_all();
-  return ++submitted_;
+  const Ticket ticket = ++submitted_;
+  if (store_ != nullptr) {
+    next_.Append(std::move(batch));
+    changed_.notify_all();
+    return ticket;
+  }
+
+  attempted_ = stored_ = ticket;
+  lock.unlock();
+  for (const auto& callback : batch.on_stored) callback();
+  return ticket;
 }
 
 bool GroupCommitter::IsStored(Ticket ticket) const {
@@ -46,9 +54,9 @@ std::string GroupCommitter::Write(WriteBatch& batch) try {
 
   // A commit that fails may be on disk all the same.
   for (const WriteBatch::NewFile& added : batch.new_files) added.file->SetKept(true);
-  if (!batch.changes.empty()) store_.Commit(batch.changes);
+  if (!batch.changes.empty()) store_->Commit(batch.changes);
   for (const auto& file : batch.obsolete_files) file->SetKept(false);
-  if (batch.erases) store_.EmptyLog();
+  if (batch.erases) store_->EmptyLog();
   return {};
 } catch (const std::exception& error) {
   return error.what();

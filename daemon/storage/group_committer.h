@@ -19,9 +19,10 @@ class GroupCommitter {
   // Rises with each batch.
   using Ticket = std::uint64_t;
 
-  // Both must outlive this.
-  GroupCommitter(store::Store& store, store::BlobFolder& blobs)
-      : store_(store), blobs_(blobs), thread_([this](const auto& stop) { Run(stop); }) {}
+  // Both must outlive this. Without a store, each batch is dropped and counts as stored at once.
+  GroupCommitter(store::Store* store, store::BlobFolder& blobs) : store_(store), blobs_(blobs) {
+    if (store != nullptr) thread_ = std::jthread([this](const auto& stop) { Run(stop); });
+  }
 
   // `complete` adds what depends on the order of batches: no other is submitted while it runs.
   Ticket Submit(
@@ -42,7 +43,7 @@ class GroupCommitter {
   void Run(const std::stop_token& stop);
   std::string Write(WriteBatch& batch);
 
-  store::Store& store_;
+  store::Store* store_;
   store::BlobFolder& blobs_;
 
   mutable std::mutex mutex_;

@@ -112,7 +112,7 @@ std::size_t ModelStore::MostLoggedBytes() const {
 }
 
 bool ModelStore::IsCheckpointDue(const Model& model) const {
-  return model.needs_checkpoint() || model.log().churn_bytes() > MostLoggedBytes();
+  return store_ == nullptr || model.needs_checkpoint() || model.log().churn_bytes() > MostLoggedBytes();
 }
 
 bool ModelStore::ShouldLog(const Model& model, const Batch& batch) const {
@@ -136,6 +136,7 @@ std::shared_ptr<store::BlobFile> ModelStore::AddFile(std::string_view part,
 }
 
 void ModelStore::WriteSegment(const std::shared_ptr<Blob>& blob, WriteBatch& batch) {
+  if (store_ == nullptr) return;
   const std::uint64_t first = Segment(blob).first();
   segments_[first] = AddFile(SegmentPart(first), blob, 0, batch);
   batch.new_files.back().Write();
@@ -168,6 +169,11 @@ void ModelStore::StoreLog(Model& model, WriteBatch& batch) {
 void ModelStore::StoreCheckpoint(Model& model, const v1::ModelView& view, WriteBatch& batch) {
   batch.erases |= model.has_erasures();
   if (model.has_erasures()) snapshots_.Erase(model, batch);
+  if (store_ == nullptr) {
+    if (model.has_erasures()) model.Checkpoint();  // That is what erases.
+    return void(model.TakeLogChanges());
+  }
+
   std::string bytes = wire::EncodeState({view.summary().name(), model.Checkpoint()});
   checkpoint_bytes_ = bytes.size();
   AddLogChanges(model, batch);

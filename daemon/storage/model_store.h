@@ -18,12 +18,14 @@ class ModelStore {
  public:
   static constexpr std::string_view kPrefix = "data/";
 
-  // Both must outlive this.
-  ModelStore(store::Store& store, store::BlobFolder& blobs, std::uint64_t id)
-      : store_(&store), blobs_(&blobs), id_(id), snapshots_(blobs, PrefixOf(id)) {}
+  // Both must outlive this. Without a store, it only has snapshots, and those in memory.
+  ModelStore(store::Store* store, store::BlobFolder& blobs, std::uint64_t id)
+      : store_(store), blobs_(&blobs), id_(id), snapshots_(blobs, PrefixOf(id)) {}
 
-  // At the start, for each of its records. `part` is what follows the number in its key.
+  // At the start: for each of its records, and then once their store is open. `part` is what follows
+  // the number in a key.
   void Take(std::string_view part, std::string_view record, v1::ModelView& view);
+  void Attach(store::Store& store) { store_ = &store; }
 
   // Empty until it has one.
   [[nodiscard]] const std::string& name() const { return name_; }

@@ -25,9 +25,10 @@ constexpr std::int64_t kMostReserve = 4096 * limits::kMebibyte;
 
 Storage::Storage(const Path& folder)
     : folder_(folder),
-      blobs_(folder / "blobs"),
-      store_(folder / "state.db", [this](auto key, auto record) { Take(key, record); }),
-      committer_(store_, blobs_) {
+      blobs_(folder.empty() ? folder : folder / "blobs"),
+      store_(Open()),
+      committer_(store_.get(), blobs_) {
+  if (!is_on_disk()) return;
   blobs_.RemoveOthers();
 
   // A model without a name was being imported. Of two with one name, the later has replaced the
@@ -35,6 +36,7 @@ Storage::Storage(const Path& folder)
   WriteBatch batch{.erases = !models_.empty()};
   std::set<std::string> names{""};
   for (auto& [id, model] : std::views::reverse(models_)) {
+    model.store.Attach(*store_);
     if (names.insert(model.store.name()).second) {
       if (model.store.is_past_checkpoint())
         model.recovered = std::make_unique<Model>(model.store.Load());
@@ -47,6 +49,11 @@ Storage::Storage(const Path& folder)
   committer_.Submit(std::move(batch));
 
   if (!format_1_.empty()) Migrate();
+}
+
+std::unique_ptr<store::Store> Storage::Open() {
+  if (folder_.empty()) return nullptr;
+  return std::make_unique<store::Store>(folder_ / "state.db", std::bind_front(&Storage::Take, this));
 }
 
 void Storage::Take(std::string_view key, std::string_view record) {
@@ -62,7 +69,7 @@ void Storage::Take(std::string_view key, std::string_view record) {
   }
 
   next_id_ = std::max<std::uint64_t>(next_id_, id + 1);
-  StoredModel& model = models_.try_emplace(id, StoredModel{{store_, blobs_, id}}).first->second;
+  StoredModel& model = models_.try_emplace(id, StoredModel{{nullptr, blobs_, id}}).first->second;
   model.store.Take(key.substr(end + 1), record, model.view);
 }
 
@@ -73,21 +80,26 @@ void Storage::Migrate() {
   for (const std::string& name : format_1_.names()) {
     WriteBatch batch;
     ModelStore store = NewModel();
-    Model model = format_1_.Load(name, store_,
+    Model model = format_1_.Load(name, *store_,
                                  [&](const auto& segment) { store.WriteSegment(segment, batch); });
-    found_.push_back(Stage(name, model, std::move(store), std::move(batch)));
+    found_.push_back(Stage(name, std::move(model), std::move(store), std::move(batch)));
     found_.back().store.Name(name, last);
   }
 
   Format1::Erase(last);
   committer_.Submit(std::move(last));
   committer_.Sync();
-  store_.Vacuum();
+  store_->Vacuum();
 }
 
-StoredModel Storage::Stage(const std::string& name, Model& model, ModelStore store,
+StoredModel Storage::Stage(const std::string& name, Model model, ModelStore store,
                            WriteBatch batch) {
   StoredModel stored{std::move(store), ViewOf(name, model)};
+  if (!is_on_disk()) {
+    stored.recovered = std::make_unique<Model>(std::move(model));
+    return stored;
+  }
+
   stored.store.StoreCheckpoint(model, stored.view, batch);
   stored.store.CloseFiles();
   for (const store::Change& change : batch.changes) {
@@ -109,6 +121,9 @@ void Storage::StoreClock(const v1::StoredClock& clock) {
 
 // Within half of the reserve a log keeps its size, since it may be others that fill the disk.
 std::int64_t Storage::RoomFor(std::size_t log_bytes) const {
+  constexpr std::int64_t kRoomInMemory = 256 * limits::kMebibyte;
+  if (!is_on_disk()) return kRoomInMemory;
+
   std::error_code error;
   const std::filesystem::space_info disk = space(folder_, error);
   if (error || disk.capacity == 0) return kMostReserve;

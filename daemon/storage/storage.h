@@ -17,14 +17,17 @@ namespace efda::daemon {
 struct StoredModel {
   ModelStore store;
   v1::ModelView view;
-  std::unique_ptr<Model> recovered;  // If its log had entries past its checkpoint.
+  std::unique_ptr<Model> recovered;  // If its checkpoint alone would not give it back.
 };
 
 // Safe for any threads.
 class Storage {
  public:
   // Checks the state, and migrates one of an earlier format. Throws if it cannot be used.
+  // Without a folder nothing is stored, and the models stay in memory.
   explicit Storage(const Path& folder);
+
+  [[nodiscard]] bool is_on_disk() const { return store_ != nullptr; }
 
   // What the state held at the start.
   std::vector<StoredModel> TakeModels() { return std::exchange(found_, {}); }
@@ -35,11 +38,11 @@ class Storage {
   [[nodiscard]] ClientOffsets& clients() { return clients_; }
   [[nodiscard]] PublisherOffsets& publishers() { return publishers_; }
 
-  ModelStore NewModel() { return {store_, blobs_, next_id_++}; }
+  ModelStore NewModel() { return {store_.get(), blobs_, next_id_++}; }
 
   // Submits a model that is yet to be named, with `batch`. It waits while much is unwritten, and
   // then throws if that cannot be stored.
-  StoredModel Stage(const std::string& name, Model& model, ModelStore store, WriteBatch batch);
+  StoredModel Stage(const std::string& name, Model model, ModelStore store, WriteBatch batch);
 
   void StoreClock(const v1::StoredClock& clock);
 
@@ -47,8 +50,8 @@ class Storage {
   [[nodiscard]] std::int64_t RoomFor(std::size_t log_bytes) const;
 
  private:
+  std::unique_ptr<store::Store> Open();
   void Take(std::string_view key, std::string_view record);
-
   void Migrate();
 
   Path folder_;
@@ -64,7 +67,7 @@ class Storage {
   std::vector<StoredModel> found_;
   Format1 format_1_;
 
-  store::Store store_;  // After all that its records are read into.
+  std::unique_ptr<store::Store> store_;  // After all that its records are read into.
   GroupCommitter committer_;
 };
 

@@ -7,4 +7,4 @@ add_custom_command(OUTPUT page_text.cc DEPENDS bundle.cmake ${parts} ${EFDA_CHAR
           -P ${CMAKE_CURRENT_SOURCE_DIR}/bundle.cmake)
 
 efda_library(charts activity.cc curves.cc densities.cc documents.cc page.cc portrait.cc sample.cc
-  scatter.cc page_text.cc USES efda_wire absl::strings nlohmann_json::nlohmann_json)
+  scatter.cc page_text.cc USES efda_output absl::strings)

@@ -8,25 +8,24 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "output/json_text.h"
 #include "wire/models.h"
 #include "wire/quality.h"
 
 namespace efda::charts {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr std::size_t kFeaturesOnPage = 12;
 constexpr std::size_t kConfusedClasses = 12;
-
-std::string Dump(const Json& json) {
-  return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
-}
 
 // In protobuf's own form, which has 64-bit counts as text.
 Json ToJson(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;
+#if GOOGLE_PROTOBUF_VERSION >= 5026000
+  options.always_print_fields_with_no_presence = true;
+#else
   options.always_print_primitive_fields = true;
+#endif
   options.preserve_proto_field_names = true;
 
   std::string text;
@@ -146,7 +145,7 @@ std::string OverviewDocument(const Overview& overview) {
     json["models"].push_back(std::vector{name, kind, shadow_of});
   }
   for (const v1::Refusal& refusal : overview.refusals) json["refusals"].push_back(ToJson(refusal));
-  return Dump(json);
+  return JsonText(json);
 }
 
 std::string ModelDocument(std::span<const Standing> standings) {
@@ -155,7 +154,7 @@ std::string ModelDocument(std::span<const Standing> standings) {
   for (const Standing& peer : standings.subspan(1)) {
     json["peers"].push_back(ToJson(peer, /*in_full=*/false));
   }
-  return Dump(json);
+  return JsonText(json);
 }
 
 std::string ScatterDocument(const Portrait& portrait) {
@@ -167,7 +166,7 @@ std::string ScatterDocument(const Portrait& portrait) {
   json["points"] = ToJson(scatter.points);
   json["point_classes"] = scatter.classes;
   json["centres"] = ToJson(scatter.centres);
-  return Dump(json);
+  return JsonText(json);
 }
 
 std::size_t FeaturePages(const Portrait& portrait) {
@@ -190,7 +189,7 @@ std::string FeaturesDocument(const Portrait& portrait, std::size_t page) {
     if (first != page * kFeaturesOnPage) continue;
     for (const Curves& curves : own) json["features"].push_back(ToJson(curves));
   }
-  return Dump(json);
+  return JsonText(json);
 }
 
 }  // namespace efda::charts

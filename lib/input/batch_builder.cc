@@ -17,8 +17,9 @@ namespace {
 
 constexpr std::size_t kHashes = 1'024;
 
-TextColumn::Type ToColumnType(ValueType type) {
-  switch (type) {
+TextColumn::Type ToColumnType(std::optional<ValueType> type) {
+  if (!type) return TextColumn::Type::kAny;
+  switch (*type) {
     case ValueType::kText:
       return TextColumn::Type::kText;
     case ValueType::kTime:
@@ -86,7 +87,7 @@ BatchBuilder::Slot BatchBuilder::Place(const Column& column) {
       batch.names.push_back(column.name);
       return {column.role, batch.names.size() - 1, IsPoint(column.notation.mark)};
     case Role::kText:
-      batch.categories.push_back({.name = column.name, .type = ToColumnType(*column.type)});
+      batch.categories.push_back({.name = column.name, .type = ToColumnType(column.type)});
       return PlaceText(column.role, batch.categories.back(), column.type == ValueType::kCategory);
     case Role::kLabel:
       return PlaceText(column.role, batch.labels, /*repeats=*/true);

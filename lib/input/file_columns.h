@@ -33,6 +33,8 @@ struct Notation {
 };
 
 struct Column {
+  [[nodiscard]] bool is_feature() const { return role <= Role::kText; }
+
   std::string name;  // As the options spell it, if they name it.
   Role role = Role::kWaiting;
   std::optional<ValueType> type;  // A feature's: from the model or, once it has one, its values.
@@ -57,6 +59,12 @@ class FileColumns {
 
   // Gives a waiting feature its type.
   void Admit(std::size_t column, ValueType type);
+
+  // For a feature of a message. Without a type, the model reads its texts as it sees fit.
+  void Retype(std::size_t column, Role role, std::optional<ValueType> type) {
+    columns_[column].role = role;
+    columns_[column].type = type;
+  }
 
   void SetNotation(std::size_t column, Notation notation) { columns_[column].notation = notation; }
 

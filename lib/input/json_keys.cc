@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/limits.h"
+#include "input/file_columns.h"
 
 namespace efda {
 namespace {
@@ -18,6 +19,9 @@ constexpr const char* kOtherKeys = "*";
 // the first lines it may gain as many again.
 constexpr std::size_t kNestedKeys = 100;
 constexpr std::size_t kOutermostKeys = 1'024;
+
+// The first lines can show so many keys, which bounds the memory. Others are pooled.
+constexpr std::size_t kFirstKeys = 32'768;
 
 }  // namespace
 
@@ -82,6 +86,7 @@ JsonKey* JsonKeys::FindOrAdd(JsonKey& object, std::string_view name) {
     path += name;
 
     const bool has_room = !object.pools && object.children.size() < object.most_children &&
+                          (is_settled_ || ++keys_ <= kFirstKeys) &&
                           path.size() <= limits::kTextBytes;
     if (!has_room && !IsNamed(path)) return nullptr;
     child = object.children.emplace(name, Make(std::move(path))).first;
@@ -92,6 +97,7 @@ JsonKey* JsonKeys::FindOrAdd(JsonKey& object, std::string_view name) {
 
 JsonKey& JsonKeys::Element(JsonKey& array, std::size_t index) {
   if (index == array.elements.size()) {
+    CheckName("", ++elements_);
     array.elements.push_back(Make(fmt::format("{}[{}]", array.path, index)));
   }
   return *array.elements[index];

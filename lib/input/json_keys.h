@@ -69,6 +69,8 @@ class JsonKeys {
   Names named_;  // By an option or the model, with the objects that they are in.
   Names whole_;
   Names sparse_;
+  std::size_t keys_ = 0;      // Of the first lines.
+  std::size_t elements_ = 0;  // Of all lists.
   bool is_settled_ = false;
 };
 

@@ -18,6 +18,9 @@ class JsonLayout {
   // Takes the stream's next bytes, whose lines end in "\n".
   void Rewrite(std::span<char> bytes);
 
+  // All that the bytes so far have opened is closed.
+  [[nodiscard]] bool is_whole() const { return depth_ == 0 && !in_array_ && !in_string_; }
+
  private:
   void PassString(char& byte);
   void PassInside(char& byte);

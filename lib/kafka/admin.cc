@@ -1,5 +1,7 @@
 #include "kafka/admin.h"
 
+#include <algorithm>
+#include <array>
 #include <span>
 
 #include "base/text.h"
@@ -9,6 +11,8 @@ namespace {
 
 constexpr Duration kQuestionTime{3000};
 constexpr Duration kChangeTime{15'000};
+
+constexpr std::array kOfSettings{RD_KAFKA_RESP_ERR_INVALID_CONFIG, RD_KAFKA_RESP_ERR_POLICY_VIOLATION, RD_KAFKA_RESP_ERR_INVALID_REPLICATION_FACTOR, RD_KAFKA_RESP_ERR_INVALID_REQUEST};
 
 }  // namespace
 
@@ -32,12 +36,35 @@ Admin::Event Admin::Call(auto request, auto* wish, std::string_view action) {
 void Admin::CheckTopic(const rd_kafka_topic_result_t* result, rd_kafka_resp_err_t if_second,
                        std::string_view action) const {
   const rd_kafka_resp_err_t code = rd_kafka_topic_result_error(result);
-  if (code != if_second) client_.Check(code, action);
+  if (code == if_second || code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+
+  const char* reason = rd_kafka_topic_result_error_string(result);
+  throw client_.Unavailable(action, reason != nullptr ? reason : rd_kafka_err2str(code));
 }
 
-void Admin::Create(const std::string& topic, std::int32_t partitions, const Properties& settings) {
+std::int32_t Admin::Replicas(const std::string& topic) {
+  const Client::Metadata metadata = client_.Describe(topic, kQuestionTime);
+  const bool exists = metadata->topic_cnt == 1 && metadata->topics->partition_cnt > 0;
+  return exists ? metadata->topics->partitions->replica_cnt : 0;
+}
+
+void Admin::Create(const std::string& topic, std::int32_t partitions, const TopicSettings& settings) {
+  constexpr int kMostReplicas = 3;
+  constexpr int kBrokersDefault = -1;
+  const int replicas = std::min(client_.Describe(topic, kQuestionTime)->broker_cnt, kMostReplicas);
+
+  Properties all = settings.required;
+  all.insert(settings.preferred.begin(), settings.preferred.end());
+  if (replicas == 1) all.emplace("flush.messages", "1");
+  if (replicas == kMostReplicas) all.emplace("min.insync.replicas", "2");
+  if (!Create(topic, partitions, replicas, all)) return;
+  if (auto refusal = Create(topic, partitions, kBrokersDefault, settings.required)) throw *std::move(refusal);
+}
+
+// Returns the refusal of its settings, and throws any other.
+std::optional<Error> Admin::Create(const std::string& topic, std::int32_t partitions, int replicas, const Properties& settings) {
   const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> wish(
-      rd_kafka_NewTopic_new(topic.c_str(), partitions, /*replication_factor=*/-1, nullptr, 0));
+      rd_kafka_NewTopic_new(topic.c_str(), partitions, replicas, nullptr, 0));
   if (!wish) throw Error(Cause::kInvalid, "a topic cannot have {} partitions", partitions);
   for (const auto& [name, value] : settings) {
     rd_kafka_NewTopic_set_config(wish.get(), name.c_str(), value.c_str());
@@ -47,8 +74,14 @@ void Admin::Create(const std::string& topic, std::int32_t partitions, const Prop
   const Event event = Call(rd_kafka_CreateTopics, wish.get(), action);
 
   std::size_t count = 0;
-  CheckTopic(*rd_kafka_CreateTopics_result_topics(event.get(), &count),
-             RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS, action);
+  const auto* result = *rd_kafka_CreateTopics_result_topics(event.get(), &count);
+  try {
+    CheckTopic(result, RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS, action);
+  } catch (const Error& refusal) {
+    if (std::ranges::count(kOfSettings, rd_kafka_topic_result_error(result)) == 0) throw;
+    return refusal;
+  }
+  return std::nullopt;
 }
 
 void Admin::Grow(const std::string& topic, std::int32_t partitions) {
@@ -63,7 +96,7 @@ void Admin::Grow(const std::string& topic, std::int32_t partitions) {
              RD_KAFKA_RESP_ERR_INVALID_PARTITIONS, action);
 }
 
-std::string Admin::Setting(const std::string& topic, const std::string& name) {
+std::optional<std::string> Admin::Setting(const std::string& topic, const std::string& name) {
   const Owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> wish(
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
 
@@ -72,14 +105,16 @@ std::string Admin::Setting(const std::string& topic, const std::string& name) {
 
   std::size_t count = 0;
   const auto* resource = *rd_kafka_DescribeConfigs_result_resources(event.get(), &count);
-  client_.Check(rd_kafka_ConfigResource_error(resource), action);
+  const rd_kafka_resp_err_t code = rd_kafka_ConfigResource_error(resource);
+  if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) return std::nullopt;
+  client_.Check(code, action);
 
   const auto* entries = rd_kafka_ConfigResource_configs(resource, &count);
   for (const rd_kafka_ConfigEntry_t* entry : std::span(entries, count)) {
     const char* value = rd_kafka_ConfigEntry_value(entry);
     if (name == rd_kafka_ConfigEntry_name(entry) && value != nullptr) return value;
   }
-  return {};
+  return std::nullopt;
 }
 
 std::string Admin::ClusterId() {

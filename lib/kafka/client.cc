@@ -2,6 +2,7 @@
 
 #include <syslog.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -20,11 +21,16 @@ constexpr auto kComplaintLife = std::chrono::seconds(40);
 Configuration Configure(const Properties& properties) {
   Configuration configuration(rd_kafka_conf_new());
   for (const auto& [name, value] : properties) {
-    std::array<char, 512> unused{};
+    std::array<char, 512> reason{};
     const rd_kafka_conf_res_t result = rd_kafka_conf_set(
-        configuration.get(), name.c_str(), value.c_str(), unused.data(), unused.size());
+        configuration.get(), name.c_str(), value.c_str(), reason.data(), reason.size());
     if (result == RD_KAFKA_CONF_UNKNOWN) {
       throw Error(Cause::kInvalid, "librdkafka has no property {}", Quoted(name));
+    }
+    if (result != RD_KAFKA_CONF_OK && std::string_view(reason.data()).find("build") != std::string_view::npos) {
+      throw Error(Cause::kInvalid,
+                  "this librdkafka, {}, was built without what {} needs; Debian's has no OIDC. See docs/kafka.md",
+                  rd_kafka_version_str(), Quoted(name));
     }
     if (result != RD_KAFKA_CONF_OK) {
       throw Error(Cause::kInvalid, "librdkafka does not take this value of {}", Quoted(name));
@@ -46,6 +52,17 @@ Properties Combine(const Cluster& cluster, const Client::Setup& setup) {
   }
   std::erase_if(properties, [](const auto& entry) { return entry.second.empty(); });
   return properties;
+}
+
+// What this release of librdkafka cannot do, if that may be why a login fails.
+std::string LoginLimit(const Properties& properties) {
+  const auto uses = [&](std::string_view mechanism) {
+    return std::ranges::any_of(properties, [&](const auto& entry) {
+      return entry.first.starts_with("sasl.mechanism") && entry.second.starts_with(mechanism);
+    });
+  };
+  if (!uses("SCRAM") || rd_kafka_version() >= 0x020601ff) return {};
+  return fmt::format(". SCRAM with Kafka 4 needs librdkafka 2.6.1, and this is {}: see docs/kafka.md", rd_kafka_version_str());
 }
 
 }  // namespace
@@ -114,6 +131,7 @@ Error Client::Unavailable(std::string_view action, std::string_view reason) cons
   if (const std::scoped_lock lock(mutex_);
       !complaint_.empty() && Clock::now() - complained_ < kComplaintLife) {
     text += fmt::format(" (latest complaint: {})", complaint_);
+    if (complaint_.find("SASL") != std::string::npos) text += LoginLimit(properties_);
   }
   return {Cause::kUnavailable, "cannot {}: {}", action, Printable(Redacted(text, properties_))};
 }
@@ -126,14 +144,17 @@ void Client::Check(const Failure& failure, std::string_view action) const {
   if (failure) throw Unavailable(action, rd_kafka_error_string(failure.get()));
 }
 
-std::optional<std::int32_t> Client::Partitions(const std::string& topic, Duration timeout) {
+Client::Metadata Client::Describe(const std::string& topic, Duration timeout) {
   const TopicHandle wanted(rd_kafka_topic_new(handle_, topic.c_str(), nullptr));
   if (!wanted) throw Error(Cause::kInvalid, "{} cannot name a topic", Quoted(topic));
 
   const rd_kafka_metadata_t* answer = nullptr;
   Check(rd_kafka_metadata(handle_, 0, wanted.get(), &answer, Milliseconds(timeout)), "reach Kafka");
-  const Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(answer);
+  return Metadata(answer);
+}
 
+std::optional<std::int32_t> Client::Partitions(const std::string& topic, Duration timeout) {
+  const Metadata answer = Describe(topic, timeout);
   if (answer->topic_cnt != 1 || answer->topics->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
     return std::nullopt;
   }

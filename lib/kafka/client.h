@@ -38,6 +38,10 @@ class Client {
 
   [[nodiscard]] rd_kafka_t* handle() const { return handle_; }
 
+  // Of a topic, and of the brokers.
+  using Metadata = Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
+  Metadata Describe(const std::string& topic, Duration timeout);
+
   // How many a topic has. Nothing if there is no such topic.
   std::optional<std::int32_t> Partitions(const std::string& topic, Duration timeout);
 

@@ -20,14 +20,19 @@ class Membership {
   // Leaves the group, which takes away all of its partitions.
   ~Membership();
 
-  // Calls `on_change` if there is a change. Throws if the group will not have this member.
-  void Poll(Duration timeout);
+  // Calls `on_change` if there is a change. Returns a fault after which librdkafka tries again by
+  // itself, and throws one after which it does not.
+  std::optional<Error> Poll(Duration timeout);
+
+  // The group has told it its partitions, if any.
+  [[nodiscard]] bool has_joined() const { return has_joined_; }
 
  private:
   void Rebalance(bool assigns, const rd_kafka_topic_partition_list_t& list);
 
   OnChange on_change_;
-  Client client_;
+  bool has_joined_ = false;
+  std::unique_ptr<Client> client_;
 };
 
 }  // namespace efda::kafka

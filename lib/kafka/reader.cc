@@ -64,6 +64,27 @@ std::optional<Record> Reader::Next(Duration timeout) {
   return record;
 }
 
+// A broker that has just become the leader may tell a fetch of too early an end, but not a request
+// for it.
+void Reader::ReadAll(const Place& place, Duration timeout, const std::stop_token& stop,
+                     const std::function<void(const Record&)>& visit) {
+  const std::int64_t end = End(place, timeout);
+  if (end == 0) return;
+
+  Start(place, kFirst);
+  while (!stop.stop_requested()) {
+    const std::optional<Record> record = Next(Duration(20));
+    if (!record) {
+      Nudge(place);
+    } else if (!record->is_end) {
+      visit(*record);
+    } else if (record->offset >= end) {
+      return;
+    }
+  }
+  throw Error(Cause::kUnavailable, "stopped while reading {}", Quoted(place.topic));
+}
+
 // rd_kafka_query_watermark_offsets() would not keep to its timeout while the broker is down.
 std::int64_t Reader::Ask(const Place& place, std::int64_t which, Duration timeout) {
   const PlaceList list = ListOf(place, which);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -34,6 +36,10 @@ class Reader {
 
   // Nothing if the time runs out. It waits through an outage, and throws rather than skip a record.
   std::optional<Record> Next(Duration timeout);
+
+  // Every record that a partition has now. Throws if a stop is requested first.
+  void ReadAll(const Place& place, Duration timeout, const std::stop_token& stop,
+               const std::function<void(const Record&)>& visit);
 
   // These ask a broker. The end is that of the committed transactions.
   std::int64_t First(const Place& place, Duration timeout) { return Ask(place, kFirst, timeout); }

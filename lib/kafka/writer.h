@@ -28,6 +28,8 @@ class Writer {
   enum class Packing : std::uint8_t { kAsConfigured, kCompressed };
   std::int32_t Open(const std::string& topic, Packing packing, Duration timeout);
 
+  [[nodiscard]] Client& client() { return client_; }
+
   // An empty key is none. Without a value, it is a tombstone.
   void Send(const Place& place, std::string_view key, std::optional<std::string_view> value);
 
@@ -42,8 +44,8 @@ class Writer {
   // commit no more, and the last one's open transaction has been aborted.
   void Fence(Duration timeout);
 
-  // Commits the records since the last commit, with an offset for the group of `reader`.
-  void Commit(Reader& reader, const Place& place, std::int64_t offset);
+  // Commits the records since the last commit, with offsets for the group of `reader`.
+  void Commit(Reader& reader, const std::map<Place, std::int64_t>& offsets);
 
  private:
   using Clock = std::chrono::steady_clock;

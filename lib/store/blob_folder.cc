@@ -27,7 +27,7 @@ Error Damaged(const Path& path) {
 
 BlobFile::~BlobFile() {
   Close();
-  if (!is_kept_) unlink(path().c_str());
+  if (!is_kept_ && !folder_.empty()) unlink(path().c_str());
 }
 
 void BlobFile::Close() {

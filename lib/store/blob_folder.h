@@ -50,7 +50,7 @@ class BlobFile {
   std::optional<File> open_;
 };
 
-// It must outlive its files.
+// It must outlive its files. Without a path, none of those may be written.
 class BlobFolder {
  public:
   explicit BlobFolder(Path path) : path_(std::move(path)) {}

@@ -165,6 +165,13 @@ void Decode(v1::Events& events, Batch& batch) {
   batch.Check();
 }
 
+v1::Error Encode(const Error& error) {
+  v1::Error encoded;
+  encoded.set_cause(Encode(error.cause()));
+  encoded.set_message(error.what());
+  return encoded;
+}
+
 v1::Refusal Encode(const Refusal& refusal) {
   v1::Refusal encoded;
   encoded.set_cause(Encode(refusal.cause));

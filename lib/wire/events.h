@@ -23,5 +23,6 @@ inline v1::TextColumn::Type Encode(TextColumn::Type type) {
 TextColumn::Type DecodeType(int type);
 
 v1::Refusal Encode(const Refusal& refusal);
+v1::Error Encode(const Error& error);
 
 }  // namespace efda::wire

@@ -3,6 +3,9 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/unknown_field_set.h>
 #include <google/protobuf/wire_format_lite.h>
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+#include <absl/log/globals.h>
+#endif
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -24,7 +27,7 @@ class PartCounter {
       : input_(reinterpret_cast<const std::uint8_t*>(bytes.data()),
                static_cast<int>(bytes.size())) {}
 
-  // False if the bytes are malformed. Recursion is as deep as the schema, which has no cycles.
+  // False if the bytes are malformed.
   bool Count(const pb::Descriptor& type) {
     while (const std::uint32_t tag = input_.ReadTag()) {
       const pb::FieldDescriptor* field = type.FindFieldByNumber(Format::GetTagFieldNumber(tag));
@@ -46,10 +49,11 @@ class PartCounter {
  private:
   bool CountNested(const pb::Descriptor& type) {
     int size = 0;
-    if (!input_.ReadVarintSizeAsInt(&size)) return false;
+    if (!input_.ReadVarintSizeAsInt(&size) || !input_.IncrementRecursionDepth()) return false;
     const auto outer = input_.PushLimit(size);
     const bool counted = Count(type);
     input_.PopLimit(outer);
+    input_.DecrementRecursionDepth();
     return counted;
   }
 
@@ -95,6 +99,24 @@ void ParseHeading(std::string_view bytes, v1::Events& heading) {
   }
   if (bytes.empty() || start < bytes.size() || !heading.ParseFromString(kept))
     Parse(bytes, heading);
+}
+
+bool IsEvents(std::string_view bytes) {
+  if (bytes.size() > limits::kMessageBytes) return false;
+  pb::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                 static_cast<int>(bytes.size()));
+  for (std::uint32_t tag = 0; (tag = input.ReadTag()) != 0 && Format::SkipField(&input, tag);) {
+    if (tag == Format::MakeTag(v1::Events::kRowsFieldNumber, Format::WIRETYPE_VARINT)) return true;
+  }
+  return false;
+}
+
+void SilenceProtobuf() {
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
+#else
+  pb::SetLogHandler(nullptr);
+#endif
 }
 
 void RejectUnknownFields(const pb::Message& message) {

@@ -20,6 +20,12 @@ void Parse(std::string_view bytes, google::protobuf::Message& message);
 // Parse() does, for what it can see.
 void ParseHeading(std::string_view bytes, v1::Events& heading);
 
+// Whether the bytes are well-formed fields, of which one is an Events' `rows`.
+bool IsEvents(std::string_view bytes);
+
+// Protobuf would log some bad input, which is reported to whoever sent it.
+void SilenceProtobuf();
+
 // Throws if the message itself has a field that this release does not know: taking the rest of it
 // could mean something that the sender did not.
 void RejectUnknownFields(const google::protobuf::Message& message);

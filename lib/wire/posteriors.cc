@@ -44,6 +44,7 @@ View<const float> Probabilities(const v1::Posteriors& posteriors) {
 
 void PosteriorWriter::Start(std::string_view model, std::span<const std::string> classes) {
   message_.Clear();
+  rows_.clear();
   message_.mutable_model()->assign(model);
 
   // Each message repeats the names, so with very many it carries more rows to match, but
@@ -137,6 +138,7 @@ void PosteriorWriter::Add(std::string_view model, const TextColumn& ids, const S
     bytes_ = bytes;
 
     const auto count = static_cast<std::uint32_t>(end - first);
+    rows_.insert(rows_.end(), scored.rows.data() + first, scored.rows.data() + end);
     AddTerms(scored, first, count);
     message_.set_rows(message_.rows() + count);
     AddProbabilities(scored, first, count);

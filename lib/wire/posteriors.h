@@ -35,6 +35,9 @@ class PosteriorWriter {
   // Of the message that is being put out: its posteriors have all been served before.
   [[nodiscard]] bool holds_repeats() const { return holds_repeats_; }
 
+  // And the places of its rows in the batch.
+  [[nodiscard]] const Indices& rows() const { return rows_; }
+
  private:
   void Start(std::string_view model, std::span<const std::string> classes);
   void AddProbabilities(const Scored& scored, std::size_t first, std::size_t count);
@@ -43,6 +46,7 @@ class PosteriorWriter {
 
   Output output_;
   v1::Posteriors message_;
+  Indices rows_;
   bool holds_repeats_ = false;
   std::size_t row_bytes_ = 0;
   std::size_t bytes_ = 0;

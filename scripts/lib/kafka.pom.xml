@@ -11,7 +11,7 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
-      <version>3.9.1</version>
+      <version>4.1.0</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -8,8 +8,8 @@ BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config protobuf-compiler
   cppzmq-dev libabsl-dev libboost-dev libcli11-dev libeigen3-dev libfast-float-dev libfmt-dev
   libgmock-dev libgtest-dev libjs-chart.js libprotobuf-dev librdkafka-dev libsimdjson-dev
-  libspdlog-dev libsqlite3-dev libtbb-dev libtomlplusplus-dev libutf8proc-dev libxxhash-dev
-  libzmq3-dev nlohmann-json3-dev zlib1g-dev
+  libspdlog-dev libsqlite3-dev libssl-dev libtbb-dev libtomlplusplus-dev libutf8proc-dev
+  libxxhash-dev libzmq3-dev nlohmann-json3-dev zlib1g-dev
 )
 
 # The tests of a clock that jumps preload it.
@@ -18,6 +18,10 @@ CLOCK_PACKAGES=(libfaketime)
 
 # shellcheck disable=SC2034
 DEBIAN_PACKAGING_PACKAGES=(dpkg-dev file)
+
+WHEEL_PACKAGES=(python3-dev)
+
+CMAKE_OPTIONS=()
 
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
@@ -57,10 +61,14 @@ python_environment() {
 }
 
 # Makes build/venv, which the Python package's tests, its benchmark and the linters share. The
-# package runs from its source, and its messages are generated anew each time.
+# package runs from its source, and its messages are generated anew each time. From here on, `build`
+# also knows the target efda_module, which is the package's engine.
 python_tools() {
-  python_environment build/venv 'mypy==2.5.*' 'ruff==0.17.*' editables grpcio-tools hatchling \
-    pandas polars pyarrow pytest pyzmq river scikit-learn scipy types-protobuf
+  install_packages "${WHEEL_PACKAGES[@]}"
+  python_environment build/venv 'mypy==2.5.*' 'ruff==0.17.*' auditwheel editables grpcio-tools \
+    hatchling 'nanobind==3.*' pandas patchelf polars pyarrow pytest pyzmq river scikit-learn scipy types-protobuf
+  echo "$PWD/build/native" >"$(echo build/venv/lib/python3*/site-packages)/efda_native.pth"
+  CMAKE_OPTIONS=(-DEFDA_MODULE_PYTHON="$PWD/build/venv/bin/python")
   build/venv/bin/pip install --quiet --no-index --no-deps --no-build-isolation --editable clients/python
 }
 
@@ -85,6 +93,6 @@ build() {
   local folder=build
   [ "$1" = release ] || folder=build-$1
 
-  cmake --preset "$1" --log-level=WARNING >/dev/null
+  cmake --preset "$1" "${CMAKE_OPTIONS[@]}" --log-level=WARNING >/dev/null
   cmake --build "$folder" --parallel "$(nproc)" --target "${@:2}" >&2
 }

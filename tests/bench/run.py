@@ -17,6 +17,7 @@ from sections import (
     chargebacks,
     contests,
     cuts,
+    embedded,
     growth,
     headline,
     isolation,
@@ -25,6 +26,7 @@ from sections import (
     logs,
     scale,
     streams,
+    web,
 )
 from sections.plan import Findings, Plan
 from servers import efdad
@@ -43,6 +45,8 @@ BY_DEFAULT: dict[str, Section] = {
     "labels": contests.labels,
     "files": contests.files,
     "python": contests.python,
+    "embedded": embedded.embedded,
+    "http": web.http,
     "auto": streams.auto,
     "growth": growth.growth,
     "interfaces": cuts.interfaces,
@@ -82,7 +86,7 @@ def glossary() -> str:
     ]
     methods = (
         str(module.__doc__).strip()
-        for module in (method, headline, latency, isolation, growth, scale, streams, logs)
+        for module in (method, headline, latency, isolation, embedded, web, growth, scale, streams, logs)
     )
     return "\n\n".join([*paragraphs, *methods])
 
@@ -124,7 +128,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--taught", action="extend", nargs="+", type=int, help=f"events beforehand [{ROWS}]")
     add("--events", type=count, help="of a run, in place of --seconds")
 
-    add = parser.add_argument_group("the sections auto, accuracy and logs").add_argument
+    add = parser.add_argument_group("the sections headline, embedded, auto, accuracy and logs").add_argument
     add("--streams", metavar="FOLDER", help="CSV files, in place of generated streams")
     add("--prefix", type=count, metavar="ROWS", help="of each file [50000, or 10000 with --quick]")
     add("--label-delay", action="extend", nargs="+", type=int, help="not for auto [0 100 1000]")

@@ -3,7 +3,7 @@
 import base64
 import contextlib
 import resource
-import socket
+import json
 
 import numpy as np
 import pytest
@@ -11,9 +11,7 @@ import pytest
 from support import raw
 from support.data import blobs, csv
 from support.waiting import PATIENCE_SECONDS, wait_until
-from support.web import ANY_PORT, Site
-
-TOKEN = "a-token-of-enough-length"
+from support.web import ANY_PORT, OPENAPI, TOKEN, Site, assert_described, write_token
 
 
 @pytest.fixture
@@ -26,19 +24,8 @@ def site(daemon):
     return Site(daemon)
 
 
-def write_token(folder, text=TOKEN, mode=0o600):
-    path = folder / "token"
-    path.write_text(text + "\n")
-    path.chmod(mode)
-    return path
-
-
-def connect(site):
-    return socket.create_connection(site.address, timeout=PATIENCE_SECONDS)
-
-
 def status_of(site, request):
-    with connect(site) as connection:
+    with site.connect() as connection:
         connection.sendall(request)
         return int(connection.makefile("rb").readline().split()[1])
 
@@ -133,12 +120,16 @@ def test_a_token_and_further_hosts_come_from_the_file(make_daemon, folder):
     assert TOKEN not in daemon.log
 
 
-def test_only_a_small_get_for_this_host_is_served(site):
+def test_only_a_small_request_for_this_host_is_served(site):
     for host in ("localhost", "localhost:9", "[::1]:9"):
         assert site.get("/healthz", Host=host).status == 200
     for host in ("other.test", "localhost.other.test", "127.0.0.1.other.test:80", ""):
         assert site.get("/healthz", Host=host).status == 403
-    assert status_of(site, b"GET / HTTP/1.0\r\n\r\n") == 403
+    assert status_of(site, b"GET / HTTP/1.1\r\n\r\n") == 403
+    assert status_of(site, b"GET /healthz HTTP/1.0\r\n\r\n") == 200
+    assert site.get("/healthz", "HEAD").headers["Content-Length"] == "3"
+    assert site.get("/v1/models/default/predict").headers["Allow"] == "POST"
+    assert site.get("/v1/models/default/other", "POST").status == 404
 
     for method in ("POST", "PUT", "DELETE", "OPTIONS"):
         assert site.get("/", method).status == 405
@@ -153,9 +144,22 @@ def test_only_a_small_get_for_this_host_is_served(site):
     assert "unsafe" not in policy
 
 
-def test_stalled_clients_give_way_and_are_dropped(daemon, site):
+def test_the_description_is_served_and_has_the_paths_that_are(site):
+    assert json.loads(site.get("/openapi.json").text) == OPENAPI
+    for path, operations in OPENAPI["paths"].items():
+        for method in operations:
+            answer = site.get(path.replace("{model}", "default"), method.upper())
+            kind = answer.headers["Content-Type"]
+            body = json.loads(answer.text) if "json" in kind else answer.text
+            assert answer.status not in (404, 405)
+            assert_described(path, method, answer.status, kind, body)
+
+
+def test_stalled_clients_give_way_and_are_dropped(make_daemon):
+    daemon = make_daemon(*ANY_PORT, "--memory", "64MiB")
+    site = Site(daemon)
     with contextlib.ExitStack() as stack:
-        stalled = [stack.enter_context(connect(site)) for _ in range(100)]
+        stalled = [stack.enter_context(site.connect()) for _ in range(200)]
         stalled[-1].sendall(b"GET / HT")
         assert site.get("/healthz").status == 200
         assert stalled[0].recv(1) == b""
@@ -164,9 +168,9 @@ def test_stalled_clients_give_way_and_are_dropped(daemon, site):
         with pytest.raises(BlockingIOError):
             stalled[-1].recv(1)
         stalled[-1].settimeout(PATIENCE_SECONDS)
-        assert stalled[-1].recv(1) == b""
+        assert stalled[-1].makefile("rb").read().startswith(b"HTTP/1.1 408")
 
-        stack.enter_context(connect(site))
+        stack.enter_context(site.connect())
         daemon.stop()
 
 

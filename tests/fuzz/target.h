@@ -9,13 +9,13 @@
 #include <string>
 #include <vector>
 
-#include <google/protobuf/stubs/logging.h>
 
 #include "engine/model.h"
 #include "testing/kinds.h"
 #include "testing/raw_events.h"
 #include "testing/samples.h"
 #include "wire/stored.h"
+#include "wire/parse.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 

@@ -1,5 +1,6 @@
 efda_test(sharing pieces_test.cc share_test.cc USES efda_kafka efda_model_checks)
 efda_test(writer writer_test.cc USES efda_kafka)
+efda_test(membership membership_test.cc USES efda_kafka)
 
 # One run, so that all share a broker.
 include(../support/pytest.cmake)

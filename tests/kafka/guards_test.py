@@ -4,7 +4,7 @@ import pytest
 
 from support.broker import PASSWORD, USER, free_ports
 from support.cli import run
-from support.group import await_learned, eventually, kafka_status
+from support.group import await_balance, await_learned, eventually, kafka_status
 
 ROWS = "x,label\n1,a\n2,b\n"
 
@@ -12,9 +12,7 @@ ROWS = "x,label\n1,a\n2,b\n"
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"partitions": 2, "model": {"kind": "mda"}}, "mda depends on the order of its events"),
-        ({"partitions": 2, "model": {"kind": "efda"}}, "chosen from the data"),
-        ({"partitions": 2, "model": {"kind": "lda", "half_life": 9}}, "half-life in events"),
+        ({"properties": {"sasl.oauthbearer.method": "oidc"}}, "built without"),
         ({"events": "t", "posteriors": "t"}, "two purposes"),
         ({"properties": {"isolation.level": "read_uncommitted"}}, "sets the property"),
         ({"properties": {"topic.auto.offset.reset": "latest"}}, "sets the property"),
@@ -25,11 +23,23 @@ def test_a_wrong_configuration_is_refused(group, settings, cause):
     assert cause in group.daemon(**settings, start=False).refusal_to_start()
 
 
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        ({"kind": "mda"}, "mda depends on the order of its events"),
+        ({"kind": "efda"}, "chosen from the data"),
+        ({"kind": "lda", "half_life": 9}, "half-life in events"),
+    ],
+)
+def test_a_model_that_would_not_merge_exactly_has_one_shard(group, model, cause):
+    daemon = group.daemon(partitions=2, model=model)
+    await_balance([daemon], 2)
+    assert cause in daemon.log
+    assert group.broker.partitions(f"{group.name}.state") == 1
+
+
 def test_topics_that_would_spoil_the_model_are_refused(group):
     group.broker.create(group.events, 2)
-    refusal = group.daemon(model={"kind": "glm"}, start=False).refusal_to_start()
-    assert "would not merge exactly over the 2 partitions" in refusal
-
     group.broker.create(f"{group.name}.state", 2)
     assert 'needs "compact"' in group.daemon(start=False).refusal_to_start()
 
@@ -96,6 +106,10 @@ def test_a_password_gets_through_and_is_never_shown(group, folder):
     eventually(lambda: "Authentication failed" in kafka_status(wrong)["error"])
     for daemon in (wrong, right):
         assert "horse" not in daemon.log + daemon.efda("status", "--json").out
+
+    scram = {"sasl.mechanism": "SCRAM-SHA-512", "sasl.password": PASSWORD}
+    too_old = group.daemon(properties=login | scram)
+    eventually(lambda: "needs librdkafka 2.6.1" in kafka_status(too_old)["error"])
 
     misplaced = group.daemon(properties={"security.protocol": PASSWORD}, start=False)
     assert "security.protocol" in (refusal := misplaced.refusal_to_start())

@@ -22,11 +22,19 @@ def _shared(_programs_on_path):
 
 
 @pytest.fixture
-def client(_shared):
+def daemons_client(_shared):
     """Of a daemon without models."""
     yield _shared
     for name in _shared.models():
         _shared.delete(name)
+
+
+@pytest.fixture(params=["daemon", "embedded"])
+def client(request):
+    """A test that has it runs against a daemon, and against the engine in this process."""
+    if request.param == "embedded":
+        return efda.embedded()
+    return request.getfixturevalue("daemons_client")
 
 
 @pytest.fixture

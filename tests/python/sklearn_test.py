@@ -18,12 +18,8 @@ from sklearn.utils import estimator_checks
 import efda
 from support.kinds import KINDS
 
-DIFFERENT = {"check_dtype_object": "a dictionary in a cell is flattened, and raises no TypeError"}
 
-
-@estimator_checks.parametrize_with_checks(
-    [efda.Classifier("lda")], expected_failed_checks=lambda _: DIFFERENT
-)
+@estimator_checks.parametrize_with_checks([efda.Classifier(), efda.Classifier("lda")])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

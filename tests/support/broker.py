@@ -3,10 +3,11 @@
 import contextlib
 import os
 import socket
+import struct
 import subprocess
 
 import confluent_kafka as kafka
-from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
+from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions, NewTopic
 
 from support import ROOT
 from support.waiting import PATIENCE_SECONDS, wait_until
@@ -37,7 +38,10 @@ class Broker:
         return {
             "listeners": f"{listeners},CONTROLLER://127.0.0.1:{self._controller}",
             "advertised.listeners": listeners,
-            "sasl.enabled.mechanisms": "PLAIN",
+            "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+            "listener.name.sasl_plaintext.scram-sha-512.sasl.jaas.config": (
+                "org.apache.kafka.common.security.scram.ScramLoginModule required;"
+            ),
             "listener.name.sasl_plaintext.plain.sasl.jaas.config": (
                 f'{login} required user_{USER}="{PASSWORD}";'
             ),
@@ -87,6 +91,23 @@ class Broker:
 
     def delete(self, topic):
         self._await(self._admin.delete_topics([topic]), topic, 0)
+
+    def setting(self, topic, name):
+        (answer,) = self._admin.describe_configs([ConfigResource("topic", topic)]).values()
+        return answer.result(PATIENCE_SECONDS)[name].value
+
+    def configure(self, topic, settings):
+        (answer,) = self._admin.alter_configs([ConfigResource("topic", topic, settings)]).values()
+        answer.result(PATIENCE_SECONDS)
+
+    def delete_group(self, group):
+        """With its offsets. This binding has no call for it, so it is Kafka's DeleteGroups, version 0."""
+        request = struct.pack(">hhihih", 42, 0, 1, -1, 1, len(group)) + group.encode()
+        with socket.create_connection(("127.0.0.1", self._port), PATIENCE_SECONDS) as connection:
+            connection.sendall(struct.pack(">i", len(request)) + request)
+            with connection.makefile("rb") as reader:
+                reply = reader.read(int.from_bytes(reader.read(4), "big"))
+        assert reply.endswith(group.encode() + b"\0\0"), reply
 
     def partitions(self, topic):
         found = self._admin.list_topics(timeout=PATIENCE_SECONDS).topics.get(topic)

@@ -1,5 +1,7 @@
 """Seeded data, and the way from arrays to files and from JSON back to arrays."""
 
+import json
+
 import numpy as np
 
 
@@ -62,3 +64,26 @@ def with_signs_of(reference, columns):
 
 def settings(*assignments):
     return [f"--set={assignment}" for assignment in assignments]
+
+
+def payments(count, seed=0):
+    """Raw events with ids. Fraud is larger, and more often abroad. Some have a gap."""
+    random = np.random.default_rng(seed)
+    rows = []
+    for row in range(count):
+        is_fraud = random.random() < 0.2
+        rows.append(
+            {
+                "id": f"p{row}",
+                "amount": round(random.lognormal(3 + is_fraud), 2),
+                "age": None if row % 7 == 3 else int(random.integers(18, 80)),
+                "merchant_id": int(random.integers(100, 130)),
+                "card": {"country": "BR" if random.random() < 0.1 + 0.5 * is_fraud else "DE"},
+                "label": "fraud" if is_fraud else "ok",
+            }
+        )
+    return rows
+
+
+def json_lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)

@@ -36,7 +36,7 @@ class Group:
         self._make_daemon = make_daemon
         self._count = 0
 
-    def daemon(self, *options, model=None, properties=None, start=True, **settings):
+    def daemon(self, *options, model=None, properties=None, format="", start=True, **settings):
         kafka = {"brokers": self.broker.address, "group": self.name}
         kafka |= {"events": self.events, "posteriors": self.posteriors}
         quick = {"session.timeout.ms": 3000, "heartbeat.interval.ms": 200}
@@ -46,6 +46,7 @@ class Group:
         path.write_text(
             toml("kafka", kafka | self.settings | settings)
             + toml("kafka.properties", quick | (properties or {}))
+            + f"[kafka.format]\n{format}"
             + toml("models.default", model or self.model)
         )
         return self._make_daemon("--config", path, *options, start=start)

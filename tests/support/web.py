@@ -4,9 +4,12 @@ import http.client
 import json
 import re
 import shutil
+import socket
 import subprocess
 from dataclasses import dataclass
+from functools import partial
 
+import jsonschema
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
@@ -14,6 +17,29 @@ from support import ROOT
 from support.waiting import PATIENCE_SECONDS
 
 ANY_PORT = ("--http", "127.0.0.1:0")
+TOKEN = "a-token-of-enough-length"
+WRITE_TOKEN = "another-token-that-may-write"
+OPENAPI = json.loads((ROOT / "proto/openapi.json").read_text())
+
+
+def write_token(folder, text=TOKEN, mode=0o600, name="token"):
+    path = folder / name
+    path.write_text(text + "\n")
+    path.chmod(mode)
+    return path
+
+
+def writable(folder):
+    return (*ANY_PORT, "--http-write-token-file", write_token(folder, WRITE_TOKEN, name="writer"))
+
+
+def assert_described(path, method, status, content_type, body):
+    """The OpenAPI description has this response."""
+    described = OPENAPI["paths"][path][method]["responses"][str(status)]
+    if "$ref" in described:
+        described = OPENAPI["components"]["responses"][described["$ref"].rpartition("/")[2]]
+    schema = described["content"][content_type.partition(";")[0]]["schema"]
+    jsonschema.Draft202012Validator(schema | {"components": OPENAPI["components"]}).validate(body)
 
 
 @dataclass
@@ -25,8 +51,11 @@ class Answer:
 
 class Site:
     def __init__(self, daemon):
-        self.url, port = re.findall(r"dashboard (http://127.0.0.1:(\d+)/)", daemon.log)[-1]
+        self.url, port = re.findall(r"dashboard (https?://127.0.0.1:(\d+)/)", daemon.log)[-1]
         self.address = ("127.0.0.1", int(port))
+
+    def connect(self):
+        return socket.create_connection(self.address, timeout=PATIENCE_SECONDS)
 
     def get(self, target, method="GET", **headers):
         connection = http.client.HTTPConnection(*self.address, timeout=PATIENCE_SECONDS)
@@ -46,6 +75,28 @@ class Site:
         subprocess.run([promtool, "check", "metrics"], input=text, text=True, check=True)
         lines = (line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#"))
         return {series: float(value) for series, value in lines}
+
+
+class Api:
+    """Requests under /v1, on one connection. Every reply is held against the OpenAPI description."""
+
+    def __init__(self, daemon, token=WRITE_TOKEN, tls=None):
+        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+        make = partial(http.client.HTTPSConnection, context=tls) if tls else http.client.HTTPConnection
+        self._connection = make(*Site(daemon).address, timeout=PATIENCE_SECONDS)
+
+    def post(self, action, rows, model="default", status=200, **headers):
+        body = rows if isinstance(rows, bytes) else json.dumps(rows).encode()
+        target = f"/v1/models/{model}/{action}"
+        self._connection.request("POST", target, body, self._headers | headers)
+        with self._connection.getresponse() as response:
+            reply = json.load(response)
+        assert response.status == status, reply
+
+        path = "/v1/models/{model}/" + action.partition("?")[0]
+        some = reply[:100] if isinstance(reply, list) else reply
+        assert_described(path, "post", status, response.headers["Content-Type"], some)
+        return reply
 
 
 def documents_of(report):

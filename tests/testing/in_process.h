@@ -52,7 +52,7 @@ class InProcess {
 
   void Publish(std::string events) {
     const auto bytes = std::make_shared<std::string>(std::move(events));
-    feed_.Add({{*bytes}, bytes});
+    feed_.Add({{*bytes}, bytes}, source_);
   }
 
   void AwaitFeed() const {
@@ -81,6 +81,7 @@ class InProcess {
   daemon::Service service;
 
  private:
+  daemon::FeedSource source_;
   daemon::Feed feed_{service};
   daemon::Commands commands_{service};
 };

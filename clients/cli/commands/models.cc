@@ -1,5 +1,6 @@
 // The commands that administer: models, their files, and keys.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/spelling.h"
 #include "base/text.h"

@@ -106,6 +106,7 @@ void PrintStatus(const v1::Status& status) {
                                        upstream.connected() ? "connected" : "not connected",
                                        Age(upstream.has_age_seconds(), upstream.age_seconds()))});
   }
+  if (!status.source_error().empty()) table.Add({"FAILING", status.source_error()});
   table.Add({"posteriors", status.posteriors()});
   table.Add({"control", status.control()});
   if (status.has_kafka()) table.Add({"kafka", Headline(status.kafka())});

@@ -35,6 +35,7 @@ class TopicSender {
   }
 
   void Send(const Batch& batch) {
+    partitions_ = watch_.Partitions(writer_.client(), topic_, partitions_);
     turn_ = (turn_ + 1) % partitions_;
     for (const auto& [partition, rows] : kafka::Route(batch, partitions_, turn_)) {
       SendTo(partition, rows);
@@ -76,6 +77,7 @@ class TopicSender {
   kafka::Writer writer_;
   std::int32_t partitions_;
   std::int32_t turn_;
+  GrowthWatch watch_;
   v1::Events events_;
   std::optional<client::Clock::time_point> deadline_;
 };

@@ -12,14 +12,15 @@ namespace {
 using namespace std::chrono_literals;
 using Format = PosteriorPrinter::Format;
 
-// When it returns, every later record will be read.
-void StartReading(const Arguments& arguments, kafka::Reader& reader) {
+// When it returns, every later record will be read. Gives the number of partitions.
+std::int32_t StartReading(const Arguments& arguments, kafka::Reader& reader) {
   const Arguments::Topic& topic = arguments.topic;
   const kafka::Duration wait = FirstWait(arguments);
   const std::int32_t partitions = reader.client().RequirePartitions(topic.name, wait);
   for (kafka::Place place{topic.name, 0}; place.partition < partitions; ++place.partition) {
     reader.Start(place, topic.from_start ? kafka::Reader::kFirst : reader.End(place, wait));
   }
+  return partitions;
 }
 
 // False, having said why, if the record holds no posteriors.
@@ -38,7 +39,8 @@ bool Decode(const kafka::Record& record, v1::Posteriors& posteriors) {
 
 int SubscribeToTopic(const Arguments& arguments) {
   kafka::Reader reader(ClusterOf(arguments.topic), "efda-subscribe");
-  StartReading(arguments, reader);
+  std::int32_t partitions = StartReading(arguments, reader);
+  GrowthWatch watch;
   CatchInterrupts();
   Say("subscribed to the posteriors on {}", arguments.topic.name);
 
@@ -46,6 +48,9 @@ int SubscribeToTopic(const Arguments& arguments) {
   v1::Posteriors posteriors;
   bool has_skipped = false;
   for (std::uint64_t left = arguments.count.value_or(UINT64_MAX); left > 0 && interrupted == 0;) {
+    const std::int32_t now = watch.Partitions(reader.client(), arguments.topic.name, partitions);
+    while (partitions < now) reader.Start({arguments.topic.name, partitions++}, kafka::Reader::kFirst);
+
     const std::optional<kafka::Record> record = reader.Next(200ms);
     if (!record || record->is_end) continue;
     if (!Decode(*record, posteriors)) {

@@ -67,10 +67,6 @@ Json RepeatedValue(const pb::Message& message, const pb::FieldDescriptor* field)
   return field->is_map() ? Json(sorted) : list;
 }
 
-std::string Dump(const Json& json) {
-  return json.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
-}
-
 }  // namespace
 
 Json ToJson(const pb::Message& message) {
@@ -86,11 +82,6 @@ Json ToJson(const pb::Message& message) {
   return json;
 }
 
-std::string JsonString(std::string_view text) {
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  return std::ranges::all_of(text, is_plain) ? '"' + std::string(text) + '"' : Dump(text);
-}
-
-void PrintJson(const Json& json) { Print("{}\n", Dump(json)); }
+void PrintJson(const Json& json) { Print("{}\n", JsonText(json)); }
 
 }  // namespace efda::cli

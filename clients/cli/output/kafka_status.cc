@@ -9,7 +9,7 @@
 namespace efda::cli {
 
 bool IsHealthy(const v1::Status& status) {
-  if (!status.storage_error().empty()) return false;
+  if (!status.storage_error().empty() || !status.source_error().empty()) return false;
   return !status.has_kafka() || (status.kafka().connected() && status.kafka().error().empty());
 }
 

@@ -9,7 +9,7 @@
 
 #include <fmt/format.h>
 
-#include "efda/v1/posteriors.pb.h"
+#include "output/posterior_rows.h"
 
 namespace efda::cli {
 
@@ -17,7 +17,7 @@ class PosteriorPrinter {
  public:
   enum class Format : std::uint8_t { kJson, kText, kCoordinates };
 
-  PosteriorPrinter(std::FILE* file, Format format) : file_(file), format_(format) {}
+  PosteriorPrinter(std::FILE* file, Format format);
 
   // Prints the first `rows` rows. `lines` has each one's line in its file, or is empty.
   void Print(const v1::Posteriors& posteriors, std::size_t rows,
@@ -28,20 +28,13 @@ class PosteriorPrinter {
                         std::span<const std::uint64_t> lines);
 
  private:
-  using Texts = google::protobuf::RepeatedPtrField<std::string>;
-
-  // They seldom change, so they are escaped once.
-  struct Names {
-    Texts given;
-    std::vector<std::string> printed;
-  };
-  void Update(Names& names, const Texts& given) const;
-
   std::FILE* file_;
   Format format_;
-  Names classes_;
-  Names features_;
+  PosteriorRows rows_;
   fmt::memory_buffer buffer_;
 };
+
+// Adds a line for people.
+void AddText(const PosteriorRow& row, bool with_classes, fmt::memory_buffer& buffer);
 
 }  // namespace efda::cli

@@ -4,7 +4,7 @@
 #include <fmt/compile.h>
 
 #include "base/text.h"
-#include "cli/output/posterior_row.h"
+#include "cli/output/posterior_printer.h"
 #include "cli/output/quantities.h"
 
 namespace efda::cli {

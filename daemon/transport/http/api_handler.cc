@@ -1,7 +1,6 @@
 #include "daemon/transport/http/api_handler.h"
 
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_split.h>
 
 #include "charts/documents.h"
 #include "daemon/transport/http/metrics.h"
@@ -78,7 +77,7 @@ Response ApiHandler::Compute(const Question& question) {
   if (path == "/api/overview") return Document(Overview(model, prefix));
   if (path == "/api/model") return Document(Standings(model));
   if (path != "/api/scatter" && path != "/api/features") {
-    throw Error(Cause::kNotFound, "no such page; there are /, /metrics and /healthz");
+    throw Error(Cause::kNotFound, "no such page; there are /, /metrics, /healthz and /openapi.json");
   }
 
   const charts::Portrait waiting{.absence = "Drawing\u2026"};
@@ -88,31 +87,25 @@ Response ApiHandler::Compute(const Question& question) {
                                          : charts::FeaturesDocument(portrait, page));
 }
 
-// A model's name has nothing that an address would escape.
-Response ApiHandler::Answer(const std::string& target) try {
-  const std::pair<std::string, std::string> parts = absl::StrSplit(target, absl::MaxSplits('?', 1));
-  std::string model(kDefaultModel);
-  std::string prefix;
-  std::size_t page = 0;
-  for (const absl::string_view item : absl::StrSplit(parts.second, '&')) {
-    const std::pair<std::string, std::string> parameter = absl::StrSplit(item, '=');
-    if (parameter.first == "name") model = ModelName(parameter.second);
-    if (parameter.first == "prefix") prefix = parameter.second;
-    if (parameter.first == "page" && !absl::SimpleAtoi(parameter.second, &page)) {
+Response ApiHandler::Answer(const Request& request) try {
+  Question question{std::string(request.path()), std::string(kDefaultModel)};
+  for (const auto& [name, value] : request.Parameters()) {
+    if (name == "name") question.model = ModelName(value);
+    if (name == "prefix") question.prefix = value;
+    if (name == "page" && !absl::SimpleAtoi(value, &question.page)) {
       throw Error(Cause::kInvalid, "a page is a whole number");
     }
   }
 
-  const std::string key = fmt::format("{} {} {} {}", parts.first, model, prefix, page);
+  const std::string key = fmt::format("{} {} {} {}", question.path, question.model, question.page, question.prefix);
   std::erase_if(kept_, [](const auto& entry) { return entry.second.until < Clock::now(); });
   if (kept_.contains(key)) return kept_[key].response;
 
-  Response response = Compute({parts.first, model, prefix, page});
+  Response response = Compute(question);
   if (kept_.size() < kKeptAnswers) kept_[key] = {response, Clock::now() + kLife};
   return response;
 } catch (const Error& error) {
-  if (error.cause() == Cause::kUnavailable) return TextResponse(503, error.what());
-  return TextResponse(error.cause() == Cause::kNotFound ? 404 : 400, error.what());
+  return ErrorResponse(request, error);
 } catch (const std::exception& error) {
   return TextResponse(500, error.what());
 }

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "daemon/transport/http/chart_cache.h"
-#include "daemon/transport/http/server.h"
+#include "daemon/transport/http/message.h"
 #include "daemon/transport/http/traffic.h"
 
 namespace efda::daemon::http {
@@ -15,7 +15,7 @@ class ApiHandler {
  public:
   ApiHandler(Service& service, const Traffic& traffic) : service_(service), traffic_(traffic) {}
 
-  Response Answer(const std::string& target);
+  Response Answer(const Request& request);
 
   // From any thread: it waits for no model any more.
   void Cancel() { reader_.Cancel(); }

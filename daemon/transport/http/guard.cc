@@ -16,13 +16,19 @@ std::string WithoutPort(std::string host) {
   return host;
 }
 
-// A web page can point a name of its own at this address, and would then read the answers.
+// A web page can point a name of its own at this address, and would then read the answers. No
+// browser leaves the header out.
 bool IsOwnHost(const Request& request, const Http& config) {
-  const auto is_asked = [host = WithoutPort(request.host)](const std::string& name) {
+  if (!request.host) return true;
+  const auto is_asked = [host = WithoutPort(*request.host)](const std::string& name) {
     return !host.empty() && absl::EqualsIgnoreCase(host, name);
   };
   return is_asked(request.local_address) || is_asked("localhost") || is_asked("127.0.0.1") ||
-         is_asked("[::1]") || std::ranges::any_of(config.hosts, is_asked);
+         is_asked("[::1]") || is_asked(config.address->host()) || std::ranges::any_of(config.hosts, is_asked);
+}
+
+bool IsOwnOrigin(const Request& request) {
+  return !request.origin || (request.host && request.origin->ends_with("://" + *request.host));
 }
 
 // A bearer token; or, as browsers send it, the password of any user.
@@ -38,6 +44,7 @@ std::string TokenOf(const std::string& authorization) {
 
 // In a time that depends only on the length of `given`.
 bool IsSame(const std::string& given, const std::string& secret) {
+  if (secret.empty()) return false;
   volatile std::size_t difference = given.size() ^ secret.size();
   for (std::size_t i = 0; i < given.size(); ++i) {
     difference = difference | static_cast<unsigned char>(given[i] ^ secret[i % secret.size()]);
@@ -45,23 +52,42 @@ bool IsSame(const std::string& given, const std::string& secret) {
   return difference == 0;
 }
 
+Response Unauthorised(const Request& request, const char* scheme, const Error& error) {
+  Response response = ErrorResponse(request, 401, error);
+  response.headers["WWW-Authenticate"] = fmt::format("{} realm=\"efda\"", scheme);
+  return response;
+}
+
+// A browser repeats a password by itself, on any page's behalf. It never does a bearer token.
+std::optional<Response> ScreenWriter(const Request& request, const Http& config) {
+  if (config.write_token.empty()) {
+    return ErrorResponse(request, {Cause::kForbidden, "HTTP is read-only: start efdad with --http-write-token-file"});
+  }
+
+  const std::string token = TokenOf(request.authorization);
+  const bool is_bearer = absl::StartsWithIgnoreCase(request.authorization, "bearer ");
+  if (is_bearer && IsSame(token, config.write_token)) return std::nullopt;
+  if (IsSame(token, config.token)) {
+    return ErrorResponse(request, {Cause::kForbidden, "this token may only read"});
+  }
+  return Unauthorised(request, "Bearer", {Cause::kForbidden, "give the write token, as a bearer token"});
+}
+
 }  // namespace
 
-std::optional<Response> Screen(const Request& request, const Http& config) {
+std::optional<Response> Screen(const Request& request, bool writes, const Http& config) {
   if (!IsOwnHost(request, config)) {
-    return TextResponse(403, "the Host header is not this daemon's; --http-host allows a name");
+    return ErrorResponse(request, {Cause::kForbidden, "the Host header is not this daemon's; --http-host allows a name"});
   }
-  if (!config.token.empty() && !IsSame(TokenOf(request.authorization), config.token)) {
-    Response response = TextResponse(401, "give the token, as a bearer token or as the password");
-    response.headers["WWW-Authenticate"] = "Basic realm=\"efda\"";
-    return response;
+  if (request.method != "GET" && !IsOwnOrigin(request)) {
+    return ErrorResponse(request, {Cause::kForbidden, "a page of another origin may not send events"});
   }
-  if (request.method != "GET") {
-    Response response = TextResponse(405, "only GET is served");
-    response.headers["Allow"] = "GET";
-    return response;
-  }
-  return std::nullopt;
+  if (writes) return ScreenWriter(request, config);
+  if (config.token.empty() && config.address->is_local()) return std::nullopt;
+
+  const std::string token = TokenOf(request.authorization);
+  if (IsSame(token, config.token) || IsSame(token, config.write_token)) return std::nullopt;
+  return Unauthorised(request, "Basic", {Cause::kForbidden, "give the token, as a bearer token or as the password"});
 }
 
 }  // namespace efda::daemon::http

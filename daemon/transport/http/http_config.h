@@ -4,15 +4,23 @@
 #include <string>
 #include <vector>
 
+#include "base/file.h"
 #include "net/endpoint.h"
 
 namespace efda::daemon {
 
-// The metrics and the dashboard. See docs/monitoring.md.
+// See docs/http.md.
 struct Http {
   std::optional<net::Endpoint> address;  // Unset, nothing is served.
-  std::string token;                     // Empty for none.
   std::vector<std::string> hosts;        // Further names that a Host header may have.
+
+  // Each is empty for none.
+  std::string token;
+  std::string write_token;
+  Path certificate;
+  Path key;
+
+  bool cleartext = false;  // Allows writing without TLS, even beyond this machine.
 };
 
 }  // namespace efda::daemon

@@ -1,5 +1,5 @@
-// All that --http serves. The server's thread answers for the page and for /healthz, and another
-// for the rest, which may wait for a model.
+// All that --http serves. The service's threads answer for events, the page and /healthz. Another
+// thread answers for the metrics and the dashboard's documents, which may wait for a model.
 #pragma once
 
 #include <atomic>
@@ -8,7 +8,7 @@
 #include <boost/asio/thread_pool.hpp>
 
 #include "daemon/transport/http/api_handler.h"
-#include "daemon/transport/http/http_config.h"
+#include "daemon/transport/http/server.h"
 
 namespace efda::daemon::http {
 
@@ -18,13 +18,15 @@ class Site {
   Site(Http config, Service& service);
   ~Site() { Stop(); }
 
-  void Start();
-  void EverySecond() { traffic_.EndInterval(service_.Status()); }
+  void EverySecond();
+
+  // Answers nothing more that would wait for a model.
   void Stop();
 
   [[nodiscard]] std::string url() const { return server_.url(); }
 
  private:
+  [[nodiscard]] std::optional<Response> Admit(const Request& request) const;
   void Route(const Request& request, Respond respond);
   [[nodiscard]] Response Health() const;
 

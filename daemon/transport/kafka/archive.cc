@@ -3,15 +3,12 @@
 #include <charconv>
 #include <utility>
 
-#include "daemon/transport/kafka/checkpoint.h"
 #include "engine/log/migration.h"
 #include "engine/sharing/share.h"
 #include "wire/now.h"
 
 namespace efda::daemon {
 namespace {
-
-using namespace std::chrono_literals;
 
 constexpr std::string_view kSegmentPrefix = "segment/";
 constexpr const char* kTailName = "tail";
@@ -76,32 +73,12 @@ kafka::PieceWriter::Send Archive::SendTo(const kafka::Place& place, std::uint64_
   };
 }
 
-// A broker that has just become the leader may tell a fetch of too early an end, but not a request
-// for it.
-kafka::PieceCollector Archive::ReadState(const std::stop_token& stop) {
-  kafka::Reader reader(plan_.config.cluster, plan_.config.group);
-  const std::int64_t end = reader.End(state_place_, kQuestionTime);
-  kafka::PieceCollector pieces;
-  if (end == 0) return pieces;
-
-  reader.Start(state_place_, kafka::Reader::kFirst);
-  while (!stop.stop_requested()) {
-    const std::optional<kafka::Record> record = reader.Next(20ms);
-    if (!record) {
-      reader.Nudge(state_place_);
-    } else if (!record->is_end) {
-      pieces.Add(record->key, record->value);
-    } else if (record->offset >= end) {
-      return pieces;
-    }
-  }
-  throw Error(Cause::kUnavailable, "stopped while restoring");
-}
-
 Archive::Restored Archive::Restore(const std::stop_token& stop) {
-  kafka::PieceCollector pieces = ReadState(stop);
+  kafka::PieceCollector pieces;
+  kafka::Reader(plan_.config.cluster, plan_.config.group)
+      .ReadAll(state_place_, kQuestionTime, stop, [&](const kafka::Record& record) { pieces.Add(record.key, record.value); });
   const kafka::PieceCounts counts = pieces.Counts();
-  if (counts.empty()) return {ModelShare::Start(plan_.spec, plan_.partitions), std::nullopt};
+  if (counts.empty()) return {ModelShare::Start(plan_.spec, plan_.shards)};
 
   Checkpoint checkpoint = UnsealCheckpoint(pieces.Take(kCheckpointName), plan_.spec);
   if (checkpoint.page_pieces != LogPieces(counts)) {
@@ -116,10 +93,10 @@ Archive::Restored Archive::Restore(const std::stop_token& stop) {
   // What release 0.1.0 stored is replaced at the first commit.
   for (const auto& [number, name] : Numbered(counts, kPagePrefix)) outdated_.push_back(name);
   if (!outdated_.empty()) unstored_ = std::move(log.segments);
-  return {std::move(model), checkpoint.offset};
+  return {std::move(model), std::move(checkpoint.offsets)};
 }
 
-void Archive::Store(Model& model, std::int64_t offset) {
+void Archive::Store(Model& model, const Offsets& offsets) {
   for (const std::string& name : std::exchange(outdated_, {})) state_.Replace(name, "");
   const auto store = [this](std::uint64_t first, const Blob& blob) {
     state_.Replace(SegmentName(first), blob.Read(0, blob.size()).bytes);
@@ -135,9 +112,9 @@ void Archive::Store(Model& model, std::int64_t offset) {
 
   const Time now = Now();
   state_.Replace(kCheckpointName,
-                 SealCheckpoint({std::move(state), offset, now, LogPieces(state_.counts())}));
+                 SealCheckpoint({std::move(state), offsets, now, LogPieces(state_.counts())}));
   share_.Replace(kShareName,
-                 SealCheckpoint({ModelShare::Of(model, plan_.partitions), offset, now}));
+                 SealCheckpoint({ModelShare::Of(model, plan_.shards), offsets, now}));
 
   board_.Update([this](v1::KafkaStatus& status) {
     status.set_state_bytes(status.state_bytes() + std::exchange(state_bytes_, 0));

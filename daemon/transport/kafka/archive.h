@@ -8,6 +8,7 @@
 #include <stop_token>
 
 #include "daemon/transport/kafka/board.h"
+#include "daemon/transport/kafka/checkpoint.h"
 #include "daemon/transport/kafka/plan.h"
 #include "engine/model.h"
 #include "kafka/pieces.h"
@@ -22,17 +23,16 @@ class Archive {
 
   struct Restored {
     Model model;
-    std::optional<std::int64_t> offset;  // Nothing if the partition has never been committed.
+    Offsets offsets;  // Empty if the partition has never been committed.
   };
 
   // Comes first. Throws if the state is incomplete or damaged.
   Restored Restore(const std::stop_token& stop);
 
   // Adds what has changed to the writer's transaction.
-  void Store(Model& model, std::int64_t offset);
+  void Store(Model& model, const Offsets& offsets);
 
  private:
-  kafka::PieceCollector ReadState(const std::stop_token& stop);
   kafka::PieceWriter::Send SendTo(const kafka::Place& place, std::uint64_t& bytes);
 
   const Plan& plan_;

@@ -1,5 +1,6 @@
 #include "daemon/transport/kafka/checkpoint.h"
 
+#include <numeric>
 #include <utility>
 
 #include "efda/v1/kafka.pb.h"
@@ -10,7 +11,9 @@ namespace efda::daemon {
 
 std::string SealCheckpoint(Checkpoint checkpoint) {
   v1::KafkaCheckpoint stored;
-  stored.set_offset(checkpoint.offset);
+  const Offsets& offsets = checkpoint.offsets;
+  stored.set_offset(std::reduce(offsets.begin(), offsets.end()));
+  if (offsets.size() > 1) stored.mutable_offsets()->Add(offsets.begin(), offsets.end());
   stored.set_model(wire::EncodeState({.state = std::move(checkpoint.state)}));
   stored.set_unix_nanoseconds(checkpoint.time.count());
   stored.set_page_pieces(checkpoint.page_pieces);
@@ -28,7 +31,9 @@ Checkpoint UnsealCheckpoint(std::string_view sealed, const Spec& spec) {
   state.spec = spec;
   state.statistics.Trust();
   state.monitor.Trust();
-  return {std::move(state), stored.offset(), Time(stored.unix_nanoseconds()), stored.page_pieces()};
+  Offsets offsets(stored.offsets().begin(), stored.offsets().end());
+  if (offsets.empty()) offsets.push_back(stored.offset());
+  return {std::move(state), std::move(offsets), Time(stored.unix_nanoseconds()), stored.page_pieces()};
 }
 
 }  // namespace efda::daemon

@@ -1,4 +1,4 @@
-// A partition's model, or its share, with the offset that it covers: the form that Kafka stores.
+// A partition's model, or its share, with the offsets that it covers: the form that Kafka stores.
 #pragma once
 
 #include <cstdint>
@@ -13,9 +13,12 @@ namespace efda::daemon {
 inline constexpr const char* kShareName = "share";
 inline constexpr const char* kCheckpointName = "checkpoint";
 
+// For each partition that one model reads, in order: the first record that it has not had.
+using Offsets = std::vector<std::int64_t>;
+
 struct Checkpoint {
   ModelState state;
-  std::int64_t offset = 0;
+  Offsets offsets;
   Time time{};
   std::uint64_t page_pieces = 0;
 };

@@ -75,7 +75,11 @@ void Group::Work(kafka::Admin& admin, const Plan& plan, const std::stop_token& s
     if (std::cmp_greater(Probe(admin).value_or(0), plan.partitions)) {
       return spdlog::warn("Kafka: {} has gained partitions", Quoted(config_.events));
     }
-    for (int turn = 0; turn < 10 && !stop.stop_requested(); ++turn) membership.Poll(100ms);
+    for (int turn = 0; turn < 10 && !stop.stop_requested(); ++turn) {
+      const std::optional<Error> fault = membership.Poll(100ms);
+      if (fault && membership.has_joined()) spdlog::warn("Kafka: {}", fault->what());
+      if (fault && !membership.has_joined()) board_.SetFault(Board::Of::kGroup, fault->what());
+    }
   }
 }
 

@@ -7,7 +7,7 @@
 #include <absl/strings/ascii.h>
 
 #include "base/text.h"
-#include "engine/sharing/share.h"
+#include "engine/model.h"
 #include "kafka/client.h"
 
 namespace efda::daemon {
@@ -60,18 +60,6 @@ void CheckGroupConfig(const GroupConfig& config, const Spec& spec) {
 
   if (!Model(spec).policy().shadow_of.empty()) {
     throw Error(Cause::kInvalid, "[kafka]: the group's model cannot be a shadow");
-  }
-  CheckSharding(config, spec, config.partitions.value_or(1));
-}
-
-void CheckSharding(const GroupConfig& config, const Spec& spec, std::int32_t partitions) {
-  if (partitions == 1) return;
-  if (const auto obstacle = ModelShare::Obstacle(spec)) {
-    throw Error(Cause::kInvalid,
-                "the model {} would not merge exactly over the {} partitions of {}: {}. Use a "
-                "topic of one partition, and scale the scoring with `queries`; or choose a model "
-                "that merges. See docs/kafka.md",
-                config.model, partitions, Quoted(config.events), *obstacle);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "daemon/core/event_format.h"
 #include "engine/spec.h"
 #include "kafka/cluster.h"
 
@@ -20,21 +21,22 @@ struct GroupConfig {
   std::string posteriors;
   std::string queries;  // Only scored. Empty for none.
 
+  EventFormat format;
+  bool skips_undecodable = false;
+  bool allows_compaction = false;
+
   // If given, a topic that does not exist is created with so many.
   std::optional<std::int32_t> partitions;
   std::optional<std::int32_t> query_partitions;
 
   std::chrono::milliseconds commit_interval{250};
 
-  // The group's own topics, which have a partition for each of `events`.
+  // The group's own topics, which have a partition for each shard.
   [[nodiscard]] std::string shares() const { return group + ".shares"; }
   [[nodiscard]] std::string state() const { return group + ".state"; }
 };
 
 // Throws for all that can be seen to be wrong without asking a broker.
 void CheckGroupConfig(const GroupConfig& config, const Spec& spec);
-
-// Throws if so many partitions of events would not add up to the model of one daemon.
-void CheckSharding(const GroupConfig& config, const Spec& spec, std::int32_t partitions);
 
 }  // namespace efda::daemon

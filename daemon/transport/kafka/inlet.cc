@@ -6,21 +6,38 @@
 
 namespace efda::daemon {
 
-void Inlet::Add(const kafka::Record& record) {
+void Inlet::Add(const kafka::Record& record, const Schema& schema, SourceHealth& health) {
+  if (record.partition != place_.partition) Flush();
+  place_.partition = record.partition;
+
+  const EventFormat& format = config_.format;
   Part part{.sequence = static_cast<std::uint64_t>(record.offset)};
+  const v1::Events* events = nullptr;
+  Chunk chunk;
   try {
-    const v1::Events& events = batcher_.Parse(record.value.value_or(""));
-    part.rows = events.rows();
-    if (!events.model().empty() && events.model() != model_) {
-      throw Error(Cause::kNotFound, "events for the model {}, on the topic of {}",
-                  Quoted(events.model()), Quoted(model_));
+    if (const Payload payload = format.Open(record.value.value_or("")); payload.form == Payload::Form::kEvents) {
+      events = &batcher_.Parse(payload.bytes);
+      part.rows = events->rows();
+      batcher_.Decode();
+    } else {
+      reader_.Read(format.JsonOf(payload, json_), format.columns, schema, limits::kMessageBytes, chunk);
+      Batcher::CheckReadable(chunk);
     }
-    batcher_.Decode();
   } catch (const Error& error) {
-    Flush();  // So that refusals are in order.
-    return Refuse(WholeRefusal(error, part.rows), part);
+    health.NoteUndecodable(error);
+    return RefuseWhole(error, part);
   }
-  batcher_.Add(part, std::bind_front(&Inlet::Take, this));
+  health.NoteDecoded();
+
+  const auto take = std::bind_front(&Inlet::Take, this);
+  if (events == nullptr) return batcher_.Add(chunk, part, take, std::bind_front(&Inlet::Refuse, this));
+  if (events->model().empty() || events->model() == config_.model) return batcher_.Add(part, take);
+  RefuseWhole({Cause::kNotFound, "events for the model {}, on the topic of {}", Quoted(events->model()), Quoted(config_.model)}, part);
+}
+
+void Inlet::RefuseWhole(const Error& error, const Part& part) {
+  Flush();  // So that refusals are in order.
+  Refuse(WholeRefusal(error, part.rows), part);
 }
 
 void Inlet::Flush() { batcher_.Flush(std::bind_front(&Inlet::Take, this)); }
@@ -41,10 +58,10 @@ void Inlet::Take(const Batch& batch, std::span<const Part> parts) try {
 }
 
 void Inlet::Refuse(v1::Refusal refusal, const Part& part) {
-  const std::string row = refusal.has_row() ? fmt::format(", row {}", refusal.row()) : "";
+  const std::string row = refusal.has_row() ? fmt::format(", row {}", refusal.row() + part.skipped) : "";
   refusal.set_message(fmt::format("{} (topic {}, offset {}{})", refusal.message(), Describe(place_),
                                   part.sequence, row));
-  refusal.set_model(model_);
+  refusal.set_model(config_.model);
   report_.refusals.push_back(std::move(refusal));
 }
 

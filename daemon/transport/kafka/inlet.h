@@ -1,4 +1,4 @@
-// Turns one partition's records into batches, and accounts for every row.
+// Turns records into batches, and accounts for every row.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,10 @@
 #include <vector>
 
 #include "daemon/core/batcher.h"
+#include "daemon/core/source_health.h"
 #include "daemon/transport/kafka/commit_report.h"
+#include "daemon/transport/kafka/group_config.h"
+#include "input/message_reader.h"
 #include "kafka/reader.h"
 
 namespace efda::daemon {
@@ -19,13 +22,17 @@ class Inlet {
   // other if it refuses the batch whole.
   using Apply = std::function<Applied(const Batch&)>;
 
-  Inlet(kafka::Place place, std::string model, Apply apply)
-      : place_(std::move(place)), model_(std::move(model)), apply_(std::move(apply)) {}
+  Inlet(const GroupConfig& config, const std::string& topic, Apply apply)
+      : config_(config), place_{topic}, apply_(std::move(apply)) {}
 
-  void Add(const kafka::Record& record);
+  // `schema` is that of the model that will get it.
+  void Add(const kafka::Record& record, const Schema& schema, SourceHealth& health);
 
   // Applies what has been gathered.
   void Flush();
+
+  // That of the batch that is being gathered or applied.
+  [[nodiscard]] std::int32_t partition() const { return place_.partition; }
 
   [[nodiscard]] bool is_empty() const { return batcher_.empty(); }
   [[nodiscard]] CommitReport& report() { return report_; }
@@ -33,10 +40,13 @@ class Inlet {
  private:
   void Take(const Batch& batch, std::span<const Part> parts);
   void Refuse(v1::Refusal refusal, const Part& part);
+  void RefuseWhole(const Error& error, const Part& part);
 
+  const GroupConfig& config_;
   kafka::Place place_;
-  std::string model_;
   Apply apply_;
+  MessageReader reader_;
+  std::string json_;
   Batcher batcher_;
   CommitReport report_;
 };

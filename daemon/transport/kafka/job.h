@@ -13,8 +13,8 @@ class Job {
  public:
   virtual ~Job() = default;
 
-  // The offset that its state covers, if it has state.
-  [[nodiscard]] virtual std::optional<std::int64_t> restored_offset() const { return {}; }
+  // Those of its last commit. Empty if it has had none.
+  [[nodiscard]] virtual const Offsets& restored_offsets() const = 0;
   [[nodiscard]] virtual const Model& model() const = 0;
 
   // As Model::Apply(), with the group's latest merge.
@@ -24,7 +24,7 @@ class Job {
   virtual bool Expire() { return false; }
 
   // Adds its state to the transaction.
-  virtual void Store(std::int64_t /*offset*/) {}
+  virtual void Store(const Offsets& offsets) = 0;
 };
 
 // Learns the partition's rows as its own, and scores with those and the other partitions'.
@@ -33,14 +33,12 @@ class LearningJob final : public Job {
   LearningJob(const Plan& plan, std::int32_t partition, kafka::Writer& writer, Board& board,
               const std::stop_token& stop);
 
-  [[nodiscard]] std::optional<std::int64_t> restored_offset() const override {
-    return restored_.offset;
-  }
+  [[nodiscard]] const Offsets& restored_offsets() const override { return restored_.offsets; }
   [[nodiscard]] const Model& model() const override { return restored_.model; }
 
   Applied Take(const Merge& merge, const Batch& batch, const Sink& sink) override;
   bool Expire() override;
-  void Store(std::int64_t offset) override { archive_.Store(restored_.model, offset); }
+  void Store(const Offsets& offsets) override { archive_.Store(restored_.model, offsets); }
 
  private:
   void JoinPeers(const Merge& merge);
@@ -55,15 +53,20 @@ class LearningJob final : public Job {
 // Scores with the merge, as `efda predict` does.
 class ScoringJob final : public Job {
  public:
-  explicit ScoringJob(const Plan& plan)
-      : plan_(plan), model_(ModelShare::Start(plan.spec, plan.partitions)) {}
+  ScoringJob(const Plan& plan, std::int32_t partition, kafka::Writer& writer, kafka::Reader& reader,
+             const std::stop_token& stop);
 
+  [[nodiscard]] const Offsets& restored_offsets() const override { return restored_; }
   [[nodiscard]] const Model& model() const override { return model_; }
 
   Applied Take(const Merge& merge, const Batch& batch, const Sink& sink) override;
+  void Store(const Offsets& offsets) override;
 
  private:
   const Plan& plan_;
+  std::int32_t partition_;
+  kafka::Writer& writer_;
+  Offsets restored_;
   Model model_;
   ShareTree::Node total_;  // That the model is.
   std::uint64_t draws_ = 0;

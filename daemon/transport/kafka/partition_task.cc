@@ -1,5 +1,6 @@
 #include "daemon/transport/kafka/partition_task.h"
 
+#include <numeric>
 #include <utility>
 
 #include <spdlog/spdlog.h>
@@ -18,6 +19,9 @@ constexpr auto kFenceTime = 20s;
 // For the last commit.
 constexpr auto kGraceTime = 3s;
 
+// After so many records in a row that cannot be decoded, it reads no more.
+constexpr std::size_t kMostUndecodable = 1000;
+
 std::string TransactionalId(const GroupConfig& config, const kafka::Place& place) {
   return fmt::format("{}/{}/{}", config.group, place.topic, place.partition);
 }
@@ -33,22 +37,25 @@ PartitionTask::PartitionTask(const Surroundings& around, const kafka::Place& pla
       writer_(config_.cluster, {.transactional_id = TransactionalId(config_, place),
                                 .gives_up = [this] { return GivesUp(); }}),
       reader_(config_.cluster, config_.group),
+      outputs_(writer_.Open(config_.posteriors, kafka::Writer::Packing::kAsConfigured, kQuestionTime)),
       posteriors_([this](const v1::Posteriors& full) { Send(full); }),
-      inlet_(place, config_.model, [this](const Batch& batch) { return Apply(batch); }) {
-  const std::int32_t outputs =
-      writer_.Open(config_.posteriors, kafka::Writer::Packing::kAsConfigured, kQuestionTime);
-  output_ = {config_.posteriors, place.partition % outputs};
-
+      inlet_(config_, place.topic, [this](const Batch& batch) { return Apply(batch); }) {
   // Only after the fence is the last commit sure to stay the last.
   writer_.Fence(kFenceTime);
   if (place.topic == config_.events) {
-    job_ =
-        std::make_unique<LearningJob>(around.plan, place.partition, writer_, around.board, stop_);
+    job_ = std::make_unique<LearningJob>(around.plan, place.partition, writer_, around.board, stop_);
   } else {
-    job_ = std::make_unique<ScoringJob>(around.plan);
+    job_ = std::make_unique<ScoringJob>(around.plan, place.partition, writer_, reader_, stop_);
   }
-  committed_ = next_ = FindStart();
-  reader_.Start(place_, next_);
+
+  const Offsets& covered = job_->restored_offsets();
+  for (std::size_t i = 0; const kafka::Place& own : around.plan.ReadWith(place)) {
+    Cursor& cursor = cursors_[own];
+    if (i < covered.size()) cursor.health.NoteDecoded();
+    cursor.committed = cursor.next = FindStart(own, i < covered.size() ? std::optional(covered[i]) : std::nullopt);
+    reader_.Start(own, cursor.next);
+    ++i;
+  }
 }
 
 bool PartitionTask::GivesUp() {
@@ -57,15 +64,11 @@ bool PartitionTask::GivesUp() {
   return !job_ || Clock::now() > *stop_seen_ + kGraceTime;
 }
 
-// The group's own offset is for queries, and for Kafka's tools. Events go by their state's.
-std::int64_t PartitionTask::FindStart() {
-  const std::optional<std::int64_t> covered = place_.topic == config_.events
-                                                  ? job_->restored_offset()
-                                                  : reader_.Committed(place_, kQuestionTime);
-  const std::int64_t first = reader_.First(place_, kQuestionTime);
+std::int64_t PartitionTask::FindStart(const kafka::Place& place, std::optional<std::int64_t> covered) {
+  const std::int64_t first = reader_.First(place, kQuestionTime);
   if (!covered) return first;
 
-  if (const std::int64_t end = reader_.End(place_, kQuestionTime); *covered > end) {
+  if (const std::int64_t end = reader_.End(place, kQuestionTime); *covered > end) {
     throw Error(Cause::kInvalid,
                 "the group has read up to offset {}, and the partition ends at {}: the topic has "
                 "been replaced or cut short",
@@ -74,23 +77,24 @@ std::int64_t PartitionTask::FindStart() {
   if (*covered >= first) return *covered;
 
   const auto expired = static_cast<std::uint64_t>(first - *covered);
-  spdlog::warn("Kafka: {}: {} records were deleted before they were read", Describe(place_),
-               expired);
+  spdlog::warn("Kafka: {}: {} records were deleted before they were read", Describe(place), expired);
   around_.board.Update([expired](v1::KafkaStatus& status) {
     status.set_expired_records(status.expired_records() + expired);
   });
   return first;
 }
 
-// The two are committed together, so they differ only if a topic was deleted, or the pool is late.
+// The two are committed together. They differ if the pool is late; if a broker lost the end of one
+// topic with its power, and then the state and the events give the share again; or if a topic was
+// deleted.
 void PartitionTask::CheckShare() {
-  const auto partition = static_cast<std::size_t>(place_.partition);
-  const std::int64_t shared = around_.pool.latest()->offsets[partition];
-  const std::int64_t stored = job_->restored_offset().value_or(0);
-  if (shared < stored) Commit();
-  if (shared <= stored) return;
-  throw Error(Cause::kInvalid, "its share covers {} offsets, and its state in {} only {}", shared,
-              config_.state(), stored);
+  const auto shard = static_cast<std::size_t>(place_.partition);
+  const std::int64_t shared = around_.pool.latest()->offsets[shard];
+  const Offsets& stored = job_->restored_offsets();
+  if (stored.empty() && shared > 0) {
+    throw Error(Cause::kInvalid, "its share covers {} offsets, and {} has no state for it", shared, config_.state());
+  }
+  if (shared != std::reduce(stored.begin(), stored.end())) Commit();
 }
 
 void PartitionTask::Run() {
@@ -98,36 +102,49 @@ void PartitionTask::Run() {
   if (stop_.stop_requested()) return;
   if (place_.topic == config_.events) CheckShare();
 
-  spdlog::info("Kafka: took over {}, at offset {}", Describe(place_), next_);
-  around_.board.SetFault(place_, "");
-  around_.board.Update(
-      [](v1::KafkaStatus& status) { status.set_takeovers(status.takeovers() + 1); });
+  for (const auto& [place, cursor] : cursors_) {
+    spdlog::info("Kafka: took over {}, at offset {}", Describe(place), cursor.next);
+  }
+  around_.board.Update([](v1::KafkaStatus& status) { status.set_takeovers(status.takeovers() + 1); });
+  ShowProgress();
 
+  const auto has_read = [](const auto& entry) { return entry.second.next > entry.second.committed; };
   while (!stop_.stop_requested()) {
     const Clock::time_point due = Clock::now() + config_.commit_interval;
     while (!stop_.stop_requested() && Clock::now() < due &&
            inlet_.report().refusals.size() < limits::kRememberedRefusals) {
-      Read();
+      is_held_ ? std::this_thread::sleep_for(20ms) : Read();
     }
     inlet_.Flush();
     writer_.Poll();
-    if (job_->Expire() || next_ > committed_) Commit();
+    if (job_->Expire() || std::ranges::any_of(cursors_, has_read)) Commit();
+    around_.on_report(std::exchange(inlet_.report(), {}));
     ShowProgress();
   }
 }
 
+// The offset passes a record that cannot be decoded only with a later one that can. So a topic in
+// another format is still there once the configuration has been mended.
 void PartitionTask::Read() {
   const std::optional<kafka::Record> record = reader_.Next(inlet_.is_empty() ? 20ms : 0ms);
   if (!record) return inlet_.is_empty() ? Idle() : inlet_.Flush();
 
+  Cursor& cursor = cursors_.size() == 1 ? cursors_.begin()->second : cursors_.at({place_.topic, record->partition});
+  cursor.is_at_end = record->is_end;
+  if (!record->is_end) inlet_.Add(*record, job_->model().schema(), cursor.health);
+  if (cursor.health.undecodable() > 0 && !config_.skips_undecodable) {
+    is_held_ = cursor.health.undecodable() >= kMostUndecodable;
+    return;
+  }
+
   // The end may lie past the last record, because a transaction's marker takes an offset.
-  is_at_end_ = record->is_end;
-  if (!is_at_end_) inlet_.Add(*record);
-  next_ = std::max(next_, record->offset + (is_at_end_ ? 0 : 1));
+  cursor.next = std::max(cursor.next, record->offset + (record->is_end ? 0 : 1));
 }
 
 void PartitionTask::Idle() {
-  if (!is_at_end_ && next_ < reader_.LastKnownEnd(place_)) reader_.Nudge(place_);
+  for (const auto& [place, cursor] : cursors_) {
+    if (!cursor.is_at_end && cursor.next < reader_.LastKnownEnd(place)) reader_.Nudge(place);
+  }
   ShowProgress();
 }
 
@@ -144,25 +161,32 @@ Applied PartitionTask::Apply(const Batch& batch) {
 
 void PartitionTask::Send(const v1::Posteriors& posteriors) {
   posteriors.SerializeToString(&encoded_);
-  writer_.Send(output_, {}, encoded_);
+  writer_.Send({config_.posteriors, inlet_.partition() % outputs_}, {}, encoded_);
 }
 
 void PartitionTask::Commit() {
-  job_->Store(next_);
-  writer_.Commit(reader_, place_, next_);
-  committed_ = next_;
+  Offsets offsets;
+  std::map<kafka::Place, std::int64_t> by_place;
+  for (const auto& [place, cursor] : cursors_) offsets.push_back(by_place[place] = cursor.next);
+  job_->Store(offsets);
+  writer_.Commit(reader_, by_place);
 
-  around_.on_report(std::exchange(inlet_.report(), {}));
+  for (auto& [place, cursor] : cursors_) cursor.committed = cursor.next;
   around_.board.Update([](v1::KafkaStatus& status) { status.set_commits(status.commits() + 1); });
 }
 
 void PartitionTask::ShowProgress() {
-  const std::int64_t end = reader_.LastKnownEnd(place_);
-  around_.board.Update(place_, [&](Board::Partition& partition) {
-    partition.set_offset(committed_);
-    if (end >= 0) partition.set_lag(std::max<std::int64_t>(end - committed_, 0));
-    partition.set_remembered(job_->model().log().size());
-  });
+  for (const auto& [place, cursor] : cursors_) {
+    const std::int64_t end = reader_.LastKnownEnd(place);
+    const std::int64_t committed = cursor.committed;
+    const std::size_t remembered = place == place_ ? job_->model().log().size() : 0;
+    around_.board.SetFault(place, cursor.health.Fault());
+    around_.board.Update(place, [&](Board::Partition& partition) {
+      partition.set_offset(committed);
+      if (end >= 0) partition.set_lag(std::max<std::int64_t>(end - committed, 0));
+      partition.set_remembered(remembered);
+    });
+  }
 }
 
 }  // namespace efda::daemon

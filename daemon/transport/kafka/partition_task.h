@@ -1,4 +1,5 @@
-// One unbroken ownership of a partition: fence, restore, and then read and commit in turns.
+// One unbroken ownership of a partition: fence, restore, and then read and commit in turns. For
+// a model that does not merge, the owner of the first partition of events reads them all.
 //
 // A commit is one Kafka transaction of the posteriors, the state, the share and the offset, under a
 // transactional id that belongs to the partition. So all four move together, and a former owner
@@ -36,8 +37,15 @@ class PartitionTask {
  private:
   using Clock = std::chrono::steady_clock;
 
+  struct Cursor {
+    std::int64_t committed = 0;
+    std::int64_t next = 0;  // What the next commit will cover.
+    bool is_at_end = false;
+    SourceHealth health;
+  };
+
   bool GivesUp();
-  std::int64_t FindStart();
+  std::int64_t FindStart(const kafka::Place& place, std::optional<std::int64_t> covered);
   void CheckShare();
   void Read();
   void Idle();
@@ -54,15 +62,14 @@ class PartitionTask {
 
   kafka::Writer writer_;
   kafka::Reader reader_;
-  kafka::Place output_;
+  std::int32_t outputs_;  // The partitions of posteriors.
   std::string encoded_;
   wire::PosteriorWriter posteriors_;
   std::unique_ptr<Job> job_;
   Inlet inlet_;
 
-  std::int64_t committed_ = 0;
-  std::int64_t next_ = 0;  // The offset after the records that the inlet has been given.
-  bool is_at_end_ = false;
+  std::map<kafka::Place, Cursor> cursors_;
+  bool is_held_ = false;
 };
 
 }  // namespace efda::daemon

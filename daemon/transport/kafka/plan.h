@@ -16,15 +16,18 @@ namespace efda::daemon {
 inline constexpr kafka::Duration kQuestionTime{5000};
 
 struct Plan {
+  // The partitions that the owner of this one reads, in order.
+  [[nodiscard]] std::vector<kafka::Place> ReadWith(const kafka::Place& place) const;
+
   GroupConfig config;
   Spec spec;
   std::size_t partitions = 0;  // Of the events.
+  std::size_t shards = 0;  // That learn them: as many, or one if the model does not merge.
   std::string origin;          // Names the group's statistics in an export, whoever makes it.
   std::function<Time()> now;
 };
 
-// Creates the topics that are missing. Throws if those that exist would lose state, or merge the
-// model wrongly.
+// Creates the topics that are missing. Throws if those that exist would lose state or events.
 Plan PrepareTopics(kafka::Admin& admin, const GroupConfig& config, const Spec& spec);
 
 }  // namespace efda::daemon

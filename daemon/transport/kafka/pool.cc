@@ -17,7 +17,7 @@ namespace efda::daemon {
 using namespace std::chrono_literals;
 
 Model Merge::Total(const Plan& plan) const {
-  if (!tree.total()) return ModelShare::Start(plan.spec, plan.partitions);
+  if (!tree.total()) return ModelShare::Start(plan.spec, plan.shards);
   const auto version = static_cast<std::uint64_t>(std::reduce(offsets.begin(), offsets.end()));
   return ModelShare(*tree.total()).Finish({plan.origin, version});
 }
@@ -26,7 +26,7 @@ Pool::Pool(const Plan& plan, Board& board, OnModel on_model)
     : plan_(plan),
       board_(board),
       on_model_(std::move(on_model)),
-      merge_{ShareTree(plan.partitions), std::vector<std::int64_t>(plan.partitions)},
+      merge_{ShareTree(plan.shards), std::vector<std::int64_t>(plan.shards)},
       thread_([this](const std::stop_token& stop) {
         pthread_setname_np(pthread_self(), "efda-merge");
         Persist(
@@ -46,12 +46,12 @@ void Pool::Follow(const std::stop_token& stop) {
   const std::string topic = plan_.config.shares();
   kafka::Reader reader(plan_.config.cluster, plan_.config.group);
   std::set<std::int32_t> unread;
-  for (std::int32_t partition = 0; std::cmp_less(partition, plan_.partitions); ++partition) {
+  for (std::int32_t partition = 0; std::cmp_less(partition, plan_.shards); ++partition) {
     reader.Start({topic, partition}, kafka::Reader::kFirst);
     unread.insert(partition);
   }
 
-  std::vector followers(plan_.partitions, kafka::PieceFollower(kShareName));
+  std::vector followers(plan_.shards, kafka::PieceFollower(kShareName));
   Sealed shares;
   std::optional<std::chrono::steady_clock::time_point> due;
   while (!stop.stop_requested()) {
@@ -94,7 +94,7 @@ Model Pool::AddUp(const Sealed& shares) {
   for (const auto& [partition, sealed] : shares) {
     Checkpoint share = UnsealCheckpoint(sealed, plan_.spec);
     merge_.tree.Put(partition, std::move(share.state));
-    merge_.offsets[partition] = share.offset;
+    merge_.offsets[partition] = std::reduce(share.offsets.begin(), share.offsets.end());
     earliest = std::min(earliest, share.time);
   }
   merge_.tree.AddUp();

@@ -12,12 +12,12 @@ TaskManager::~TaskManager() {
   for (auto& [place, thread] : threads_) thread.request_stop();
 }
 
-// A partition of events that was added after the plan waits for the next plan.
+// Any other partition of events is read with the first, or waits for the next plan.
 void TaskManager::Start(const std::vector<kafka::Place>& places) {
   const Plan& plan = around_.plan;
   for (const kafka::Place& place : places) {
     const bool is_planned =
-        place.topic != plan.config.events || std::cmp_less(place.partition, plan.partitions);
+        place.topic != plan.config.events || std::cmp_less(place.partition, plan.shards);
     if (!is_planned) continue;
     threads_.try_emplace(place, [this, place](const std::stop_token& stop) { Work(place, stop); });
   }
@@ -38,9 +38,11 @@ void TaskManager::Work(const kafka::Place& place, const std::stop_token& stop) {
   board.Update(place, [](Board::Partition&) {});
   Persist(
       stop, [&] { PartitionTask(around_, place, stop).Run(); },
-      [&](const std::exception& fault) { board.SetFault(place, fault.what()); });
+      [&](const std::exception& fault) {
+        for (const kafka::Place& own : around_.plan.ReadWith(place)) board.SetFault(own, fault.what());
+      });
 
-  board.Remove(place);
+  for (const kafka::Place& own : around_.plan.ReadWith(place)) board.Remove(own);
   spdlog::info("Kafka: gave up {}", Describe(place));
 }
 

@@ -24,6 +24,9 @@ constexpr int kEnforceDomain = 93;
 // libzmq drops the connection.
 constexpr auto kLargestFrameBytes = static_cast<std::int64_t>(4 * limits::kMessageBytes);
 
+// A subscription is a topic, and libzmq takes a node of memory for each of its bytes.
+constexpr std::int64_t kSubscriptionBytes = 4096;
+
 // A ZAP domain names the access that its socket needs, and a user id the access that a client has.
 constexpr auto kAccessNames = std::to_array<std::string_view>({"none", "read", "write", "admin"});
 
@@ -36,7 +39,8 @@ std::optional<Access> AccessNamed(std::string_view name) {
 }
 
 void SetCommonOptions(zmq::socket_t& socket, const net::Endpoint& endpoint) {
-  socket.set(zmq::sockopt::maxmsgsize, kLargestFrameBytes);
+  const bool is_publisher = socket.get(zmq::sockopt::type) == ZMQ_XPUB;
+  socket.set(zmq::sockopt::maxmsgsize, is_publisher ? kSubscriptionBytes : kLargestFrameBytes);
   net::SetTransport(socket, endpoint);
 }
 

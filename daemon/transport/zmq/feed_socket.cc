@@ -5,19 +5,31 @@
 #include "base/text.h"
 #include "daemon/transport/zmq/connections.h"
 #include "net/frames.h"
+#include "value/spelling.h"
+#include "wire/parse.h"
 
 namespace efda::daemon {
 namespace {
 
 constexpr std::size_t kPassedBytes = 32'768;
+constexpr std::size_t kTopicBytes = 255;
+
+// A stray message to a socket that nobody uses must not fail the health check for ever.
+constexpr std::chrono::minutes kFaultLife(5);
 
 // A relay that is stuck still answers TCP's keepalives, but passes on no heartbeat.
 constexpr std::chrono::milliseconds kHeartbeatInterval(2000);
 constexpr std::chrono::milliseconds kHeartbeatTimeout(10'000);
 
-zmq::socket_t MakeSubscriber(zmq::context_t& context) {
+// Some publishers write the topic, a space and the event in one frame.
+std::string_view WithoutTopic(std::string_view frame, std::string_view prefix) {
+  const std::size_t space = frame.substr(0, kTopicBytes).find(' ', prefix.size() - prefix.ends_with(' '));
+  return space == std::string_view::npos ? frame : frame.substr(space + 1);
+}
+
+zmq::socket_t MakeSubscriber(zmq::context_t& context, const std::string& prefix) {
   zmq::socket_t socket(context, zmq::socket_type::sub);
-  socket.set(zmq::sockopt::subscribe, "");
+  socket.set(zmq::sockopt::subscribe, prefix);
   socket.set(zmq::sockopt::linger, 0);
   return socket;
 }
@@ -25,16 +37,19 @@ zmq::socket_t MakeSubscriber(zmq::context_t& context) {
 }  // namespace
 
 FeedSocket::FeedSocket(boost::asio::io_context& io, zmq::context_t& context,
-                       Authenticator& authenticator, const net::Endpoint& endpoint, Feed& feed)
+                       Authenticator& authenticator, const net::Endpoint& endpoint, EventFormat format, Feed& feed)
     : feed_(feed),
-      socket_(MakeSubscriber(context)),
+      source_{std::move(format)},
+      socket_(MakeSubscriber(context, prefix_)),
       listener_(authenticator.Bind(socket_, endpoint, Access::kWrite)),
       watcher_(io, socket_, [this] { Step(); }) {}
 
 FeedSocket::FeedSocket(boost::asio::io_context& io, zmq::context_t& context,
                        Authenticator& authenticator, const Upstream& upstream, Feed& feed)
     : feed_(feed),
-      socket_(MakeSubscriber(context)),
+      source_{upstream.format},
+      prefix_(upstream.topic),
+      socket_(MakeSubscriber(context, prefix_)),
       listener_{upstream.endpoint},
       monitor_(std::in_place, context, socket_,
                ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED),
@@ -59,31 +74,58 @@ double FeedSocket::age_seconds() const {
   return last == Steady::time_point() ? HUGE_VAL : Seconds(Steady::now() - last);
 }
 
-// Small messages of one connection are passed on together.
+std::string FeedSocket::Fault() const { return source_.health.Fault(kFaultLife); }
+
+// Leaves the event in `frame`. False, with the whole message read, if it has none that may be taken.
+bool FeedSocket::TakeTopic(zmq::message_t& frame, std::string& topic) {
+  topic.clear();
+  if (listener_.AccessOf(frame) < Access::kWrite) {
+    feed_.Reject(Error(Cause::kForbidden, "this key may not write"));
+    net::SkipRest(socket_, frame);
+    return false;
+  }
+
+  if (frame.more() && frame.size() <= kTopicBytes && !wire::IsEvents(frame.to_string_view())) {
+    topic = frame.to_string();
+    net::ReceiveFrame(socket_, frame);
+  }
+  if (!frame.more()) return true;
+
+  const Error error(Cause::kMalformed, "a feed message has extra frames: it is the events, after any topic");
+  source_.health.NoteUndecodable(error);
+  feed_.Reject(error);
+  net::SkipRest(socket_, frame);
+  return false;
+}
+
+// Small messages of one connection and topic are passed on together.
 void FeedSocket::Step() {
   net::Frames messages;
+  std::string topic;
   std::size_t bytes = 0;
   const auto pass_on = [&] {
     if (messages.empty()) return;
     Frames charged = connections::Charge(messages);
     charged.is_shed |= is_closed_;
-    feed_.Add(charged);
+    if (topic.empty() && !prefix_.empty()) {
+      for (std::string_view& frame : charged.bytes) frame = WithoutTopic(frame, prefix_);
+    }
+    feed_.Add(charged, source_, topic.empty() ? Trim(prefix_) : topic);
     messages.clear();
     bytes = 0;
   };
 
   std::size_t count = 0;
+  std::string next_topic;
   for (zmq::message_t frame; count < Batcher::kRows && net::ReceiveFrame(socket_, frame); ++count) {
     const int descriptor = connections::DescriptorOf(frame);
-    if (std::exchange(descriptor_, descriptor) != descriptor) pass_on();
-
-    if (frame.more() || listener_.AccessOf(frame) < Access::kWrite) {
-      feed_.Reject(frame.more() ? Error(Cause::kMalformed, "a feed message has extra frames")
-                                : Error(Cause::kForbidden, "this key may not write"));
-      net::SkipRest(socket_, frame);
+    if (!TakeTopic(frame, next_topic)) {
       connections::Charge({&frame, 1});  // It is no longer unfinished.
       continue;
     }
+    if (std::exchange(descriptor_, descriptor) != descriptor || next_topic != topic) pass_on();
+
+    topic.swap(next_topic);
     bytes += messages.emplace_back(std::move(frame)).size();
     if (bytes >= kPassedBytes) pass_on();
   }

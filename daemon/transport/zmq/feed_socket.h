@@ -12,12 +12,15 @@ namespace efda::daemon {
 class FeedSocket {
  public:
   FeedSocket(boost::asio::io_context& io, zmq::context_t& context, Authenticator& authenticator,
-             const net::Endpoint& endpoint, Feed& feed);
+             const net::Endpoint& endpoint, EventFormat format, Feed& feed);
   FeedSocket(boost::asio::io_context& io, zmq::context_t& context, Authenticator& authenticator,
              const Upstream& upstream, Feed& feed);
 
   [[nodiscard]] const net::Endpoint& endpoint() const { return listener_.endpoint; }
   [[nodiscard]] bool connected() const { return connected_; }
+
+  // Empty unless nothing of what it gets can be decoded.
+  [[nodiscard]] std::string Fault() const;
 
   // Of its last message. Infinite before the first.
   [[nodiscard]] double age_seconds() const;
@@ -32,10 +35,13 @@ class FeedSocket {
   using Steady = std::chrono::steady_clock;
 
   void Step();
+  bool TakeTopic(zmq::message_t& frame, std::string& topic);
   void Connect();
   void FollowConnection();
 
   Feed& feed_;
+  FeedSource source_;
+  std::string prefix_;  // That it has subscribed to.
   zmq::socket_t socket_;
   Listener listener_;
   std::optional<net::Monitor> monitor_;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "daemon/core/access.h"
+#include "daemon/core/event_format.h"
 #include "net/endpoint.h"
 #include "net/keys.h"
 
@@ -21,6 +22,8 @@ struct Upstream {
   net::Endpoint endpoint;
   std::optional<std::string> server_key;  // For CURVE.
   bool cleartext = false;                 // Allows no CURVE, even beyond this machine.
+  std::string topic;  // What its messages must start with.
+  EventFormat format;
 };
 
 }  // namespace efda::daemon

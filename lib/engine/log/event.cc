@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "engine/log/bytes.h"
+#include "value/number.h"
 
 namespace efda {
 namespace {
@@ -96,6 +97,13 @@ void ForEachValue(const Columns& columns, std::string_view values, auto visit) {
   for (const std::string& name : columns.categories) {
     if (const std::string_view text = bytes::TakeText(values); !text.empty()) visit(name, text);
   }
+}
+
+// One way in may bring a value as a number, and another as its text.
+bool IsSameValue(Value left, Value right) {
+  if (left.index() == right.index()) return left == right;
+  if (std::holds_alternative<double>(right)) std::swap(left, right);
+  return ReadNumber(std::get<std::string_view>(right), DecimalMark::kPoint) == std::get<double>(left);
 }
 
 }  // namespace
@@ -200,8 +208,12 @@ std::string_view ValuesOf(const Batch& batch, std::size_t row, std::string& stor
 
 bool AreSame(const Columns& left_columns, std::string_view left, const Columns& right_columns,
              std::string_view right) {
-  return (left == right && left_columns == right_columns) ||
-         ByName(left_columns, left) == ByName(right_columns, right);
+  if (left == right && left_columns == right_columns) return true;
+
+  const auto is_same = [](const auto& one, const auto& other) {
+    return one.first == other.first && IsSameValue(one.second, other.second);
+  };
+  return std::ranges::equal(ByName(left_columns, left), ByName(right_columns, right), is_same);
 }
 
 std::string_view LabelOf(const Batch& batch, std::size_t row, std::string& storage) {

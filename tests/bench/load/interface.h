@@ -40,6 +40,7 @@ class Interface {
 std::unique_ptr<Interface> OpenFeed(const Setup& setup);
 std::unique_ptr<Interface> OpenAcknowledged(const Setup& setup);
 std::unique_ptr<Interface> OpenEngine(const Setup& setup);
+std::unique_ptr<Interface> OpenHttp(const Setup& setup);
 std::unique_ptr<Interface> OpenTopic(const Setup& setup);
 
 // What it is compared with.

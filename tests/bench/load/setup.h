@@ -27,10 +27,14 @@ struct Setup {
   std::size_t features = 0;
   std::size_t classes = 0;
 
-  std::string endpoint;  // efdad's control endpoint, the peer's port, or BROKERS/TOPIC.
+  std::string endpoint;  // efdad's control endpoint, a port, or BROKERS/TOPIC.
+
+  // For HTTP.
+  std::string token;
+  std::size_t connections = 1;
 
   // Files.
-  std::string values;  // Row-major float32; for Vowpal Wabbit, its text.
+  std::string values;  // Row-major float32; for Vowpal Wabbit and HTTP, their text.
   std::string labels;  // A uint32 for each row: its class, which is named by its number from 1.
   std::string backup;  // The models that an embedded engine starts from.
   std::string shard;   // The export that is merged.

@@ -29,7 +29,7 @@ ROUND_TRIP_TARGETS = dict(
 )
 
 
-def _timed(client: Load, effort: Effort, rate: float | None = None) -> Latency:
+def timed(client: Load, effort: Effort, rate: float | None = None) -> Latency:
     """The medians of the runs' percentiles. Without a rate, one event at a time."""
     seconds = effort.seconds / 2
     runs = [
@@ -39,7 +39,7 @@ def _timed(client: Load, effort: Effort, rate: float | None = None) -> Latency:
     return Latency(*(sorted(values)[len(runs) // 2] for values in zip(*runs, strict=True)))
 
 
-def _warm(client: Load) -> Load:
+def warm(client: Load) -> Load:
     client.take_turns(0.05)  # Connections and buffers are made on first use.
     return client
 
@@ -58,9 +58,9 @@ def _round_trips(plan: Plan, shape: Shape) -> Iterator[tuple[str, str, float | N
         ("efda", native.feed(cell), {their_load: theirs, own_load: ours}),
     ):
         with opened as client:
-            yield system, "one at a time", None, _timed(_warm(client), plan.effort)
+            yield system, "one at a time", None, timed(warm(client), plan.effort)
             for name, rate in rates.items():
-                yield system, name, rate, _timed(client, plan.effort, rate)
+                yield system, name, rate, timed(client, plan.effort, rate)
 
 
 def _flooded_status(plan: Plan, shape: Shape) -> Latency:

@@ -1,6 +1,6 @@
 """The client of efdad, an online classifier.
 
-client = efda.Client()  # Or efda.start(), for a private daemon.
+client = efda.Client()  # Or efda.embedded(), with no daemon.
 model = client.create("fruit", kind="lda")
 model.partial_fit(X, y)
 model.predict_proba(X)
@@ -9,6 +9,7 @@ model.predict_proba(X)
 from typing import TYPE_CHECKING
 
 from efda._client import Client
+from efda._embedded import Embedded, embedded
 from efda._errors import (
     AlreadyExists,
     Error,
@@ -35,6 +36,7 @@ __all__ = [
     "AlarmSubscription",
     "AlreadyExists",
     "Client",
+    "Embedded",
     "Error",
     "Forbidden",
     "Invalid",
@@ -52,6 +54,7 @@ __all__ = [
     "Term",
     "Trainer",
     "Unavailable",
+    "embedded",
     "start",
 ]
 

@@ -54,7 +54,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     settings : dict, optional
         Such as {"estimate": "mle"}.
     state_dir, control, key, server_key : optional
-        The daemon, as for Client. Without these and $EFDA_STATE_DIR, a private one is started.
+        A daemon, as for Client. Without these the model is in this process; or, for the pure client,
+        in the daemon of $EFDA_STATE_DIR or in a private one.
 
     Attributes
     ----------
@@ -173,6 +174,7 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
+        tags.input_tags.string = True
         return tags
 
     def _create(self) -> TemporaryModel:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Self, overload
 
 from efda._connection import Connection
+from efda._daemon import DaemonConnection
 from efda._errors import AlreadyExists, Invalid
 from efda._files import Destination, ModelFile, writing
 from efda._keys import Keys, StrPath
@@ -18,6 +19,8 @@ from efda.v1.model_pb2 import Spec
 
 class Client:
     """A running daemon. Threads can share a client and its models, and both can be pickled."""
+
+    _connection: Connection
 
     def __init__(
         self,
@@ -39,8 +42,14 @@ class Client:
             raise Invalid(f"{state_dir} is an endpoint: give it as control=")
         folder = Path(state_dir or default_state_dir()).expanduser().absolute()
         target = Target(folder, control, Keys.of(key, server_key), connect_timeout, timeout)
-        self._connection = Connection(target)
+        self._connection = DaemonConnection(target)
         self._connection.channel()
+
+    @classmethod
+    def _of(cls, connection: Connection) -> Self:
+        client = cls.__new__(cls)
+        client._connection = connection
+        return client
 
     def create(
         self,
@@ -131,4 +140,4 @@ class Client:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<efda.{type(self).__name__} {self._connection.target}>"
+        return f"<efda.{type(self).__name__} {self._connection}>"

@@ -1,11 +1,11 @@
 """The temporary models that River's ensembles make of a model."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, SupportsIndex
 
 from efda._connection import Connection
 from efda._model import Model
-from efda._temporary import delete_with, new_name
+from efda._temporary import new_name
 
 
 class Clone(Model):
@@ -16,7 +16,7 @@ class Clone(Model):
     ) -> None:
         name = new_name()
         connection.upload("import", {"model": name}, file)
-        delete_with(self, connection.target, name)
+        connection.delete_with(self, name)
         super().__init__(connection, name, parse)
 
     @classmethod
@@ -30,6 +30,11 @@ class Clone(Model):
             clone._attach(original._labels.parse)
         return clone
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        state = {"_labels": self._labels, "_spell": self._spell}
-        return Clone, (self._connection, self.export(), None), state
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        return by_value(self)
+
+
+def by_value(model: Model) -> tuple[Any, ...]:
+    """For pickle and deepcopy."""
+    state = {"_labels": model._labels, "_spell": model._spell}
+    return Clone, (model._connection, model.export(), None), state

@@ -1,43 +1,55 @@
-"""A daemon's control socket, for any thread or process."""
+"""The way to some models, for any thread or process."""
 
 import os
 import secrets
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from efda import _wire
-from efda._channel import Channel, Response
+from efda._channel import Channel, Inbox, Response
 from efda._errors import NotFound, Refusal, RefusedRows, Unavailable
 from efda._events import SCORED_ROWS, Batch
 from efda._files import ModelFile, reading
-from efda._target import Target
 from efda.v1 import posteriors_pb2
 from efda.v1.control_pb2 import Reply, Request
+
+if TYPE_CHECKING:
+    from efda_native.engine import Engine
 
 _PIECE_BYTES = 4 << 20
 
 
-class Connection:
-    def __init__(self, target: Target, owner: object = None) -> None:
-        """It keeps `owner` alive, so that a private daemon lasts as long as any handle on it."""
-        self.target = target
-        self._owner = owner
+class Connection(ABC):
+    engine: "Engine | None" = None  # If the models are in this process.
+    is_heard = False  # That engine has subscribers, so what it publishes must be passed on.
+
+    def __init__(self) -> None:
         self._local = threading.local()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Connection, (self.target,)
+    @abstractmethod
+    def new_channel(self) -> Channel:
+        """One that keeps the models alive."""
+
+    @abstractmethod
+    def subscribe(self, model: str, topic: str) -> Inbox:
+        """Returns once it is live."""
+
+    @abstractmethod
+    def delete_with(self, owner: object, model: str) -> None:
+        """Deletes the model when `owner` goes."""
+
+    @abstractmethod
+    def _own_channel(self) -> Channel: ...
 
     def channel(self) -> Channel:
         """This thread's own."""
         if getattr(self._local, "process", None) != os.getpid():
-            self._local.channel = Channel(self.target)
+            self._local.channel = self._own_channel()
             self._local.process = os.getpid()
         channel: Channel = self._local.channel
         return channel
-
-    def new_channel(self) -> Channel:
-        return Channel(self.target, self._owner)
 
     def close(self) -> None:
         self._local = threading.local()

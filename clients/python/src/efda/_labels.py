@@ -21,6 +21,7 @@ class Classes:
     labels: list[Any]
     places: dict[str, int]  # By text.
     array: NDArray[Any]
+    arrived: list[Any]  # The labels in the order in which their texts were given.
 
 
 def usual_spelling(text: str) -> str:
@@ -90,7 +91,8 @@ class Labels:
             texts = sorted(texts)
 
         labels = [by_text[text] for text in texts]
-        return Classes(labels, {text: k for k, text in enumerate(texts)}, _array_of(labels))
+        places = {text: k for k, text in enumerate(texts)}
+        return Classes(labels, places, _array_of(labels), list(by_text.values()))
 
     def _read(self, texts: Sequence[str]) -> list[Any]:
         """Classes from elsewhere take the type of those given here, or else what they look like."""

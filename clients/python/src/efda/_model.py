@@ -1,15 +1,16 @@
-"""A handle on a model in the daemon."""
+"""A handle on a model, in a daemon or in this process."""
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
 from efda._columns import ColumnCheck
 from efda._connection import Connection
+from efda._daemon import DaemonConnection
 from efda._errors import Invalid, NotFound
 from efda._events import Batch
 from efda._features import Features
@@ -61,7 +62,13 @@ class Model(OneByOne):
         self._spell: Callable[[Any], str] = text_of if is_regression else self._labels.spell
 
     def __repr__(self) -> str:
-        return f"<efda.Model {self.name!r} {self._connection.target}>"
+        return f"<efda.Model {self.name!r} {self._connection}>"
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """A daemon's model goes by its name. One in this process is copied."""
+        from efda._clone import by_value
+
+        return by_value(self) if self._connection.engine else super().__reduce_ex__(protocol)
 
     # Learning
 
@@ -136,8 +143,10 @@ class Model(OneByOne):
         """For a stream of blocks: as `learn`, without waiting for the disk after each."""
         return Trainer(self._connection.new_channel(), self.name, self._learning, self._spell)
 
-    def publisher(self) -> Publisher:
-        """For a stream of blocks to the feed."""
+    def publisher(self) -> Publisher | Trainer:
+        """For a stream of blocks to the feed. A model in this process has none, and no need of one."""
+        if not isinstance(self._connection, DaemonConnection):
+            return self.trainer()
         prepare_for_feed(self._learning.schema)
         return Publisher(self._connection, self.name, self._learning, self._spell)
 
@@ -180,10 +189,10 @@ class Model(OneByOne):
 
     def subscribe(self, timeout: float | None = None) -> Subscription:
         """Returns once it is live. Iterating over it ends after `timeout` seconds of silence."""
-        return Subscription(self._connection.new_channel(), self.name, self._labels, timeout)
+        return Subscription(self._connection, self.name, self._labels, timeout)
 
     def subscribe_alarms(self, timeout: float | None = None) -> AlarmSubscription:
-        return AlarmSubscription(self._connection.new_channel(), self.name, timeout)
+        return AlarmSubscription(self._connection, self.name, timeout)
 
     # Looking
 

@@ -1,5 +1,6 @@
 """A daemon of one's own, for a notebook or a test."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -10,11 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
-from efda._channel import Channel
 from efda._client import Client
-from efda._connection import Connection
+from efda._daemon import DaemonConnection
 from efda._errors import AlreadyExists, Unavailable
 from efda._keys import StrPath
+from efda._socket_channel import SocketChannel
 from efda._target import Target
 
 # Runs the daemon until a line comes on standard input, or that closes, as it does however the
@@ -34,7 +35,14 @@ _LONGEST_FOLDER = 64  # The path of a socket holds 107 bytes.
 
 
 def find_program() -> str | None:
-    return shutil.which(os.environ.get("EFDAD") or "efdad")
+    if given := os.environ.get("EFDAD"):
+        return shutil.which(given)
+    with contextlib.suppress(ModuleNotFoundError):
+        import efda_native
+
+        if bundled := shutil.which(efda_native.program("efdad")):
+            return bundled
+    return shutil.which("efdad")
 
 
 class _Process:
@@ -64,7 +72,7 @@ class _Process:
 
 def _answers(target: Target) -> bool:
     try:
-        Channel(replace(target, connect_timeout=0.05)).close()
+        SocketChannel(replace(target, connect_timeout=0.05)).close()
     except Unavailable:
         return False
     return True
@@ -97,7 +105,7 @@ class PrivateDaemon(Client):
 
         self._process = _Process(found, self.state_dir, is_temporary=not state_dir)
         self._process.await_start(target)
-        self._connection = Connection(target, self._process)
+        self._connection = DaemonConnection(target, self._process)
 
     def close(self) -> None:
         """Stops the daemon."""
@@ -113,6 +121,6 @@ def start(state_dir: StrPath | None = None, *, program: StrPath | None = None) -
 
     It runs until `close`, until the client and all its models are dropped, or until the interpreter
     ends in any way. Its models go with it, unless `state_dir` is given. The program is `program`,
-    $EFDAD, or efdad on PATH.
+    $EFDAD, the wheel's own, or efdad on PATH.
     """
     return PrivateDaemon(state_dir, program)

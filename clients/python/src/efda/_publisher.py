@@ -8,13 +8,13 @@ from typing import Any
 import zmq
 
 from efda import _wire
-from efda._channel import Channel
-from efda._connection import Connection
+from efda._daemon import DaemonConnection
 from efda._errors import Forbidden, Refusal, Unavailable
 from efda._events import Batch
 from efda._link import Link
 from efda._reader import Reader
 from efda._sender import Receipt, Sender
+from efda._socket_channel import SocketChannel
 from efda.v1.control_pb2 import Producer, Request
 from efda.v1.events_pb2 import Events, Origin
 
@@ -26,7 +26,7 @@ class Publisher(Sender):
     """Loses nothing while the daemon is up. A flushed row is applied, and on disk within 200 ms."""
 
     def __init__(
-        self, connection: Connection, model: str, reader: Reader, spell: Callable[[Any], str]
+        self, connection: DaemonConnection, model: str, reader: Reader, spell: Callable[[Any], str]
     ) -> None:
         super().__init__(model, reader, spell)
         self._connection = connection
@@ -63,7 +63,7 @@ class Publisher(Sender):
         self._link.close()
 
     @property
-    def _channel(self) -> Channel:
+    def _channel(self) -> SocketChannel:
         """The thread's own: with one for each publisher, descriptors would soon run out."""
         return self._connection.channel()
 

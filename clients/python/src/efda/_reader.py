@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from efda import _arrow, _typed, _unnamed
 from efda._errors import Invalid
 from efda._features import MOST_FEATURES, Features
-from efda._schema import OTHER_KEYS, Schema, name_of, number_of
+from efda._schema import MATRIX, Schema, name_of, number_of
 from efda._sparse import Sparse
 from efda._table import TableBuilder
 from efda._texts import Texts, encoded, is_missing, vector_of
-from efda._unnamed import MATRIX
 from efda.v1.events_pb2 import TextColumn
 
 # In place of a frame's own, or for an array's columns. A range stands for x0, x1, ...
@@ -57,8 +56,7 @@ class Reader:
         if not hasattr(record, "items"):
             raise Invalid(f"x needs to be a dictionary of features, got {type(record).__name__}")
         present = {name: value for name, value in record.items() if not is_missing(value)}
-        may_pool = self.schema.may_be_sparse(MATRIX) or self.schema.may_be_sparse(OTHER_KEYS)
-        if may_pool or not all(map(_is_double, present.values())):
+        if self.schema.may_pool() or not all(map(_is_double, present.values())):
             return self.read([present])
         names = [encoded(name_of(name)) for name in present]
         return Features(np.array([list(present.values())], float), names)

@@ -9,6 +9,7 @@ from efda._connection import Connection
 from efda._errors import NotFound
 from efda._features import MOST_FEATURES
 
+MATRIX = "x"  # The sparse feature of a matrix without a name.
 OTHER_KEYS = "*"  # The sparse feature of a row's rare keys, if it has thousands of those.
 
 _NUMBERED = re.compile(r"x(0|[1-9]\d*)")
@@ -83,6 +84,10 @@ class Schema:
     def may_be_sparse(self, name: str) -> bool:
         """Quick, and perhaps out of date."""
         return self.types.get(name) == "sparse"
+
+    def may_pool(self) -> bool:
+        """Whether a row's own keys may be the entries of a sparse feature."""
+        return self.types.get(MATRIX) == "sparse" or self.types.get(OTHER_KEYS) == "sparse"
 
     def expect_sparse(self, name: str) -> None:
         """Rows that make it so are on their way."""

@@ -8,12 +8,8 @@ from collections import deque
 from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import Generic, Self, TypeVar
 
-import zmq
-
-from efda._channel import Channel
-from efda._errors import Unavailable
+from efda._connection import Connection
 from efda._labels import Labels
-from efda._link import Link
 from efda._posteriors import Posterior, Posteriors
 from efda._reports import Report, plain
 from efda.v1 import posteriors_pb2, quality_pb2
@@ -21,45 +17,32 @@ from efda.v1 import posteriors_pb2, quality_pb2
 _Item = TypeVar("_Item")
 _Block = TypeVar("_Block")
 
-_QUEUED_MESSAGES = 4096
-
 
 class _Stream(ABC, Generic[_Block, _Item]):
-    """For one thread or task. It follows the daemon through restarts."""
+    """For one thread or task."""
 
-    def __init__(self, channel: Channel, model: str, topic: str, timeout: float | None) -> None:
-        self._channel = channel  # It keeps a private daemon alive.
+    def __init__(self, connection: Connection, model: str, topic: str, timeout: float | None) -> None:
         self._timeout = timeout
-        self._topic = topic.encode()
         self._items: deque[_Item] = deque()
-        self._link = Link(channel.target, channel.locate("posteriors"), zmq.SUB, _QUEUED_MESSAGES)
-
-        # The daemon greets a subscription to posteriors, so by then it has both of these.
-        greeted = f"{model}/"
-        for prefix in dict.fromkeys([topic, greeted]):
-            self._link.socket.subscribe(prefix)
-        if not self._link.socket.poll(round(1000 * channel.target.timeout)):
-            raise Unavailable(f"cannot subscribe at {self._link.endpoint}")
-        if topic != greeted:
-            self._link.socket.unsubscribe(greeted)
+        self._inbox = connection.subscribe(model, topic)
 
     def receive(self, timeout: float | None = None) -> _Block | None:
         """The next message's worth, or None if nothing comes in time."""
         deadline = None if timeout is None else time.monotonic() + timeout
-        while (block := self._take()) is None and not self._link.socket.closed:
+        while (block := self._take()) is None and not self._inbox.is_closed:
             if (left := _seconds_left(deadline)) <= 0:
                 break
-            self._link.wait(left)
+            self._inbox.wait(left)
         return block
 
     async def receive_async(self, timeout: float | None = None) -> _Block | None:
         """As `receive`, without holding up the event loop."""
         deadline = None if timeout is None else time.monotonic() + timeout
         await asyncio.sleep(0)  # Other tasks get a turn even in a flood.
-        while (block := self._take()) is None and not self._link.socket.closed:
+        while (block := self._take()) is None and not self._inbox.is_closed:
             if (left := _seconds_left(deadline)) <= 0:
                 break
-            await self._link.wait_async(left)
+            await self._inbox.wait_async(left)
         return block
 
     def __iter__(self) -> Iterator[_Item]:
@@ -79,8 +62,7 @@ class _Stream(ABC, Generic[_Block, _Item]):
         return self._items.popleft()
 
     def close(self) -> None:
-        self._link.close()
-        self._channel.close()
+        self._inbox.close()
 
     def __enter__(self) -> Self:
         return self
@@ -94,9 +76,8 @@ class _Stream(ABC, Generic[_Block, _Item]):
         return block is not None
 
     def _take(self) -> _Block | None:
-        while not self._link.socket.closed and self._link.has_input():
-            topic, message = self._link.socket.recv(), self._link.socket.recv()
-            if topic == self._topic and (block := self._decode(message)) is not None:
+        while (message := self._inbox.take()) is not None:
+            if (block := self._decode(message)) is not None:
                 return block
         return None
 
@@ -110,8 +91,8 @@ class _Stream(ABC, Generic[_Block, _Item]):
 class Subscription(_Stream[Posteriors, Posterior]):
     """Every posterior from its making on is received, or counted in `missed` with a warning."""
 
-    def __init__(self, channel: Channel, model: str, labels: Labels, timeout: float | None) -> None:
-        super().__init__(channel, model, f"{model}/", timeout)
+    def __init__(self, connection: Connection, model: str, labels: Labels, timeout: float | None) -> None:
+        super().__init__(connection, model, f"{model}/", timeout)
         self.missed = 0
         self.restarts = 0  # Of the daemon or the model. What was missed just before is not known.
         self._labels = labels
@@ -139,8 +120,8 @@ class Subscription(_Stream[Posteriors, Posterior]):
 class AlarmSubscription(_Stream[Report, Report]):
     """Drift alarms, as dictionaries."""
 
-    def __init__(self, channel: Channel, model: str, timeout: float | None) -> None:
-        super().__init__(channel, model, f"@drift/{model}/", timeout)
+    def __init__(self, connection: Connection, model: str, timeout: float | None) -> None:
+        super().__init__(connection, model, f"@drift/{model}/", timeout)
 
     def _decode(self, message: bytes) -> Report:
         return plain(quality_pb2.Alarm.FromString(message))

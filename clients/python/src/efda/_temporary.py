@@ -1,20 +1,18 @@
 """A model that lasts as long as its Python object, and is pickled by value."""
 
-import contextlib
 import functools
+import importlib.util
 import os
 import secrets
-import weakref
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from efda._client import Client
-from efda._connection import Connection
-from efda._errors import Error
+from efda._embedded import Embedded
+from efda._engine import shared_engine
 from efda._model import Model
 from efda._private import find_program, start
-from efda._target import Target, default_state_dir
+from efda._target import default_state_dir
 
 
 class TemporaryModel:
@@ -38,7 +36,7 @@ class TemporaryModel:
 
     def _adopt(self, model: Model) -> Model:
         self._model, self._file = model, None
-        delete_with(self, model._connection.target, model.name)
+        model._connection.delete_with(self, model.name)
         return model
 
 
@@ -46,12 +44,9 @@ def new_name() -> str:
     return f"temporary-{secrets.token_hex(8)}"
 
 
-def delete_with(owner: object, target: Target, name: str) -> None:
-    """Deletes the model when `owner` goes."""
-    weakref.finalize(owner, _delete, target, name, os.getpid())
-
-
 def _client_for(where: Mapping[str, Any]) -> Client:
+    if not any(where.values()) and importlib.util.find_spec("efda_native"):
+        return Embedded._of(shared_engine())
     if any(where.values()) or os.environ.get("EFDA_STATE_DIR") or not find_program():
         return _shared_client(**{**where, "state_dir": where["state_dir"] or default_state_dir()})
     return _shared_daemon(os.getpid())
@@ -64,11 +59,3 @@ _shared_client = functools.lru_cache(maxsize=8)(Client)
 @functools.cache
 def _shared_daemon(process: int) -> Client:
     return start()
-
-
-def _delete(target: Target, name: str, creator: int) -> None:
-    """On a connection of its own, since the collector can run in the midst of a request."""
-    if os.getpid() == creator and target.find_control():
-        with contextlib.suppress(Error, OSError):
-            brief = replace(target, connect_timeout=0.5, timeout=5)
-            Connection(brief).command("delete", {"model": name})

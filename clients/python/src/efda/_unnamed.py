@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from efda._features import MOST_FEATURES
-from efda._schema import Schema, number_of
+from efda._schema import MATRIX, Schema, number_of
 
-MATRIX = "x"  # The feature that a sparse matrix becomes.
 
 # These model the covariance of numbers, and would only count the entries of a sparse feature.
 _GAUSSIAN_KINDS = ("lda", "qda", "rda", "pda", "fda", "mda")

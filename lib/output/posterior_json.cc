@@ -3,10 +3,10 @@
 
 #include <fmt/compile.h>
 
-#include "cli/output/json.h"
-#include "cli/output/posterior_row.h"
+#include "output/json_text.h"
+#include "output/posterior_row.h"
 
-namespace efda::cli {
+namespace efda {
 namespace {
 
 using Buffer = fmt::memory_buffer;
@@ -84,10 +84,10 @@ void AddReasons(const PosteriorRow& row, Buffer& buffer) {
 
 }  // namespace
 
-void AddJson(const PosteriorRow& row, std::uint64_t line, std::uint64_t learned, Buffer& buffer) {
+void AddJson(const PosteriorRow& row, JsonFields fields, Buffer& buffer) {
   Add(buffer, "{");
   if (!row.id().empty()) Add(buffer, R"("id":)", JsonString(row.id()), ",");
-  if (line > 0) Add(buffer, R"("line":)", line, ",");
+  if (fields.line > 0) Add(buffer, R"("line":)", fields.line, ",");
 
   if (row.IsRegression()) {
     const std::span<const double> prediction = row.Of(kPredictionExtra);
@@ -101,7 +101,8 @@ void AddJson(const PosteriorRow& row, std::uint64_t line, std::uint64_t learned,
     }
     AddReasons(row, buffer);
   }
-  Add(buffer, R"(,"learned":)", learned, "}\n");
+  if (fields.has_learned) Add(buffer, R"(,"learned":)", row.learned);
+  Add(buffer, "}");
 }
 
-}  // namespace efda::cli
+}  // namespace efda

@@ -1,4 +1,4 @@
-// One row of a Posteriors message, and its two printed forms.
+// One row of a Posteriors message, and its JSON.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +14,7 @@
 #include "efda/v1/posteriors.pb.h"
 #include "engine/scored.h"
 
-namespace efda::cli {
+namespace efda {
 
 // The columns of the extra "explanation".
 enum Explained : std::uint8_t { kClass, kAgainst, kLogOdds, kPrior, kLower, kUpper };
@@ -34,6 +34,7 @@ struct PosteriorRow {
   const std::vector<std::string>& features;  // The columns of the extra "contributions".
   std::size_t index;
   std::span<const float> probabilities;
+  std::uint64_t learned;
 
   [[nodiscard]] std::string_view id() const {
     return message.ids().empty() ? std::string_view() : message.ids(static_cast<int>(index));
@@ -86,9 +87,10 @@ struct PosteriorRow {
   }
 };
 
-// Each adds a line. A `line` of 0 is left out.
-void AddJson(const PosteriorRow& row, std::uint64_t line, std::uint64_t learned,
-             fmt::memory_buffer& buffer);
-void AddText(const PosteriorRow& row, bool with_classes, fmt::memory_buffer& buffer);
+struct JsonFields {
+  std::uint64_t line = 0;  // Left out if it is 0.
+  bool has_learned = false;
+};
+void AddJson(const PosteriorRow& row, JsonFields fields, fmt::memory_buffer& buffer);
 
-}  // namespace efda::cli
+}  // namespace efda

@@ -41,7 +41,9 @@ def output_of(*command: str | Path) -> str:
 def compile_into(package: Path, root: Path, build: Path) -> None:
     subprocess.run([root / "packaging/wheel/compile", build, sys.executable], check=True)
     for component in ("runtime", "python"):
-        output_of("cmake", "--install", build, "--strip", "--component", component, "--prefix", package)
+        output_of(
+            "cmake", "--install", build, "--strip", "--component", component, "--prefix", package
+        )
     shutil.rmtree(package / "lib/systemd")
     shutil.copytree(root / "packaging/wheel/efda_native", package, dirs_exist_ok=True)
 

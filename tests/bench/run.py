@@ -86,7 +86,18 @@ def glossary() -> str:
     ]
     methods = (
         str(module.__doc__).strip()
-        for module in (method, headline, latency, isolation, embedded, web, growth, scale, streams, logs)
+        for module in (
+            method,
+            headline,
+            latency,
+            isolation,
+            embedded,
+            web,
+            growth,
+            scale,
+            streams,
+            logs,
+        )
     )
     return "\n\n".join([*paragraphs, *methods])
 
@@ -128,7 +139,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--taught", action="extend", nargs="+", type=int, help=f"events beforehand [{ROWS}]")
     add("--events", type=count, help="of a run, in place of --seconds")
 
-    add = parser.add_argument_group("the sections headline, embedded, auto, accuracy and logs").add_argument
+    add = parser.add_argument_group(
+        "the sections headline, embedded, auto, accuracy and logs"
+    ).add_argument
     add("--streams", metavar="FOLDER", help="CSV files, in place of generated streams")
     add("--prefix", type=count, metavar="ROWS", help="of each file [50000, or 10000 with --quick]")
     add("--label-delay", action="extend", nargs="+", type=int, help="not for auto [0 100 1000]")

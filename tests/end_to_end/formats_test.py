@@ -87,7 +87,12 @@ def test_a_users_protobuf_message_from_an_upstream(configured, shop, publisher):
     daemon = configured(f"{upstream}[upstream.format]\n{FORMAT}")
     publisher.recv()
 
-    fields = {"amount": 0.1, "card": {"country": "DE"}, "tags": ["web", "new"], "user_id": 2**60 + 1}
+    fields = {
+        "amount": 0.1,
+        "card": {"country": "DE"},
+        "tags": ["web", "new"],
+        "user_id": 2**60 + 1,
+    }
     fields |= {"scores": {"risk": 0.5}, "limit": {"value": 0}, "wait": {"seconds": 90}}
     publisher.send_multipart([b"other", shop.payment("x", **fields)])
     publisher.send_multipart([b"payments", shop.payment("a", **fields, channel="APP")])

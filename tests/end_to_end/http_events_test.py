@@ -158,7 +158,13 @@ def test_any_layout_of_json_is_read(api, write):
 def test_parameters_name_the_columns_and_ask_for_an_explanation(daemon, api):
     query = "?id_column=order+no&label_column=meta.outcome&time_column=at&ignore_column=note"
     rows = [
-        {"order no": i, "meta": {"outcome": i % 2}, "at": f"2024-03-01T10:{i:02}:00Z", "x": i % 2 + i / 99, "note": "?"}
+        {
+            "order no": i,
+            "meta": {"outcome": i % 2},
+            "at": f"2024-03-01T10:{i:02}:00Z",
+            "x": i % 2 + i / 99,
+            "note": "?",
+        }
         for i in range(50)
     ]
     api.post(f"events{query}", rows)

@@ -97,7 +97,9 @@ def make_certificate(folder, name):
 
 def test_tls(make_daemon, folder):
     certificate, key = make_certificate(folder, "own")
-    daemon = make_daemon(*writable(folder), "--http-certificate-file", certificate, "--http-key-file", key)
+    daemon = make_daemon(
+        *writable(folder), "--http-certificate-file", certificate, "--http-key-file", key
+    )
     api = Api(daemon, tls=ssl.create_default_context(cafile=certificate))
     assert len(api.post("events", [ROW] * 20_000)) == 20_000
     assert api.post("predict", ROW)["posterior"] == {"a": 1}
@@ -117,7 +119,9 @@ def test_unsafe_options_stop_the_start(make_daemon, folder):
     assert "give --http" in refusal(*writing)
     assert "must differ" in refusal(*ANY_PORT, *writing, "--http-token-file", writing[1])
     assert "needs both" in refusal(*ANY_PORT, "--http-certificate-file", certificate)
-    assert "other.key" in refusal(*ANY_PORT, "--http-certificate-file", certificate, "--http-key-file", key)
+    assert "other.key" in refusal(
+        *ANY_PORT, "--http-certificate-file", certificate, "--http-key-file", key
+    )
 
 
 def test_pipelined_chunked_and_announced_requests_share_a_connection(daemon):

@@ -2,8 +2,8 @@
 
 import base64
 import contextlib
-import resource
 import json
+import resource
 
 import numpy as np
 import pytest

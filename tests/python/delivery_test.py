@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 
 import efda
 from support.daemon import ON_LOOPBACK
+from support.marks import needs_daemon
 
 
 def assert_has_learned(model, X, y):
@@ -94,6 +95,7 @@ def test_no_daemon(folder):
         efda.Client(control="localhost:5555")
 
 
+@needs_daemon
 def test_the_default_state_directory(client, model, monkeypatch):
     monkeypatch.setenv("EFDA_STATE_DIR", str(client.state_dir))
     assert efda.Client().models() == ["m"]
@@ -125,6 +127,7 @@ def test_a_publisher_reports_what_a_crash_lost(daemon, client, blobs):
         publisher.flush()
 
 
+@needs_daemon
 def test_threads_forks_and_copies_share_a_model(model, blobs):
     X, y = blobs(1200)
     child = multiprocessing.get_context("fork").Process(target=model.learn, args=(X[:100], y[:100]))

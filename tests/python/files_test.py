@@ -12,6 +12,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from support.cli import Cli
+from support.marks import needs_daemon
 
 START = datetime(2024, 3, 1, tzinfo=timezone(timedelta(hours=2)))
 
@@ -76,6 +77,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+@needs_daemon
 def test_csv(client, folder, events, form):
     rows, y = events
     pd.DataFrame(rows).assign(label=y).to_csv(folder / "rows.csv", index=False)
@@ -86,6 +88,7 @@ def test_csv(client, folder, events, form):
 
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+@needs_daemon
 def test_json_lines(client, folder, events, form):
     rows, y = list(map(nest, events[0])), events[1]
     write_json_lines(folder / "rows.jsonl", rows, y)
@@ -95,6 +98,7 @@ def test_json_lines(client, folder, events, form):
     assert features["place[1]"] == "normal"
 
 
+@needs_daemon
 def test_keys_that_are_words(client, folder, messages):
     texts, y = messages()
     rows = [{"counts": Counter([*text.split(), f"w{row}"])} for row, text in enumerate(texts)]

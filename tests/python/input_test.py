@@ -14,6 +14,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import efda
 from support.cli import Cli
+from support.marks import needs_daemon
 
 FORMS = {
     "fortran": np.asfortranarray,
@@ -83,6 +84,7 @@ def test_a_block_beyond_the_message_limit_is_split(model, blobs):
         model.predict(X)
 
 
+@needs_daemon
 def test_a_frame_gives_the_model_of_its_csv_file(client, folder):
     random = np.random.default_rng(1)
     y = random.choice(["ok", "fraud"], 400)

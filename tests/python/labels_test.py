@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+import efda
 from efda._labels import Labels
 from support.cli import Cli
 
@@ -83,6 +84,8 @@ SPELLINGS = ["false true", "FALSE TRUE", "0.0 1.0", "0 1", "False 1"]
 
 def learn_file(client, texts):
     low, high = texts.split()
+    if isinstance(client, efda.Embedded):  # Another handle gives the model the same texts.
+        return client.model("m", labels=str).partial_fit([[10.0], [0.0]], [high, low])
     rows = f"x0,label\n10,{high}\n0,{low}\n"
     Cli("--state-dir", client.state_dir)("learn", "-", "--model", "m", stdin=rows)
 

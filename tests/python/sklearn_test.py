@@ -17,6 +17,7 @@ from sklearn.utils import estimator_checks
 
 import efda
 from support.kinds import KINDS
+from support.marks import needs_daemon
 
 
 @estimator_checks.parametrize_with_checks([efda.Classifier(), efda.Classifier("lda")])
@@ -87,6 +88,7 @@ def test_two_spellings_of_one_class_are_refused():
         efda.Classifier("lda").fit([[0], [1]], ["1", "true"])
 
 
+@needs_daemon
 def test_each_fit_has_a_model_that_goes_with_it(client, blobs):
     X, y = blobs()
     first = efda.Classifier("lda", state_dir=client.state_dir).fit(X, y).fit(X[:50], y[:50])
@@ -97,6 +99,7 @@ def test_each_fit_has_a_model_that_goes_with_it(client, blobs):
     assert client.models() == []
 
 
+@needs_daemon
 def test_a_pickle_holds_the_model(client, blobs):
     X, y = blobs()
     y = y.astype(str)
@@ -157,3 +160,25 @@ def test_a_fit_with_refused_rows_leaves_it_unfitted(blobs):
     with pytest.raises(ValueError, match="x0: gamma needs"):
         classifier.fit(X, y)
     assert not hasattr(classifier, "classes_")
+
+
+def test_fit_does_not_depend_on_the_order_of_raw_rows(messages):
+    texts, y = messages()
+    frame = pd.DataFrame({"text": texts, "shop": ["a", "b"] * 100, "x": np.cos(np.arange(200))})
+    frame.loc[7, "x"] = np.nan
+    order = np.argsort(y, kind="stable")
+    first, second = (
+        efda.Classifier().fit(frame.iloc[rows], y[rows]) for rows in (order, order[::-1])
+    )
+    assert_array_equal(first.predict_proba(frame), second.predict_proba(frame))
+
+    frame.loc[7, "x"] = 1e200
+    with pytest.raises(efda.RefusedRows, match="row 7, x"):
+        efda.Classifier().fit(frame, y)
+
+
+def test_fit_keeps_an_order_that_a_column_shows(blobs):
+    X, y = blobs()
+    X[:, 0] = np.arange(len(X))
+    ours, in_order = efda.Classifier().fit(X, y), efda.Classifier().partial_fit(X, y)
+    assert_array_equal(ours.predict_proba(X), in_order.predict_proba(X))

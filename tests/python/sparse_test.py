@@ -53,7 +53,7 @@ def test_any_width(client, kind):
     assert_array_equal(model.predict(later), truth)
     assert str(width - 1 - truth[0]) in [term.text for term in model.explain(later[:1]).terms[0]]
 
-    classifier = efda.Classifier(kind, state_dir=client.state_dir).fit(X, y)
+    classifier = efda.Classifier(kind, state_dir=getattr(client, "state_dir", None)).fit(X, y)
     assert_array_equal(classifier.predict(later), truth)
 
 

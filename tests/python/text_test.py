@@ -26,7 +26,9 @@ def test_a_lone_column_of_strings_is_one_text_feature(client, model, messages, f
     assert model.summary()["features"] == {"text": "text"}
     assert_array_equal(model.predict(form(later)), truth)
 
-    classifier = efda.Classifier("lda", state_dir=client.state_dir).fit(form(texts), y)
+    classifier = efda.Classifier("lda", state_dir=getattr(client, "state_dir", None)).fit(
+        form(texts), y
+    )
     assert_allclose(classifier.predict_proba(form(later)), model.predict_proba({"text": later}))
 
 

@@ -49,7 +49,9 @@ def test_64_bit_integers_by_position_stay_distinct(client, model, form):
     assert model.summary()["features"] == {"x0": "categorical", "x1": "normal"}
     assert_array_equal(client.model("m").predict(X), [0, 1] * 5)
 
-    classifier = efda.Classifier("lda", state_dir=client.state_dir).fit(X, [0, 1] * 5)
+    classifier = efda.Classifier("lda", state_dir=getattr(client, "state_dir", None)).fit(
+        X, [0, 1] * 5
+    )
     assert_array_equal(classifier.predict(X), [0, 1] * 5)
 
 

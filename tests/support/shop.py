@@ -65,4 +65,6 @@ class Shop:
     def nested(depth):
         """Payments, each the `earlier` of the one before. Every length takes three bytes."""
         sizes = range(4 * (depth - 1), -1, -4)
-        return b"".join(bytes([13 << 3 | 2, n & 127 | 128, n >> 7 & 127 | 128, n >> 14]) for n in sizes)
+        return b"".join(
+            bytes([13 << 3 | 2, n & 127 | 128, n >> 7 & 127 | 128, n >> 14]) for n in sizes
+        )

@@ -82,7 +82,9 @@ class Api:
 
     def __init__(self, daemon, token=WRITE_TOKEN, tls=None):
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
-        make = partial(http.client.HTTPSConnection, context=tls) if tls else http.client.HTTPConnection
+        make = (
+            partial(http.client.HTTPSConnection, context=tls) if tls else http.client.HTTPConnection
+        )
         self._connection = make(*Site(daemon).address, timeout=PATIENCE_SECONDS)
 
     def post(self, action, rows, model="default", status=200, **headers):

@@ -81,7 +81,12 @@ def _rates(plan: Plan) -> Findings:
                 rate = len(rows) / client.run(len(rows) // block)
                 if model.summary()["learned"] != len(rows) // 2:
                     raise Failure("not every label was learned")
-            yield {"kind": kind, "rows a request": block, "connections": connections, "rows/s": rate}
+            yield {
+                "kind": kind,
+                "rows a request": block,
+                "connections": connections,
+                "rows/s": rate,
+            }
             if block == 1:
                 yield Target(f"HTTP requests a second, acknowledged, {kind}", rate, ">=", 20_000)
 

@@ -1,6 +1,7 @@
 """The scikit-learn estimator."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,8 @@ from sklearn.utils import Tags, assert_all_finite, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from efda import _arrow
-from efda._errors import Invalid
+from efda import _arrow, _shuffle
+from efda._errors import Invalid, RefusedRows
 from efda._features import Features
 from efda._keys import StrPath
 from efda._labels import usual_spelling
@@ -19,7 +20,7 @@ from efda._model import Model
 from efda._reader import Names, is_records, is_texts
 from efda._schema import number_of
 from efda._temporary import TemporaryModel
-from efda._texts import text_of, vector_of
+from efda._texts import Texts, text_of, vector_of
 
 _LEAST_WEIGHT = 1e-15  # The daemon refuses less, which boosting reaches.
 _GROUPS = ("features", "settings")
@@ -40,6 +41,16 @@ def _check_distinct(classes: Iterable[Any]) -> None:
     for text in map(text_of, classes):
         if (first := labels.setdefault(usual_spelling(text), text)) != text:
             raise Invalid(f"the labels {first!r} and {text!r} are one class; keep one spelling")
+
+
+def _learn_shuffled(model: Model, features: Features, y: Any, classes: Any, weights: Any) -> None:
+    rows, weights = _shuffle.shuffled(features, Texts.of(y, "y"), weights)
+    try:
+        model.partial_fit(_shuffle.taken(features, rows), y[rows], classes, weights)
+    except RefusedRows as error:
+        given = {int(rows[refusal.row]): refusal for refusal in error.refusals}
+        refusals = [replace(given[row], row=row) for row in sorted(given)]
+        raise RefusedRows(refusals, error.refused, error.total) from None
 
 
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -92,16 +103,22 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Starts from an empty model.
 
         A weight of 3 is as three copies of the row. Weights too small to be counts, such as
-        shares that sum to 1, are relative.
+        shares that sum to 1, are relative. The default kind gets the rows in a shuffled order,
+        unless a column or a half-life shows that theirs means something.
         """
         if self.__sklearn_is_fitted__():
             del self.classes_, self._temporary
-        return self.partial_fit(X, y, sample_weight=sample_weight)
+        return self._learn(X, y, None, sample_weight, may_shuffle=True)
 
     def partial_fit(
         self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
     ) -> "Classifier":
         """A class need not be announced in `classes`. The first weights set the unit of all."""
+        return self._learn(X, y, classes, sample_weight, may_shuffle=False)
+
+    def _learn(
+        self, X: Any, y: Any, classes: Any, sample_weight: Any, may_shuffle: bool
+    ) -> "Classifier":
         is_first = not self.__sklearn_is_fitted__()
         if y is None:
             raise Invalid("Classifier requires y to be passed, but the target y is None")
@@ -120,8 +137,15 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         _check_distinct(all_classes)
         temporary = self._create() if is_first else self._temporary
         features = temporary.get()._learning.read(X, names)
+        forgets = any("half_life" in key for key in self.settings or ())
+        is_shuffled = may_shuffle and self.kind in (None, "auto") and not forgets
+        learn = (
+            _learn_shuffled
+            if is_shuffled and not _shuffle.is_in_order(features)
+            else Model.partial_fit
+        )
         try:
-            temporary.get().partial_fit(features, y, all_classes, weights)
+            learn(temporary.get(), features, y, all_classes, weights)
         finally:  # Some rows may have been learned, though others were refused.
             if not is_first:
                 self.classes_ = all_classes

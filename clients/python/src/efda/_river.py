@@ -72,7 +72,9 @@ class OneByOne(ABC):
             raise error_of(reply.error)
         raise RefusedRows([Refusal.of(one, 0) for one in reply.outcome.refusals], 1, 1)
 
-    def _predict_directly(self, x: Mapping[Any, Any]) -> tuple[Classes, list[float], int | None] | None:
+    def _predict_directly(
+        self, x: Mapping[Any, Any]
+    ) -> tuple[Classes, list[float], int | None] | None:
         engine = self._connection.engine
         if not engine or self._scoring.schema.may_pool():
             return None

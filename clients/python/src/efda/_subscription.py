@@ -21,7 +21,9 @@ _Block = TypeVar("_Block")
 class _Stream(ABC, Generic[_Block, _Item]):
     """For one thread or task."""
 
-    def __init__(self, connection: Connection, model: str, topic: str, timeout: float | None) -> None:
+    def __init__(
+        self, connection: Connection, model: str, topic: str, timeout: float | None
+    ) -> None:
         self._timeout = timeout
         self._items: deque[_Item] = deque()
         self._inbox = connection.subscribe(model, topic)
@@ -91,7 +93,9 @@ class _Stream(ABC, Generic[_Block, _Item]):
 class Subscription(_Stream[Posteriors, Posterior]):
     """Every posterior from its making on is received, or counted in `missed` with a warning."""
 
-    def __init__(self, connection: Connection, model: str, labels: Labels, timeout: float | None) -> None:
+    def __init__(
+        self, connection: Connection, model: str, labels: Labels, timeout: float | None
+    ) -> None:
         super().__init__(connection, model, f"{model}/", timeout)
         self.missed = 0
         self.restarts = 0  # Of the daemon or the model. What was missed just before is not known.

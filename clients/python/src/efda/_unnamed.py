@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from efda._features import MOST_FEATURES
 from efda._schema import MATRIX, Schema, number_of
 
-
 # These model the covariance of numbers, and would only count the entries of a sparse feature.
 _GAUSSIAN_KINDS = ("lda", "qda", "rda", "pda", "fda", "mda")
 

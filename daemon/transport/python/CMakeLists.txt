@@ -5,7 +5,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(efda_module NOMINSIZE NB_SUPPRESS_WARNINGS embedded.cc module.cc)
+nanobind_add_module(efda_module NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS embedded.cc module.cc)
 target_link_libraries(efda_module PRIVATE efda_daemon_core)
 target_link_options(efda_module PRIVATE -Wl,--exclude-libs,ALL)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF COMPILE_FLAGS -w)

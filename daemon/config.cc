@@ -80,9 +80,10 @@ class Reader {
   }
 
   Config ReadRoot() {
-    Section(root_,
-            {"state_dir", "feed", "posteriors", "control", "log_level", "upstream", "security",
-             "models", "http", "http_token_file", "http_write_token_file", "http_certificate_file", "http_key_file", "http_cleartext", "http_hosts", "feed_format", "kafka", "memory", "threads"});
+    Section(root_, {"state_dir", "feed", "posteriors", "control", "log_level", "upstream",
+                    "security", "models", "http", "http_token_file", "http_write_token_file",
+                    "http_certificate_file", "http_key_file", "http_cleartext", "http_hosts",
+                    "feed_format", "kafka", "memory", "threads"});
     Config config;
     for (const auto& [key, node] : root_) {
       if (key == "state_dir") config.state_dir = folder_ / Text(node);
@@ -114,7 +115,8 @@ class Reader {
   }
 
   EventFormat ReadFormat(const toml::node& node, bool has_model) {
-    std::vector<std::string_view> keys{"id", "label", "time", "weight", "ignore", "descriptor_set", "message", "always_labelled"};
+    std::vector<std::string_view> keys{"id",     "label",          "time",    "weight",
+                                       "ignore", "descriptor_set", "message", "always_labelled"};
     if (has_model) keys.emplace_back("model");
     const toml::table& table = Section(node, keys);
 
@@ -128,7 +130,8 @@ class Reader {
       if (key == "model") format.model = Text(value);
       if (key == "always_labelled") setup.is_always_labelled = Flag(value);
       if (key != "ignore") continue;
-      for (const toml::node& name : List(value)) format.columns.ignored_columns.push_back(Text(name));
+      for (const toml::node& name : List(value))
+        format.columns.ignored_columns.push_back(Text(name));
     }
 
     line_ = table.source().begin.line;
@@ -159,14 +162,16 @@ class Reader {
   std::vector<Upstream> ReadUpstreams(const toml::node& node) {
     std::vector<Upstream> upstreams;
     for (const toml::node& entry : As<toml::array>(node, "[[upstream]], in double brackets")) {
-      const toml::table& table = Section(entry, {"endpoint", "server_key", "cleartext", "topic", "format"});
+      const toml::table& table =
+          Section(entry, {"endpoint", "server_key", "cleartext", "topic", "format"});
       Upstream upstream{net::Endpoint(Text(Required(table, "endpoint")))};
       if (table.contains("server_key")) {
         upstream.server_key = net::ResolvePublicKey(Text(table.at("server_key")), folder_);
       }
       if (table.contains("cleartext")) upstream.cleartext = Flag(table.at("cleartext"));
       if (table.contains("topic")) upstream.topic = Text(table.at("topic"));
-      if (table.contains("format")) upstream.format = ReadFormat(table.at("format"), /*has_model=*/true);
+      if (table.contains("format"))
+        upstream.format = ReadFormat(table.at("format"), /*has_model=*/true);
       upstreams.push_back(std::move(upstream));
     }
     return upstreams;
@@ -228,7 +233,8 @@ class Reader {
   GroupConfig ReadKafka(const toml::node& node, std::map<std::string, Spec>& models) {
     const toml::table& table =
         Section(node, {"brokers", "group", "model", "events", "posteriors", "queries", "partitions",
-                       "query_partitions", "commit_interval_ms", "properties", "properties_file", "format", "skip_undecodable", "allow_compaction"});
+                       "query_partitions", "commit_interval_ms", "properties", "properties_file",
+                       "format", "skip_undecodable", "allow_compaction"});
     GroupConfig group{.cluster = {Text(Required(table, "brokers"))},
                       .events = Text(Required(table, "events")),
                       .posteriors = Text(Required(table, "posteriors"))};
@@ -275,12 +281,14 @@ void CheckHttp(const Http& http) {
   if (!http.address || http.address->is_local()) return;
 
   if (http.token.empty() && http.write_token.empty()) {
-    throw Error(Cause::kForbidden, "HTTP beyond loopback needs a token: give --http-token-file. See docs/http.md");
+    throw Error(Cause::kForbidden,
+                "HTTP beyond loopback needs a token: give --http-token-file. See docs/http.md");
   }
   if (http.write_token.empty() || !http.certificate.empty() || http.cleartext) return;
-  throw Error(Cause::kForbidden,
-              "writing over HTTP beyond loopback needs TLS: give --http-certificate-file and "
-              "--http-key-file or, behind a proxy that has TLS, --http-cleartext. See docs/http.md");
+  throw Error(
+      Cause::kForbidden,
+      "writing over HTTP beyond loopback needs TLS: give --http-certificate-file and "
+      "--http-key-file or, behind a proxy that has TLS, --http-cleartext. See docs/http.md");
 }
 
 }  // namespace

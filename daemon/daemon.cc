@@ -114,7 +114,8 @@ void Daemon::AddToStatus(v1::Status& status) {
   double age = feed_socket_.age_seconds();
   for (const FeedSocket& upstream : upstreams_) {
     if (const std::string fault = upstream.Fault(); !fault.empty()) {
-      status.set_source_error(fmt::format("the upstream {}: {}", Printable(upstream.endpoint().text()), fault));
+      status.set_source_error(
+          fmt::format("the upstream {}: {}", Printable(upstream.endpoint().text()), fault));
     }
     v1::Status::Upstream& entry = *status.add_upstreams();
     entry.set_endpoint(upstream.endpoint().text());

@@ -79,7 +79,8 @@ void Describe(CLI::App& app, Arguments& arguments) {
       ->type_name("FILE");
   app.add_option("--http-key-file", arguments.http_key_file, "That certificate's private key")
       ->type_name("FILE");
-  app.add_flag("--http-cleartext", arguments.http_cleartext, "Allow writing without TLS beyond loopback");
+  app.add_flag("--http-cleartext", arguments.http_cleartext,
+               "Allow writing without TLS beyond loopback");
   app.add_option("--http-host", arguments.http_hosts, "A name that HTTP answers to; repeatable")
       ->type_name("NAME");
   app.add_option("--memory", arguments.memory,
@@ -94,7 +95,8 @@ void Describe(CLI::App& app, Arguments& arguments) {
 void ConfigureHttp(const Arguments& arguments, Http& http) {
   if (arguments.http) http.address = HttpAddress(*arguments.http);
   if (arguments.http_token_file) http.token = ReadToken(*arguments.http_token_file);
-  if (arguments.http_write_token_file) http.write_token = ReadToken(*arguments.http_write_token_file);
+  if (arguments.http_write_token_file)
+    http.write_token = ReadToken(*arguments.http_write_token_file);
   if (arguments.http_certificate_file) http.certificate = *arguments.http_certificate_file;
   if (arguments.http_key_file) http.key = *arguments.http_key_file;
   http.cleartext |= arguments.http_cleartext;

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS commands/*.cc kafka/*.cc output/*.cc)
 efda_library(cli ${sources}
-  USES efda_charts efda_client efda_input efda_kafka nlohmann_json::nlohmann_json PkgConfig::utf8proc)
+  USES efda_charts efda_client efda_input efda_kafka efda_usage nlohmann_json::nlohmann_json PkgConfig::utf8proc)
 
 efda_program(efda main.cc USES efda_cli)
 efda_install_output(efda "completion;bash" ${CMAKE_INSTALL_DATADIR}/bash-completion/completions/efda)

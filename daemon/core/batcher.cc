@@ -93,8 +93,7 @@ Applied WritePosteriors(std::string_view model, const Batch& batch, wire::Poster
   return applied;
 }
 
-void ForEachRefusal(const Applied& applied, std::span<const Part> parts,
-                    Batcher::OnRefusal visit) {
+void ForEachRefusal(const Applied& applied, std::span<const Part> parts, Batcher::OnRefusal visit) {
   std::size_t first_row = 0;
   for (Refusal refusal : applied.refusals) {
     for (; refusal.row >= first_row + parts[0].rows; parts = parts.subspan(1)) {

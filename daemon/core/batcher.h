@@ -71,7 +71,6 @@ Applied WritePosteriors(std::string_view model, const Batch& batch, wire::Poster
                         absl::FunctionRef<Applied(const Sink&)> score);
 
 // Shows each refusal with the part that it is of.
-void ForEachRefusal(const Applied& applied, std::span<const Part> parts,
-                    Batcher::OnRefusal visit);
+void ForEachRefusal(const Applied& applied, std::span<const Part> parts, Batcher::OnRefusal visit);
 
 }  // namespace efda::daemon

@@ -18,12 +18,13 @@ bool IsJson(std::string_view bytes) {
   return LooksLikeJson(bytes) && (!bytes.starts_with('\n') || !wire::IsEvents(bytes));
 }
 
-// The message's place in its .proto file, from the outermost in. They are zigzag varints after their
-// count, and a count of 0 means the first message.
+// The message's place in its .proto file, from the outermost in. They are zigzag varints after
+// their count, and a count of 0 means the first message.
 std::vector<int> TakeIndexes(std::string_view& bytes) {
   constexpr std::uint32_t kMostIndexes = 32;
-  google::protobuf::io::CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
-                                               static_cast<int>(std::min<std::size_t>(bytes.size(), 256)));
+  google::protobuf::io::CodedInputStream input(
+      reinterpret_cast<const std::uint8_t*>(bytes.data()),
+      static_cast<int>(std::min<std::size_t>(bytes.size(), 256)));
   const auto next = [&input] {
     std::uint32_t zigzag = 0;
     if (input.ReadVarint32(&zigzag) && zigzag % 2 == 0) return zigzag / 2;
@@ -40,7 +41,8 @@ std::vector<int> TakeIndexes(std::string_view& bytes) {
 
 std::vector<int> IndexesOf(const google::protobuf::Descriptor* type) {
   std::vector<int> indexes;
-  for (; type != nullptr; type = type->containing_type()) indexes.insert(indexes.begin(), type->index());
+  for (; type != nullptr; type = type->containing_type())
+    indexes.insert(indexes.begin(), type->index());
   return indexes;
 }
 
@@ -68,7 +70,8 @@ Payload EventFormat::Open(std::string_view message) const {
 
 std::string_view EventFormat::JsonOf(const Payload& payload, std::string& storage) const {
   wire::CheckSize(payload.bytes.size());
-  return payload.form == Payload::Form::kJson ? payload.bytes : storage = type->ToJson(payload.bytes);
+  return payload.form == Payload::Form::kJson ? payload.bytes
+                                              : storage = type->ToJson(payload.bytes);
 }
 
 std::string EventFormat::ModelFor(std::string_view topic) const {

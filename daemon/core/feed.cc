@@ -40,10 +40,11 @@ class Delivery {
       return Fail(error, {});
     }
     source.health.NoteDecoded();
-    batcher_.Add(chunk, {}, std::bind_front(&Delivery::Apply, this), [this](v1::Refusal refusal, const Part& part) {
-      part.Attribute(refusal, model_);
-      counters_.Refused(std::move(refusal), /*on_feed=*/true);
-    });
+    batcher_.Add(chunk, {}, std::bind_front(&Delivery::Apply, this),
+                 [this](v1::Refusal refusal, const Part& part) {
+                   part.Attribute(refusal, model_);
+                   counters_.Refused(std::move(refusal), /*on_feed=*/true);
+                 });
   }
 
   void Flush() { batcher_.Flush(std::bind_front(&Delivery::Apply, this)); }
@@ -136,7 +137,10 @@ void Feed::Add(const Frames& messages, FeedSource& source, std::string_view topi
     if (model != run.model || origin.producer() != producer ||
         (!producer.empty() && origin.sequence() != run.sequence + run.rows)) {
       Submit(std::move(run), producer);
-      run = {.owner = messages.owner, .source = &source, .model = std::string(model), .sequence = origin.sequence()};
+      run = {.owner = messages.owner,
+             .source = &source,
+             .model = std::string(model),
+             .sequence = origin.sequence()};
       producer = origin.producer();
     }
     run.messages.push_back({payload, heading.rows()});

@@ -238,7 +238,8 @@ void Host::ReadJson(const std::string& model, std::string_view json, const Reade
     return hosted->reader().Read(json, options, hosted->Read().schema(), most_bytes, chunk);
   }
   const Spec* spec = service_.TemplateOf(model);
-  MessageReader().Read(json, options, spec != nullptr ? Model(*spec).schema() : Schema(), most_bytes, chunk);
+  MessageReader().Read(json, options, spec != nullptr ? Model(*spec).schema() : Schema(),
+                       most_bytes, chunk);
 }
 
 HostedModel& Host::Add(const std::string& name, Model model) {

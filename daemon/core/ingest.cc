@@ -98,10 +98,12 @@ std::vector<Refusal> Score(Host& host, const std::string& model, const Batch& ba
     sink(posteriors, writer.rows());
   };
   HostedModel* hosted = host.Find(model);
-  return Write(model, batch, output, [&](const Sink& each) {
-           return hosted != nullptr ? hosted->Predict(batch, each, query)
-                                    : host.Unused(model).Predict(batch, each, query);
-         }).refusals;
+  return Write(model, batch, output,
+               [&](const Sink& each) {
+                 return hosted != nullptr ? hosted->Predict(batch, each, query)
+                                          : host.Unused(model).Predict(batch, each, query);
+               })
+      .refusals;
 }
 
 void Ingest(Host& host, const std::string& model, const Batch& batch, std::span<const Part> parts,

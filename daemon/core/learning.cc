@@ -107,7 +107,8 @@ void Learn(Host& host, Exchange& exchange) {
   v1::Outcome& outcome = *exchange.reply.mutable_outcome();
   if (learn.events().has_origin()) SkipRepeated(host, exchange, batch, part);
   if (part.rows > 0) {
-    Ingest(host, exchange.model, batch, {&part, 1}, &outcome, learn.with_posteriors() ? AddingTo(outcome) : nullptr);
+    Ingest(host, exchange.model, batch, {&part, 1}, &outcome,
+           learn.with_posteriors() ? AddingTo(outcome) : nullptr);
   }
   service.counters.Duplicates(part.skipped);
   outcome.set_duplicates(static_cast<std::uint32_t>(part.skipped));

@@ -46,7 +46,8 @@ class JsonWriter {
 
   void AddMessage(const pb::Message& message) {
     if (text.size() > kRecordBytes) {
-      throw Error(Cause::kLimit, "a message has over {} MiB of values", kRecordBytes / limits::kMebibyte);
+      throw Error(Cause::kLimit, "a message has over {} MiB of values",
+                  kRecordBytes / limits::kMebibyte);
     }
     const pb::Descriptor& type = *message.GetDescriptor();
     if (type.well_known_type() != pb::Descriptor::WELLKNOWNTYPE_UNSPECIFIED &&
@@ -90,7 +91,8 @@ class JsonWriter {
       text += JsonString(absl::FormatTime(absl::UnixEpoch() + since, absl::UTCTimeZone()));
     } else if (type.field_count() == 1) {
       AddField(message, type.field(0));
-    } else if (const auto set = SetFields(message); !set.empty() && set[0]->enum_type() == nullptr) {
+    } else if (const auto set = SetFields(message);
+               !set.empty() && set[0]->enum_type() == nullptr) {
       AddField(message, set[0]);
     } else {
       text += "null";
@@ -171,7 +173,8 @@ class JsonWriter {
 }  // namespace
 
 MessageType::MessageType(const Setup& setup, const ReaderOptions& columns)
-    : built_in_(*pb::DescriptorPool::generated_pool()), is_always_labelled_(setup.is_always_labelled) {
+    : built_in_(*pb::DescriptorPool::generated_pool()),
+      is_always_labelled_(setup.is_always_labelled) {
   const std::string path = Printable(setup.descriptor_set.string());
   pb::FileDescriptorSet set;
   if (!set.ParseFromString(ReadFile(setup.descriptor_set)) || set.file().empty()) {
@@ -186,8 +189,8 @@ MessageType::MessageType(const Setup& setup, const ReaderOptions& columns)
   given_.FindAllMessageNames(&names);
   const pb::Descriptor* type = pool_.FindMessageTypeByName(setup.name);
   if (type == nullptr && std::ranges::count(names, setup.name) > 0) {
-    throw Error(Cause::kInvalid, "{} lacks files that {} imports; give protoc --include_imports", path,
-                Quoted(setup.name));
+    throw Error(Cause::kInvalid, "{} lacks files that {} imports; give protoc --include_imports",
+                path, Quoted(setup.name));
   }
   if (type == nullptr) {
     throw Error(Cause::kInvalid, "{} has no message {}{}; a name includes its package", path,
@@ -201,7 +204,8 @@ MessageType::MessageType(const Setup& setup, const ReaderOptions& columns)
     if (name) optional_.insert(Claim(*name, /*is_required=*/true));
   }
 
-  const Field label = Claim(columns.label_column.value_or("label"), columns.label_column.has_value());
+  const Field label =
+      Claim(columns.label_column.value_or("label"), columns.label_column.has_value());
   if (label == nullptr || is_always_labelled_) return;
   if (!CanBeAbsent(label)) {
     throw Error(Cause::kInvalid,
@@ -230,7 +234,8 @@ MessageType::Field MessageType::Claim(const std::string& path, bool is_required)
 bool MessageType::HasFeature(const pb::Message& message) const {
   return std::ranges::any_of(SetFields(message), [&](Field field) {
     if (claimed_.contains(field)) return false;
-    return !parents_.contains(field) || HasFeature(message.GetReflection()->GetMessage(message, field));
+    return !parents_.contains(field) ||
+           HasFeature(message.GetReflection()->GetMessage(message, field));
   });
 }
 
@@ -239,7 +244,8 @@ std::string MessageType::ToJson(std::string_view bytes) const {
   const std::unique_ptr<pb::Message> message(prototype_->New());
   wire::Parse(bytes, *message);
   if (SetFields(*message).empty()) {
-    throw Error(Cause::kMalformed, "{} bytes that have no field of {}", bytes.size(), descriptor().full_name());
+    throw Error(Cause::kMalformed, "{} bytes that have no field of {}", bytes.size(),
+                descriptor().full_name());
   }
 
   JsonWriter writer(optional_, /*has_defaults=*/is_always_labelled_ || HasFeature(*message));

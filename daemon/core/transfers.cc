@@ -83,7 +83,8 @@ struct Transfers::Download {
 };
 
 void Transfers::Post(std::function<void()> job) {
-  thread_ ? boost::asio::post(*thread_, std::move(job)) : boost::asio::post(service_.io(), std::move(job));
+  thread_ ? boost::asio::post(*thread_, std::move(job))
+          : boost::asio::post(service_.io(), std::move(job));
 }
 
 void Transfers::Stop() {

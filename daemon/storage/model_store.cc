@@ -112,7 +112,8 @@ std::size_t ModelStore::MostLoggedBytes() const {
 }
 
 bool ModelStore::IsCheckpointDue(const Model& model) const {
-  return store_ == nullptr || model.needs_checkpoint() || model.log().churn_bytes() > MostLoggedBytes();
+  return store_ == nullptr || model.needs_checkpoint() ||
+         model.log().churn_bytes() > MostLoggedBytes();
 }
 
 bool ModelStore::ShouldLog(const Model& model, const Batch& batch) const {

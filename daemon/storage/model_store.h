@@ -22,8 +22,8 @@ class ModelStore {
   ModelStore(store::Store* store, store::BlobFolder& blobs, std::uint64_t id)
       : store_(store), blobs_(&blobs), id_(id), snapshots_(blobs, PrefixOf(id)) {}
 
-  // At the start: for each of its records, and then once their store is open. `part` is what follows
-  // the number in a key.
+  // At the start: for each of its records, and then once their store is open. `part` is what
+  // follows the number in a key.
   void Take(std::string_view part, std::string_view record, v1::ModelView& view);
   void Attach(store::Store& store) { store_ = &store; }
 

@@ -53,7 +53,8 @@ Storage::Storage(const Path& folder)
 
 std::unique_ptr<store::Store> Storage::Open() {
   if (folder_.empty()) return nullptr;
-  return std::make_unique<store::Store>(folder_ / "state.db", std::bind_front(&Storage::Take, this));
+  return std::make_unique<store::Store>(folder_ / "state.db",
+                                        std::bind_front(&Storage::Take, this));
 }
 
 void Storage::Take(std::string_view key, std::string_view record) {

@@ -85,7 +85,8 @@ class MessageReader::Keys {
     bool has_only_features = true;
     rows_ = 0;
     ForEachRow(lines, [&] {
-      if (++rows_ > kMostRows) throw Error(Cause::kLimit, "JSON can bring {} rows at once", kMostRows);
+      if (++rows_ > kMostRows)
+        throw Error(Cause::kLimit, "JSON can bring {} rows at once", kMostRows);
       has_only_features &= AddColumns(schema);
       for (const Cell& cell : record_.cells) {
         contents_[cell.column] = std::max(contents_[cell.column], ContentOf(cell));

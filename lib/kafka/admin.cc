@@ -12,7 +12,9 @@ namespace {
 constexpr Duration kQuestionTime{3000};
 constexpr Duration kChangeTime{15'000};
 
-constexpr std::array kOfSettings{RD_KAFKA_RESP_ERR_INVALID_CONFIG, RD_KAFKA_RESP_ERR_POLICY_VIOLATION, RD_KAFKA_RESP_ERR_INVALID_REPLICATION_FACTOR, RD_KAFKA_RESP_ERR_INVALID_REQUEST};
+constexpr std::array kOfSettings{
+    RD_KAFKA_RESP_ERR_INVALID_CONFIG, RD_KAFKA_RESP_ERR_POLICY_VIOLATION,
+    RD_KAFKA_RESP_ERR_INVALID_REPLICATION_FACTOR, RD_KAFKA_RESP_ERR_INVALID_REQUEST};
 
 }  // namespace
 
@@ -48,7 +50,8 @@ std::int32_t Admin::Replicas(const std::string& topic) {
   return exists ? metadata->topics->partitions->replica_cnt : 0;
 }
 
-void Admin::Create(const std::string& topic, std::int32_t partitions, const TopicSettings& settings) {
+void Admin::Create(const std::string& topic, std::int32_t partitions,
+                   const TopicSettings& settings) {
   constexpr int kMostReplicas = 3;
   constexpr int kBrokersDefault = -1;
   const int replicas = std::min(client_.Describe(topic, kQuestionTime)->broker_cnt, kMostReplicas);
@@ -58,11 +61,13 @@ void Admin::Create(const std::string& topic, std::int32_t partitions, const Topi
   if (replicas == 1) all.emplace("flush.messages", "1");
   if (replicas == kMostReplicas) all.emplace("min.insync.replicas", "2");
   if (!Create(topic, partitions, replicas, all)) return;
-  if (auto refusal = Create(topic, partitions, kBrokersDefault, settings.required)) throw *std::move(refusal);
+  if (auto refusal = Create(topic, partitions, kBrokersDefault, settings.required))
+    throw *std::move(refusal);
 }
 
 // Returns the refusal of its settings, and throws any other.
-std::optional<Error> Admin::Create(const std::string& topic, std::int32_t partitions, int replicas, const Properties& settings) {
+std::optional<Error> Admin::Create(const std::string& topic, std::int32_t partitions, int replicas,
+                                   const Properties& settings) {
   const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> wish(
       rd_kafka_NewTopic_new(topic.c_str(), partitions, replicas, nullptr, 0));
   if (!wish) throw Error(Cause::kInvalid, "a topic cannot have {} partitions", partitions);

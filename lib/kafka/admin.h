@@ -36,7 +36,8 @@ class Admin {
 
   // Sends one wish with a function such as rd_kafka_CreateTopics(), and waits for the answer.
   Event Call(auto request, auto* wish, std::string_view action);
-  std::optional<Error> Create(const std::string& topic, std::int32_t partitions, int replicas, const Properties& settings);
+  std::optional<Error> Create(const std::string& topic, std::int32_t partitions, int replicas,
+                              const Properties& settings);
   void CheckTopic(const rd_kafka_topic_result_t* result, rd_kafka_resp_err_t if_second,
                   std::string_view action) const;
 

@@ -27,9 +27,11 @@ Configuration Configure(const Properties& properties) {
     if (result == RD_KAFKA_CONF_UNKNOWN) {
       throw Error(Cause::kInvalid, "librdkafka has no property {}", Quoted(name));
     }
-    if (result != RD_KAFKA_CONF_OK && std::string_view(reason.data()).find("build") != std::string_view::npos) {
+    if (result != RD_KAFKA_CONF_OK &&
+        std::string_view(reason.data()).find("build") != std::string_view::npos) {
       throw Error(Cause::kInvalid,
-                  "this librdkafka, {}, was built without what {} needs; Debian's has no OIDC. See docs/kafka.md",
+                  "this librdkafka, {}, was built without what {} needs; Debian's has no OIDC. See "
+                  "docs/kafka.md",
                   rd_kafka_version_str(), Quoted(name));
     }
     if (result != RD_KAFKA_CONF_OK) {
@@ -62,7 +64,9 @@ std::string LoginLimit(const Properties& properties) {
     });
   };
   if (!uses("SCRAM") || rd_kafka_version() >= 0x020601ff) return {};
-  return fmt::format(". SCRAM with Kafka 4 needs librdkafka 2.6.1, and this is {}: see docs/kafka.md", rd_kafka_version_str());
+  return fmt::format(
+      ". SCRAM with Kafka 4 needs librdkafka 2.6.1, and this is {}: see docs/kafka.md",
+      rd_kafka_version_str());
 }
 
 }  // namespace

@@ -9,13 +9,15 @@ Membership::Membership(const Cluster& cluster, const std::string& group,
                        const std::vector<std::string>& topics, OnChange on_change)
     : on_change_(std::move(on_change)),
       client_(std::make_unique<Client>(
-          cluster,
-          Client::Setup{.type = RD_KAFKA_CONSUMER,
-           .defaults = {{"session.timeout.ms", "10000"}, {"heartbeat.interval.ms", "1000"}},
-           .fixed = {{"group.id", group},
-                     {"enable.auto.commit", "false"},
-                     {"partition.assignment.strategy", "cooperative-sticky"}},
-           .on_rebalance = [this](bool assigns, const auto& list) { Rebalance(assigns, list); }})) {
+          cluster, Client::Setup{.type = RD_KAFKA_CONSUMER,
+                                 .defaults = {{"session.timeout.ms", "10000"},
+                                              {"heartbeat.interval.ms", "1000"}},
+                                 .fixed = {{"group.id", group},
+                                           {"enable.auto.commit", "false"},
+                                           {"partition.assignment.strategy", "cooperative-sticky"}},
+                                 .on_rebalance = [this](bool assigns, const auto& list) {
+                                   Rebalance(assigns, list);
+                                 }})) {
   const PlaceList list(rd_kafka_topic_partition_list_new(0));
   for (const std::string& topic : topics) {
     rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), RD_KAFKA_PARTITION_UA);
@@ -23,8 +25,8 @@ Membership::Membership(const Cluster& cluster, const std::string& group,
   client_->Check(rd_kafka_subscribe(client_->handle(), list.get()), "join the group");
 }
 
-// Before release 2.3, librdkafka aborts on destroying a member of a cooperative group that was in the
-// midst of its first join. Such a client is closed, and kept until the process ends.
+// Before release 2.3, librdkafka aborts on destroying a member of a cooperative group that was in
+// the midst of its first join. Such a client is closed, and kept until the process ends.
 Membership::~Membership() {
   rd_kafka_consumer_close(client_->handle());
   if (!has_joined_ && rd_kafka_version() < 0x020300ff) std::ignore = client_.release();
@@ -49,7 +51,8 @@ std::optional<Error> Membership::Poll(Duration timeout) {
       rd_kafka_consumer_poll(client_->handle(), Milliseconds(timeout)));
   if (!message || message->err == RD_KAFKA_RESP_ERR_NO_ERROR) return std::nullopt;
 
-  const Error fault = client_->Unavailable("stay in the group", rd_kafka_message_errstr(message.get()));
+  const Error fault =
+      client_->Unavailable("stay in the group", rd_kafka_message_errstr(message.get()));
   if (message->err == RD_KAFKA_RESP_ERR__FATAL) throw Error(fault);
   return fault;
 }

@@ -101,14 +101,14 @@ void Writer::Commit(Reader& reader, const std::map<Place, std::int64_t>& offsets
 
   const PlaceList list(rd_kafka_topic_partition_list_new(1));
   for (const auto& [place, offset] : offsets) {
-    rd_kafka_topic_partition_list_add(list.get(), place.topic.c_str(), place.partition)->offset = offset;
+    rd_kafka_topic_partition_list_add(list.get(), place.topic.c_str(), place.partition)->offset =
+        offset;
   }
   const Owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy> group(
       rd_kafka_consumer_group_metadata(reader.client().handle()));
-  client_.Check(
-      Failure(rd_kafka_send_offsets_to_transaction(client_.handle(), list.get(),
-                                                   group.get(), kOffsetMilliseconds)),
-      "commit an offset");
+  client_.Check(Failure(rd_kafka_send_offsets_to_transaction(client_.handle(), list.get(),
+                                                             group.get(), kOffsetMilliseconds)),
+                "commit an offset");
   Retry(rd_kafka_commit_transaction, "commit");
   in_transaction_ = false;
 }

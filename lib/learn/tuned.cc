@@ -10,8 +10,8 @@ namespace efda {
 namespace {
 
 constexpr std::size_t kTrialRows = 256;
-constexpr double kWorstLoss = 35;  // Of one row, in nats.
-constexpr double kTrialMemory = 0.7;    // What a trial's losses keep of their weight at the next one.
+constexpr double kWorstLoss = 35;     // Of one row, in nats.
+constexpr double kTrialMemory = 0.7;  // What a trial's losses keep of their weight at the next one.
 
 // If the commonest class has over this share, a trial is stratified: it takes so many rows of that
 // class and of the rest, however their labels come, and counts only if it gets some of each.

@@ -21,8 +21,10 @@ void PosteriorRows::ForEach(const v1::Posteriors& posteriors,
 
   std::size_t index = 0;
   for (const v1::Posteriors::Coverage& run : posteriors.coverage()) {
-    for (const std::size_t end = std::min(probabilities.rows, index + run.rows()); index < end; ++index) {
-      visit({posteriors, classes_.printed, features_.printed, index, probabilities[index], run.learned()});
+    for (const std::size_t end = std::min(probabilities.rows, index + run.rows()); index < end;
+         ++index) {
+      visit({posteriors, classes_.printed, features_.printed, index, probabilities[index],
+             run.learned()});
     }
   }
 }

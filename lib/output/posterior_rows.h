@@ -14,7 +14,8 @@ class PosteriorRows {
   explicit PosteriorRows(Escape escape) : escape_(escape) {}
 
   // Throws if the message's parts do not fit together.
-  void ForEach(const v1::Posteriors& posteriors, absl::FunctionRef<void(const PosteriorRow&)> visit);
+  void ForEach(const v1::Posteriors& posteriors,
+               absl::FunctionRef<void(const PosteriorRow&)> visit);
 
  private:
   using Texts = google::protobuf::RepeatedPtrField<std::string>;

@@ -61,6 +61,7 @@ ON_REQUEST: dict[str, Section] = {
     "clicks": logs.clicks,
     "pending": scale.pending,
     "customers": scale.customers,
+    "products": cuts.products,
     "chargebacks": chargebacks.chargebacks,
     "kafka-cost": kafka.cost,
     "kafka-scaling": kafka.scaling,

@@ -9,13 +9,12 @@
 #include <string>
 #include <vector>
 
-
 #include "engine/model.h"
 #include "testing/kinds.h"
 #include "testing/raw_events.h"
 #include "testing/samples.h"
-#include "wire/stored.h"
 #include "wire/parse.h"
+#include "wire/stored.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 

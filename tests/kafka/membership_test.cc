@@ -13,7 +13,9 @@ class MembershipTest : public testing::Test {
  protected:
   void SetUp() override { rd_kafka_mock_topic_create(brokers_.get(), "events", 1, 1); }
 
-  [[nodiscard]] Cluster cluster() const { return {rd_kafka_mock_cluster_bootstraps(brokers_.get())}; }
+  [[nodiscard]] Cluster cluster() const {
+    return {rd_kafka_mock_cluster_bootstraps(brokers_.get())};
+  }
 
   Client host_{{}, {}};
   Owned<rd_kafka_mock_cluster_t, rd_kafka_mock_cluster_destroy> brokers_{
@@ -22,7 +24,8 @@ class MembershipTest : public testing::Test {
 
 TEST_F(MembershipTest, CanLeaveInTheMidstOfItsFirstJoin) {
   constexpr std::int16_t kSyncGroup = 14;
-  rd_kafka_mock_broker_push_request_error_rtts(brokers_.get(), 1, kSyncGroup, 1, RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS, 0);
+  rd_kafka_mock_broker_push_request_error_rtts(brokers_.get(), 1, kSyncGroup, 1,
+                                               RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS, 0);
 
   // The mock answers the first JoinGroup after three seconds, and each later one after nine.
   Membership member(cluster(), "group", {"events"}, [](bool, const auto&) {});

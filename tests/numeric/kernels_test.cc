@@ -104,14 +104,19 @@ class Kernels : public testing::Test {
   double worst_error_ = 0;
 };
 
-TEST_F(Kernels, TheLoaderAvoidsInstructionsThatAreTurnedOff) {
+TEST_F(Kernels, TheLoaderTakesTheKernelsThatAreAskedFor) {
   const char* variable = std::getenv("GLIBC_TUNABLES");
   const std::string tunables = variable == nullptr ? "" : variable;
   RecordProperty("kernels", kernels::InstructionSet());
-  if (tunables.ends_with("-AVX2")) {
+  const char* path = std::getenv("LD_LIBRARY_PATH");
+  if (path != nullptr && std::string_view(path).ends_with("/wide")) {
+    EXPECT_STREQ(kernels::InstructionSet(), "wide");
+  } else if (tunables.ends_with("-AVX2")) {
     EXPECT_STREQ(kernels::InstructionSet(), "portable");
   } else if (tunables.ends_with("-AVX512F")) {
     EXPECT_STRNE(kernels::InstructionSet(), "avx512");
+  } else {
+    EXPECT_STRNE(kernels::InstructionSet(), "wide");
   }
 }
 

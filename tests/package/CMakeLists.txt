@@ -6,5 +6,9 @@ target_link_libraries(consumer_sources PRIVATE efda::client)
 
 # Sanitized libraries would link only with the sanitizers' flags.
 if(NOT EFDA_SANITIZE)
-  efda_pytest(package ${CMAKE_CURRENT_SOURCE_DIR})
+  efda_pytest(package ${CMAKE_CURRENT_SOURCE_DIR}/package_test.py)
+
+  # After scripts/package.
+  efda_pytest(wheel ${CMAKE_CURRENT_SOURCE_DIR}/wheel_test.py)
+  set_property(TEST wheel PROPERTY LABELS wheel)
 endif()

@@ -12,7 +12,7 @@ client::Duration FromSeconds(double seconds) {
 
 }  // namespace
 
-client::Target Arguments::Target() const {
+client::Target Arguments::Target(std::optional<double> wait_seconds) const {
   client::Target target{.state_dir = state_dir.value_or(""),
                         .timeout = FromSeconds(timeout_seconds)};
   if (control) target.control.emplace(*control);
@@ -27,15 +27,15 @@ client::Target Arguments::Target() const {
   return target;
 }
 
-DateOrder Arguments::DateOrder() const {
+DateOrder RowArguments::DateOrder() const {
   if (!date_order) return efda::DateOrder::kUnknown;
   if (date_order == "dmy") return efda::DateOrder::kDayFirst;
   if (date_order == "mdy") return efda::DateOrder::kMonthFirst;
   throw Error(Cause::kInvalid, "--date-order is dmy or mdy, got {}", Quoted(*date_order));
 }
 
-Spec Arguments::Spec() const {
-  efda::Spec spec{.kind = kind};
+Spec TypedSpec::Parse() const {
+  Spec spec{.kind = kind};
   for (const std::string& text : features) {
     auto [name, type] = SplitAssignment(text);
     spec.features.push_back({std::move(name), std::move(type)});

@@ -1,7 +1,7 @@
-// What the command line says. Each command reads the fields of its own options.
+// What several commands' command lines say. Each command adds its own options in a struct of its
+// own.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,58 +12,44 @@
 
 namespace efda::cli {
 
+// Of every command.
 struct Arguments {
+  // `wait_seconds` is how long to look for the daemon.
+  [[nodiscard]] client::Target Target(std::optional<double> wait_seconds = {}) const;
+
   std::optional<std::string> state_dir;
   std::optional<std::string> control;
   std::optional<std::string> key;
   std::optional<std::string> server_key;
   double timeout_seconds = 60;
-  std::optional<double> wait_seconds;
   bool json = false;
+  std::string model;  // Empty for the default one.
+};
 
-  std::string model;   // Empty for the default one.
-  std::string prefix;  // Of models' names.
-  std::string kind;
-  std::vector<std::string> kinds;  // For a comparison.
-  std::vector<std::string> features;
-  std::vector<std::string> settings;
+// Of a command that reads rows.
+struct RowArguments : Arguments {
+  [[nodiscard]] efda::DateOrder DateOrder() const;
 
   std::string file;
-  std::string word;                // A class, an id, a snapshot, a shell or a line.
-  std::vector<std::string> words;  // Ids, classes or files.
-  std::string new_name;
   ReaderOptions reader;
   std::optional<std::string> date_order;
   std::optional<std::string> soft_label_prefix;
-  std::optional<std::string> test_file;
-  std::optional<std::string> predictions_file;
-  std::optional<std::string> report_file;
-  std::optional<std::string> resume;
-
-  // In place of a daemon, if it has brokers.
-  struct Topic {
-    std::string brokers;
-    std::string name;
-    std::optional<std::string> properties_file;
-    bool from_start = false;
-  } topic;
-
-  std::optional<std::uint64_t> count;
-  std::vector<std::string> label_delays;
-  std::string column;  // Or COLUMN=VALUE.
-  double interval_seconds = 1;
-  bool explain = false;
-  bool alarms = false;
-  bool all = false;
-  bool replace = false;
-  bool remove = false;
-
-  [[nodiscard]] client::Target Target() const;
-  [[nodiscard]] efda::Spec Spec() const;
-  [[nodiscard]] efda::DateOrder DateOrder() const;
 };
 
-// Returns its exit status, or throws Error.
-using Command = int(const Arguments&);
+// A specification, or a part of one, as it is typed.
+struct TypedSpec {
+  [[nodiscard]] Spec Parse() const;
+
+  std::string kind;
+  std::vector<std::string> features;
+  std::vector<std::string> settings;
+};
+
+// In place of a daemon, if it has brokers.
+struct Topic {
+  std::string brokers;
+  std::string name;
+  std::optional<std::string> properties_file;
+};
 
 }  // namespace efda::cli

@@ -6,13 +6,23 @@
 #include <boost/tokenizer.hpp>
 
 #include "base/text.h"
-#include "cli/commands/arguments.h"
+#include "cli/commands/command_line.h"
+#include "cli/output/console.h"
 #include "client/control.h"
 #include "engine/model.h"
 #include "family/catalogue.h"
 
 namespace efda::cli {
 namespace {
+
+struct CompletionArguments : Arguments {
+  std::string shell;
+};
+
+struct CompleteArguments : Arguments {
+  std::string line;
+  const CommandLine* program = nullptr;
+};
 
 using Words = std::map<std::string, std::string>;  // With their meanings.
 
@@ -76,9 +86,8 @@ class Context {
                                      .control = Value("--control"),
                                      .key = Value("--key"),
                                      .server_key = Value("--server-key"),
-                                     .timeout_seconds = 1,
-                                     .wait_seconds = 0}
-                               .Target());
+                                     .timeout_seconds = 1}
+                               .Target(/*wait_seconds=*/0));
   }
 
  private:
@@ -177,8 +186,8 @@ std::string Offer(const Words& words, const std::string& typed) {
   return answer;
 }
 
-}  // namespace
-
+// First a line: "files", "directories" or "words". Then each word on a line, with a tab and its
+// meaning. A word takes the place of what follows the last space or `=`.
 std::string Completions(const usage::Outline& program, const std::string& line) {
   std::vector<std::string> words = SplitLine(line);
   if (words.empty()) return "words\n";
@@ -201,6 +210,30 @@ std::string Completions(const usage::Outline& program, const std::string& line) 
   if (option->value.starts_with("FILE") || option->value == "KEY") return "files\n";
   if (option->value == "DIR") return "directories\n";
   return Offer(Values(context, *option, typed), typed);
+}
+
+int PrintScript(const CompletionArguments& arguments) {
+  Write(stdout, CompletionScript(arguments.shell));
+  return 0;
+}
+
+int Complete(const CompleteArguments& arguments) {
+  Write(stdout, Completions(arguments.program->Outline(), arguments.line));
+  return 0;
+}
+
+}  // namespace
+
+void AddCompletionCommands(CommandLine& line) {
+  auto& script =
+      line.Add("completion", PrintScript, "Print a shell's script for completing these commands",
+               "bash > ~/.local/share/bash-completion/completions/efda");
+  line.Positional("SHELL", &script.shell, "bash or zsh");
+
+  line.Section("");  // Only those scripts call it.
+  auto& complete = line.Add("complete", Complete, "Complete a command line", "'efda le'");
+  complete.program = &line;
+  line.Positional("LINE", &complete.line, "So far");
 }
 
 }  // namespace efda::cli

@@ -9,8 +9,8 @@
 #include "base/file.h"
 #include "base/spelling.h"
 #include "base/text.h"
-#include "cli/commands/arguments.h"
 #include "cli/commands/candidate.h"
+#include "cli/commands/command_line.h"
 #include "cli/commands/doubts.h"
 #include "cli/commands/report_file.h"
 #include "cli/commands/source.h"
@@ -22,6 +22,15 @@
 
 namespace efda::cli {
 namespace {
+
+struct EvaluateArguments : RowArguments {
+  TypedSpec spec;
+  std::vector<std::string> kinds;
+  std::vector<std::string> label_delays;
+  std::optional<std::string> test_file;
+  std::optional<std::string> predictions_file;
+  std::optional<std::string> report_file;
+};
 
 using Pass = Candidate::Pass;
 
@@ -39,7 +48,7 @@ Spec SpecFor(const Kind& kind, Spec spec) {
   return spec;
 }
 
-std::vector<Spec> SpecsOf(const Arguments& arguments) {
+std::vector<Spec> SpecsOf(const EvaluateArguments& arguments) {
   std::vector<const Kind*> kinds;
   for (const std::string& list : arguments.kinds) {
     for (const std::string& name : std::vector<std::string>(absl::StrSplit(list, ','))) {
@@ -48,7 +57,7 @@ std::vector<Spec> SpecsOf(const Arguments& arguments) {
     }
   }
 
-  Spec given = arguments.Spec();
+  Spec given = arguments.spec.Parse();
   given.kind = kinds.empty() ? "" : kinds[0]->name;
   if (kinds.size() <= 1) return {given};
 
@@ -71,8 +80,8 @@ std::vector<Spec> SpecsOf(const Arguments& arguments) {
 }
 
 // What a file that has been read leaves the results to mean.
-void Review(const Arguments& arguments, Pass pass, const Source& source, const LabelOrder& order,
-            const Pace& pace) {
+void Review(const EvaluateArguments& arguments, Pass pass, const Source& source,
+            const LabelOrder& order, const Pace& pace) {
   if (source.has_only_ids()) {
     if (pass != Pass::kTest) throw Error(Cause::kInvalid, "{}", source.ExplainNoLabels());
     if (!arguments.predictions_file) {
@@ -118,7 +127,7 @@ void NoteRepeats(const Source& source, const Repeats& repeats) {
 
 // Returns how many rows the file's reader refused. A row that several kinds refuse is reported
 // once.
-std::uint64_t Run(const Arguments& arguments, const std::string& path, Pass pass,
+std::uint64_t Run(const EvaluateArguments& arguments, const std::string& path, Pass pass,
                   std::list<Candidate>& candidates, std::optional<ReportFile>& charts) {
   Source source(path, arguments,
                 wire::Summarise("", candidates.front().model(), /*with_features=*/true).spec());
@@ -186,7 +195,7 @@ void WithOutput(const std::optional<std::string>& path,
   FillFile(*path, fill, IfExists::kReplace);
 }
 
-void Check(const Arguments& arguments, const std::vector<Spec>& specs) {
+void Check(const EvaluateArguments& arguments, const std::vector<Spec>& specs) {
   const Delays delays(arguments.label_delays);
   CheckOutput(arguments.predictions_file, "predictions", {arguments.file, arguments.test_file});
   CheckOutput(arguments.report_file, "report",
@@ -218,8 +227,8 @@ void Check(const Arguments& arguments, const std::vector<Spec>& specs) {
 }
 
 // Either file may be null.
-Json Measure(const Arguments& arguments, const std::vector<Spec>& specs, std::FILE* predictions,
-             std::FILE* report) {
+Json Measure(const EvaluateArguments& arguments, const std::vector<Spec>& specs,
+             std::FILE* predictions, std::FILE* report) {
   std::list<Candidate> candidates;
   for (const Spec& spec : specs)
     candidates.emplace_back(spec, Delays(arguments.label_delays), predictions);
@@ -242,9 +251,7 @@ Json Measure(const Arguments& arguments, const std::vector<Spec>& specs, std::FI
   return results;
 }
 
-}  // namespace
-
-int Evaluate(const Arguments& arguments) {
+int Evaluate(const EvaluateArguments& arguments) {
   const std::vector<Spec> specs = SpecsOf(arguments);
   Check(arguments, specs);
 
@@ -261,6 +268,23 @@ int Evaluate(const Arguments& arguments) {
   }
   const auto is_whole = [](const Json& result) { return result["refused"] == 0; };
   return std::ranges::all_of(results, is_whole) ? 0 : 1;
+}
+
+}  // namespace
+
+void AddEvaluateCommand(CommandLine& line) {
+  auto& given = line.Add("evaluate", Evaluate, "Measure a model on a file, without a daemon",
+                         "rows.csv --kind all\ntrain.csv --kind lda,qda,mda --test test.csv");
+  line.Events(given)
+      .Spec(given.spec)
+      .Option("--kind", "KIND", &given.kinds,
+              KindChoices() + "; to compare kinds, several with commas, or all")
+      .Option("--test", "FILE", &given.test_file, "Learn FILE, then score only these rows")
+      .Option("--label-delay", "DELAY", &given.label_delays,
+              "Give each label so many events late, or so much later in event time, as in 3h; for "
+              "one class, as in fraud=10d; repeatable")
+      .Option("--predictions", "FILE", &given.predictions_file, "Write posteriors as JSON Lines")
+      .Option("--report", "FILE", &given.report_file, "Write charts to one HTML file");
 }
 
 }  // namespace efda::cli

@@ -2,7 +2,7 @@
 #include <fmt/chrono.h>
 
 #include "base/text.h"
-#include "cli/commands/arguments.h"
+#include "cli/commands/command_line.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
 #include "cli/output/posterior_printer.h"
@@ -13,6 +13,24 @@
 
 namespace efda::cli {
 namespace {
+
+struct EventArguments : Arguments {
+  std::string id;
+};
+
+struct PendingArguments : Arguments {
+  std::optional<std::uint64_t> count;
+  std::string of_class;
+};
+
+struct SnapshotArguments : Arguments {
+  std::string name;
+  bool remove = false;
+};
+
+struct RollbackArguments : Arguments {
+  std::string to;
+};
 
 using Format = PosteriorPrinter::Format;
 
@@ -57,11 +75,9 @@ std::string Plain(const Json& value) {
   return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
-}  // namespace
-
-int ShowEvent(const Arguments& arguments) {
+int ShowEvent(const EventArguments& arguments) {
   const v1::RememberedEvent event =
-      client::Control(arguments.Target()).Event(arguments.model, arguments.word);
+      client::Control(arguments.Target()).Event(arguments.model, arguments.id);
   const Json json = EventJson(event);
   if (arguments.json) {
     PrintJson(json);
@@ -85,11 +101,11 @@ int ShowEvent(const Arguments& arguments) {
   return 0;
 }
 
-int Pending(const Arguments& arguments) {
+int Pending(const PendingArguments& arguments) {
   const auto count = std::min<std::uint64_t>(arguments.count.value_or(20), UINT32_MAX);
   const v1::Reply::Pending pending =
       client::Control(arguments.Target())
-          .Pending(arguments.model, static_cast<std::uint32_t>(count), arguments.word);
+          .Pending(arguments.model, static_cast<std::uint32_t>(count), arguments.of_class);
 
   Json records = Json::array();
   for (const v1::Reply::Pending::Event& event : pending.events()) {
@@ -114,13 +130,13 @@ int Pending(const Arguments& arguments) {
   return 0;
 }
 
-int Snapshot(const Arguments& arguments) {
+int Snapshot(const SnapshotArguments& arguments) {
   client::Control control(arguments.Target());
-  arguments.remove ? control.DeleteSnapshot(arguments.model, arguments.word)
-                   : control.TakeSnapshot(arguments.model, arguments.word);
+  arguments.remove ? control.DeleteSnapshot(arguments.model, arguments.name)
+                   : control.TakeSnapshot(arguments.model, arguments.name);
   const char* verb = arguments.remove ? "deleted" : "took";
-  arguments.json ? PrintJson({{arguments.remove ? "deleted" : "snapshot", arguments.word}})
-                 : Print("{} the snapshot {}\n", verb, Printable(arguments.word));
+  arguments.json ? PrintJson({{arguments.remove ? "deleted" : "snapshot", arguments.name}})
+                 : Print("{} the snapshot {}\n", verb, Printable(arguments.name));
   return 0;
 }
 
@@ -143,9 +159,9 @@ int Snapshots(const Arguments& arguments) {
   return 0;
 }
 
-int Rollback(const Arguments& arguments) {
+int Rollback(const RollbackArguments& arguments) {
   const v1::Reply::Undone undone =
-      client::Control(arguments.Target()).Rollback(arguments.model, arguments.word);
+      client::Control(arguments.Target()).Rollback(arguments.model, arguments.to);
   if (arguments.json) {
     PrintJson(ToJson(undone));
     return 0;
@@ -176,6 +192,42 @@ int Promote(const Arguments& arguments) {
       ? PrintJson({{"promoted", arguments.model}, {"model", source}})
       : Print("{0} is now {1}, and what was {1} is now its shadow {0}\n", arguments.model, source);
   return 0;
+}
+
+}  // namespace
+
+void AddEventCommands(CommandLine& line) {
+  auto& event = line.Add("event", ShowEvent,
+                         "Show an event, what it was served, its label, and an explanation",
+                         "p1042 --model cards");
+  line.Model().Positional("ID", &event.id, "The event's id");
+
+  auto& pending = line.Add("pending", Pending, "List the events that are most worth labelling",
+                           "--count 50\n--class fraud");
+  line.Model()
+      .Count(&pending.count, "How many [20]")
+      .Option("--class", "CLASS", &pending.of_class,
+              "Those most probably of this class [the least certain]");
+}
+
+void AddSnapshotCommands(CommandLine& line) {
+  auto& snapshot = line.Add("snapshot", Snapshot, "Keep what a model has learned, under a name",
+                            "before-import --model cards");
+  line.Model()
+      .Positional("NAME", &snapshot.name, "The snapshot's name")
+      .Flag("--delete", &snapshot.remove, "Delete that snapshot instead");
+
+  line.Add("snapshots", Snapshots, "List a model's snapshots", "--model cards");
+  line.Model();
+
+  auto& rollback =
+      line.Add("rollback", Rollback, "Return a model to a snapshot, and keep its events",
+               "before-import --model cards\n2h\n2027-01-04T09:00Z");
+  line.Model().Positional("NAME", &rollback.to,
+                          "A snapshot; or a date, or a time ago, for the last one by then");
+
+  line.Add("promote", Promote, "Make a shadow and its source change places", "candidate");
+  line.Name();
 }
 
 }  // namespace efda::cli

@@ -4,7 +4,7 @@
 
 #include "base/spelling.h"
 #include "base/text.h"
-#include "cli/commands/arguments.h"
+#include "cli/commands/command_line.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
 #include "client/control.h"
@@ -13,6 +13,31 @@
 
 namespace efda::cli {
 namespace {
+
+struct SpecArguments : Arguments {
+  TypedSpec spec;
+};
+
+struct ClassArguments : Arguments {
+  std::vector<std::string> classes;
+  std::string new_name;
+};
+
+struct RenameArguments : ClassArguments {
+  std::string name;
+};
+
+struct FileArguments : Arguments {
+  std::string file;
+};
+
+struct ImportArguments : FileArguments {
+  bool replace = false;
+};
+
+struct MergeArguments : Arguments {
+  std::vector<std::string> files;
+};
 
 constexpr int kNamedModels = 20;  // A message counts any more.
 
@@ -51,7 +76,7 @@ int ChangeClasses(const Arguments& arguments, const std::vector<std::string>& cl
   return 0;
 }
 
-const std::string& NewName(const Arguments& arguments) {
+const std::string& NewName(const ClassArguments& arguments) {
   if (arguments.new_name.empty()) throw Error(Cause::kInvalid, "a class cannot have an empty name");
   return arguments.new_name;
 }
@@ -68,7 +93,7 @@ void CheckReplaceable(const Path& path) {
               Printable(path.string()));
 }
 
-int WriteModels(const Arguments& arguments, const std::optional<std::string>& model) {
+int WriteModels(const FileArguments& arguments, const std::optional<std::string>& model) {
   client::Control control(arguments.Target());
   v1::Reply::Done done;
   if (arguments.file == "-") {
@@ -93,19 +118,17 @@ int WriteModels(const Arguments& arguments, const std::optional<std::string>& mo
   return Done(arguments, "exported", {done.models().begin(), done.models().end()});
 }
 
-}  // namespace
-
-int Create(const Arguments& arguments) {
+int Create(const SpecArguments& arguments) {
   const std::string model = NamedModel(arguments);
-  const Spec spec = Model(arguments.Spec()).spec();  // A mistake shows without a daemon, too.
+  const Spec spec = Model(arguments.spec.Parse()).spec();  // A mistake shows without a daemon, too.
   client::Control(arguments.Target()).Create(model, spec);
   return Done(arguments, "created", {model});
 }
 
-int Set(const Arguments& arguments) {
+int Set(const SpecArguments& arguments) {
   client::Control control(arguments.Target());
   const std::vector<std::string> unseen =
-      control.Set(NamedModel(arguments), arguments.Spec().settings);
+      control.Set(NamedModel(arguments), arguments.spec.Parse().settings);
   const v1::ModelReport report = unseen.empty() ? v1::ModelReport() : control.Show(arguments.model);
   for (const std::string& name : unseen) {
     Speller speller(name);
@@ -126,28 +149,29 @@ int Delete(const Arguments& arguments) {
   return Done(arguments, "deleted", {NamedModel(arguments)});
 }
 
-int AddFeature(const Arguments& arguments) {
-  client::Control(arguments.Target()).AddFeatures(NamedModel(arguments), arguments.Spec().features);
+int AddFeature(const SpecArguments& arguments) {
+  client::Control(arguments.Target())
+      .AddFeatures(NamedModel(arguments), arguments.spec.Parse().features);
   return Done(arguments, "changed", {NamedModel(arguments)});
 }
 
-int RenameClass(const Arguments& arguments) {
-  return ChangeClasses(arguments, {arguments.word}, NewName(arguments), /*joins=*/false);
+int RenameClass(const RenameArguments& arguments) {
+  return ChangeClasses(arguments, {arguments.name}, NewName(arguments), /*joins=*/false);
 }
 
-int MergeClasses(const Arguments& arguments) {
-  return ChangeClasses(arguments, arguments.words, NewName(arguments), /*joins=*/true);
+int MergeClasses(const ClassArguments& arguments) {
+  return ChangeClasses(arguments, arguments.classes, NewName(arguments), /*joins=*/true);
 }
 
-int DropClass(const Arguments& arguments) {
-  return ChangeClasses(arguments, arguments.words, "", /*joins=*/false);
+int DropClass(const ClassArguments& arguments) {
+  return ChangeClasses(arguments, arguments.classes, "", /*joins=*/false);
 }
 
-int Export(const Arguments& arguments) { return WriteModels(arguments, NamedModel(arguments)); }
+int Export(const FileArguments& arguments) { return WriteModels(arguments, NamedModel(arguments)); }
 
-int Backup(const Arguments& arguments) { return WriteModels(arguments, std::nullopt); }
+int Backup(const FileArguments& arguments) { return WriteModels(arguments, std::nullopt); }
 
-int Import(const Arguments& arguments) {
+int Import(const ImportArguments& arguments) {
   FileReader file(arguments.file);
   client::Control control(arguments.Target());
   try {
@@ -162,10 +186,10 @@ int Import(const Arguments& arguments) {
   }
 }
 
-int Merge(const Arguments& arguments) {
+int Merge(const MergeArguments& arguments) {
   client::Control control(arguments.Target());
   Merged total;
-  for (const std::string& path : arguments.words) {
+  for (const std::string& path : arguments.files) {
     FileReader file(path);
     try {
       const v1::Reply::Done done = control.Merge(NamedModel(arguments), SourceOf(file));
@@ -192,7 +216,7 @@ int Merge(const Arguments& arguments) {
   return 0;
 }
 
-int Keygen(const Arguments& arguments) {
+int Keygen(const FileArguments& arguments) {
   const std::string key = net::GenerateKeyFiles(arguments.file);
   if (arguments.json) {
     PrintJson({{"public_key", key},
@@ -204,6 +228,66 @@ int Keygen(const Arguments& arguments) {
     Print("{}\n", key);
   }
   return 0;
+}
+
+}  // namespace
+
+void AddModelCommands(CommandLine& line) {
+  auto& create = line.Add("create", Create, "Create a model",
+                          "wear --kind efda --feature 'hours=weibull(shape=3)'\n"
+                          "cards --kind lda --set half_life=30d");
+  line.Name().Spec(create.spec).Option("--kind", "KIND", &create.spec.kind, KindChoices());
+
+  auto& set = line.Add("set", Set, "Change a live model's priors, decisions, outputs or memory",
+                       "priors=ok:0.99,fraud:0.01 --model cards");
+  line.Model().Positional("KEY=VALUE", &set.spec.settings, "An empty value takes a setting back");
+
+  line.Add("reset", Reset, "Make a model forget all that it has learned", "wear");
+  line.Name();
+
+  line.Add("delete", Delete, "Delete a model", "wear");
+  line.Name();
+
+  auto& add = line.Add("add-feature", AddFeature, "Declare more features in a live model",
+                       "'calls=poisson' --model wear");
+  line.Model().Positional("NAME=TYPE", &add.spec.features, "As for create");
+
+  auto& rename = line.Add("rename-class", RenameClass, "Give a class another name", "frad fraud");
+  line.Model()
+      .Positional("CLASS", &rename.name, "Its name now")
+      .Positional("NAME", &rename.new_name, "Its new name");
+
+  auto& merge = line.Add("merge-classes", MergeClasses, "Make several classes one",
+                         "stolen phished --into fraud");
+  line.Model()
+      .Positional("CLASS", &merge.classes, "The classes")
+      .Option("--into", "CLASS", &merge.new_name, "The class that they become, new or not")
+      .Required();
+
+  auto& drop = line.Add("drop-class", DropClass, "Unlearn classes and their events", "test");
+  line.Model().Positional("CLASS", &drop.classes, "The classes");
+}
+
+void AddFileCommands(CommandLine& line) {
+  const char* written = "Where to write; - is standard output";
+  auto& one = line.Add("export", Export, "Write a model to a file", "wear.efda --model wear");
+  line.Model().Positional("FILE", &one.file, written);
+
+  auto& backup = line.Add("backup", Backup, "Write every model to a file", "all.efda");
+  line.Positional("FILE", &backup.file, written);
+
+  auto& restore =
+      line.Add("import", Import, "Create models from an export or a backup", "all.efda");
+  line.Model("A new name for the file's one model")
+      .Positional("FILE", &restore.file, "What to read; - is standard input")
+      .Flag("--replace", &restore.replace, "Replace models of the same name");
+
+  auto& merge = line.Add("merge", Merge, "Add exported models' statistics to a model",
+                         "east.efda west.efda --model all");
+  line.Model().Positional("FILE", &merge.files, "Each is merged whole, or not at all");
+
+  auto& keygen = line.Add("keygen", Keygen, "Make a pair of keys", "server");
+  line.Positional("FILE", &keygen.file, "Writes FILE.key and FILE.pub");
 }
 
 }  // namespace efda::cli

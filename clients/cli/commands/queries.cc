@@ -1,7 +1,7 @@
 // efda status, list, refusals, show and quality.
 #include <fmt/chrono.h>
 
-#include "cli/commands/arguments.h"
+#include "cli/commands/command_line.h"
 #include "cli/output/console.h"
 #include "cli/output/json.h"
 #include "cli/output/kafka_status.h"
@@ -14,6 +14,26 @@
 
 namespace efda::cli {
 namespace {
+
+struct StatusArguments : Arguments {
+  std::optional<double> wait_seconds;
+};
+
+struct ShowArguments : Arguments {
+  bool all = false;
+};
+
+struct QualityArguments : ShowArguments {
+  std::string by;
+};
+
+struct ListArguments : Arguments {
+  std::string prefix;
+};
+
+struct RefusalsArguments : Arguments {
+  std::optional<std::uint64_t> count;
+};
 
 constexpr std::uint32_t kShownModels = 20;  // By status, for people.
 
@@ -139,10 +159,8 @@ void PrintStatus(const v1::Status& status) {
   }
 }
 
-}  // namespace
-
-int Status(const Arguments& arguments) {
-  client::Control control(arguments.Target());
+int Status(const StatusArguments& arguments) {
+  client::Control control(arguments.Target(arguments.wait_seconds));
   if (!arguments.json) {
     PrintStatus(control.Status({.limit = kShownModels}));
     return 0;
@@ -156,7 +174,7 @@ int Status(const Arguments& arguments) {
   return 0;
 }
 
-int List(const Arguments& arguments) {
+int List(const ListArguments& arguments) {
   Json json{{"models", Json::array()}};
   Json& models = json["models"];
   const auto add = [&](const v1::ModelSummary& model) { models.push_back(SummaryJson(model)); };
@@ -165,7 +183,7 @@ int List(const Arguments& arguments) {
   return 0;
 }
 
-int Refusals(const Arguments& arguments) {
+int Refusals(const RefusalsArguments& arguments) {
   const auto count = std::min<std::uint64_t>(arguments.count.value_or(20), UINT32_MAX);
   const v1::Outcome outcome =
       client::Control(arguments.Target()).Refusals(static_cast<std::uint32_t>(count));
@@ -190,9 +208,9 @@ int Refusals(const Arguments& arguments) {
   return 0;
 }
 
-int Quality(const Arguments& arguments) {
+int Quality(const QualityArguments& arguments) {
   const v1::Reply::Qualities qualities =
-      client::Control(arguments.Target()).Quality(arguments.model, arguments.column);
+      client::Control(arguments.Target()).Quality(arguments.model, arguments.by);
   if (!arguments.json) {
     PrintQuality(qualities, arguments.all);
     return 0;
@@ -206,10 +224,35 @@ int Quality(const Arguments& arguments) {
   return 0;
 }
 
-int Show(const Arguments& arguments) {
+int Show(const ShowArguments& arguments) {
   const v1::ModelReport report = client::Control(arguments.Target()).Show(arguments.model);
   arguments.json ? PrintJson(ReportJson(report)) : PrintReport(report, arguments.all);
   return 0;
+}
+
+}  // namespace
+
+void AddQueryCommands(CommandLine& line) {
+  auto& status =
+      line.Add("status", Status, "Show health, endpoints, counters and models", "--wait 10");
+  line.Option("--wait", "SECONDS", &status.wait_seconds, "How long to wait for a daemon [2]")
+      .Within(0, 1e6);
+
+  auto& show = line.Add("show", Show, "Show a model's statistics and parameters", "--model wear");
+  line.Model().Flag("--all", &show.all, "Do not shorten large tables");
+
+  auto& quality =
+      line.Add("quality", Quality, "Show how good the served posteriors were, and drift alarms",
+               "--model cards\n--by country");
+  line.Model()
+      .Option("--by", "COLUMN", &quality.by, "Also for each of its commonest values")
+      .Flag("--all", &quality.all, "Do not shorten large tables");
+
+  auto& list = line.Add("list", List, "List the models", "--json\n--prefix customer-");
+  line.Option("--prefix", "TEXT", &list.prefix, "Only those whose names start with this");
+
+  auto& refusals = line.Add("refusals", Refusals, "List the latest refusals", "--count 5");
+  line.Count(&refusals.count, "How many [20]");
 }
 
 }  // namespace efda::cli

@@ -2,7 +2,7 @@
 #include <deque>
 
 #include "base/spelling.h"
-#include "cli/commands/arguments.h"
+#include "cli/commands/command_line.h"
 #include "cli/commands/interrupt.h"
 #include "cli/commands/source.h"
 #include "cli/kafka/topics.h"
@@ -17,6 +17,18 @@
 
 namespace efda::cli {
 namespace {
+
+struct PredictArguments : RowArguments {
+  TypedSpec spec;
+  bool explain = false;
+};
+
+struct SubscribeArguments : Arguments {
+  std::optional<std::uint64_t> count;
+  bool alarms = false;
+  Topic topic;
+  bool from_start = false;
+};
 
 constexpr std::size_t kPendingChunks = 4;
 constexpr std::size_t kPendingProbabilities = std::size_t{1} << 20;
@@ -63,7 +75,7 @@ std::string NameForSubscriber(const Arguments& arguments) {
   return fmt::format("{}, which does not exist yet{}", name, speller.Hint());
 }
 
-int Score(Arguments arguments, Settings settings, Format format) {
+int Score(RowArguments arguments, Settings settings, Format format) {
   client::Control control(arguments.Target());
   const v1::ModelSummary summary = control.Summary(arguments.model);
 
@@ -97,7 +109,7 @@ int Score(Arguments arguments, Settings settings, Format format) {
   return source.refused() == 0 ? 0 : 1;
 }
 
-int SubscribeToAlarms(const Arguments& arguments) {
+int SubscribeToAlarms(const SubscribeArguments& arguments) {
   const std::string name = NameForSubscriber(arguments);
   client::AlarmSubscriber subscriber(arguments.Target(), arguments.model);
   CatchInterrupts();
@@ -112,10 +124,8 @@ int SubscribeToAlarms(const Arguments& arguments) {
   return 0;
 }
 
-}  // namespace
-
-int Predict(const Arguments& arguments) {
-  Settings settings = arguments.Spec().settings;
+int Predict(const PredictArguments& arguments) {
+  Settings settings = arguments.spec.Parse().settings;
   if (arguments.explain) {
     std::string& outputs = settings["outputs"];
     outputs += outputs.empty() ? "explanation,novelty" : ",explanation,novelty";
@@ -123,12 +133,13 @@ int Predict(const Arguments& arguments) {
   return Score(arguments, std::move(settings), Format::kText);
 }
 
-int Project(const Arguments& arguments) {
+int Project(const RowArguments& arguments) {
   return Score(arguments, {{"outputs", "coordinates"}}, Format::kCoordinates);
 }
 
-int Subscribe(const Arguments& arguments) {
-  if (!arguments.topic.brokers.empty()) return SubscribeToTopic(arguments);
+int Subscribe(const SubscribeArguments& arguments) {
+  if (!arguments.topic.brokers.empty())
+    return SubscribeToTopic(arguments, arguments.topic, arguments.from_start, arguments.count);
   if (arguments.alarms) return SubscribeToAlarms(arguments);
   const std::string name = NameForSubscriber(arguments);
   client::Subscriber subscriber(arguments.Target(), arguments.model);
@@ -153,6 +164,34 @@ int Subscribe(const Arguments& arguments) {
     left -= rows;
   }
   return has_missed ? 1 : 0;
+}
+
+}  // namespace
+
+void AddScoreCommands(CommandLine& line) {
+  auto& predict = line.Add("predict", Predict, "Print each row's posterior, and learn nothing",
+                           "new.csv --json\nnew.csv --explain --model cards");
+  line.Model()
+      .Events(predict)
+      .Option("--set", "KEY=VALUE", &predict.spec.settings,
+              "As efda set, but for these rows alone, such as top=3 or outputs=scores; repeatable")
+      .Flag("--explain", &predict.explain,
+            "Add what each feature, word and id contributed, an interval and a novelty score");
+
+  auto& project =
+      line.Add("project", Project, "Print each row's Fisher coordinates (lda, pda, fda or mda)",
+               "new.csv --model cards");
+  line.Model().Events(project);
+
+  auto& subscribe = line.Add("subscribe", Subscribe, "Print posteriors as they come", "--count 10");
+  line.Model()
+      .Count(&subscribe.count, "Stop after this many, missed ones included")
+      .Flag("--alarms", &subscribe.alarms, "Print drift alarms in their place")
+      .Kafka(subscribe.topic, "The topic of posteriors")
+      .Flag("--from-start", &subscribe.from_start, "Also those that it holds already")
+      .Needs("--kafka")
+      .Select("--alarms")
+      .Excludes("--kafka");
 }
 
 }  // namespace efda::cli

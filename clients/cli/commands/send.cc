@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "base/text.h"
-#include "cli/commands/arguments.h"
+#include "cli/commands/command_line.h"
 #include "cli/commands/interrupt.h"
 #include "cli/commands/resume.h"
 #include "cli/commands/source.h"
@@ -18,12 +18,25 @@
 namespace efda::cli {
 namespace {
 
+struct PublishArguments : RowArguments {
+  Topic topic;
+};
+
+struct LearnArguments : RowArguments {
+  std::optional<std::string> resume;
+};
+
+struct RetractArguments : Arguments {
+  std::vector<std::string> ids;
+  std::string where;
+};
+
 using namespace std::chrono_literals;
 
 // Sends a file's rows, and remembers the lines of those whose fate is not known yet.
 class Upload {
  public:
-  explicit Upload(const Arguments& arguments)
+  explicit Upload(const RowArguments& arguments)
       : Upload(arguments, client::Control(arguments.Target())) {}
 
   [[nodiscard]] Source& source() { return source_; }
@@ -77,7 +90,7 @@ class Upload {
   }
 
  private:
-  Upload(const Arguments& arguments, client::Control&& control)
+  Upload(const RowArguments& arguments, client::Control&& control)
       : summary_(control.Summary(arguments.model)),
         source_(arguments.file, arguments, summary_.spec()) {
     // Unlike Show(), this names the classes without fitting the model.
@@ -102,7 +115,7 @@ class Upload {
   bool met_taken_id_ = false;
 };
 
-void Summarise(const Arguments& arguments, const char* verb, const Upload& upload,
+void Summarise(const RowArguments& arguments, const char* verb, const Upload& upload,
                const client::Delivery& delivery, Json json) {
   const std::uint64_t accepted = delivery.confirmed - delivery.refused - delivery.missed;
   const std::uint64_t refused = upload.Refused(delivery);
@@ -150,14 +163,14 @@ std::function<void()> StopSoonAfterInterrupt() {
   };
 }
 
-int RetractWhere(const Arguments& arguments) {
-  const std::size_t equals = arguments.column.find('=');
-  if (equals == std::string::npos || equals + 1 == arguments.column.size()) {
-    throw Error(Cause::kInvalid, "--where is COLUMN=VALUE; got {}", Quoted(arguments.column));
+int RetractWhere(const RetractArguments& arguments) {
+  const std::size_t equals = arguments.where.find('=');
+  if (equals == std::string::npos || equals + 1 == arguments.where.size()) {
+    throw Error(Cause::kInvalid, "--where is COLUMN=VALUE; got {}", Quoted(arguments.where));
   }
   const v1::Reply::Done done = client::Control(arguments.Target())
-                                   .Retract(arguments.model, arguments.column.substr(0, equals),
-                                            arguments.column.substr(equals + 1));
+                                   .Retract(arguments.model, arguments.where.substr(0, equals),
+                                            arguments.where.substr(equals + 1));
 
   SayIfApproximate({.exact = !done.approximate()});
   if (done.others_remain()) {
@@ -173,10 +186,8 @@ int RetractWhere(const Arguments& arguments) {
   return 0;
 }
 
-}  // namespace
-
-int Publish(const Arguments& arguments) {
-  if (!arguments.topic.brokers.empty()) return PublishToTopic(arguments);
+int Publish(const PublishArguments& arguments) {
+  if (!arguments.topic.brokers.empty()) return PublishToTopic(arguments, arguments.topic);
   Upload upload(arguments);
   upload.source().WatchLabels();
   client::Publisher publisher(arguments.Target(), arguments.model, upload.OnRefusal());
@@ -192,7 +203,7 @@ int Publish(const Arguments& arguments) {
   return is_whole && upload.Refused(delivery) == 0 && delivery.missed == 0 ? 0 : 1;
 }
 
-int Learn(const Arguments& arguments) {
+int Learn(const LearnArguments& arguments) {
   Upload upload(arguments);
   upload.source().RequireLabels();
 
@@ -245,28 +256,28 @@ int Learn(const Arguments& arguments) {
   return is_whole && upload.Refused(delivery) == 0 ? 0 : 1;
 }
 
-int Label(const Arguments& arguments) {
+int Label(const LearnArguments& arguments) {
   if (arguments.reader.id_column == "none" || arguments.reader.label_column == "none") {
     throw Error(Cause::kInvalid, "labels need a column of ids and one of labels");
   }
-  Arguments of_labels = arguments;
+  LearnArguments of_labels = arguments;
   of_labels.reader.only_labels = true;
   return Learn(of_labels);
 }
 
-int Retract(const Arguments& arguments) {
-  if (!arguments.column.empty()) return RetractWhere(arguments);
-  if (arguments.words.empty())
+int Retract(const RetractArguments& arguments) {
+  if (!arguments.where.empty()) return RetractWhere(arguments);
+  if (arguments.ids.empty())
     throw Error(Cause::kInvalid, "give the events' ids, or --where COLUMN=VALUE");
 
   const auto say = [](const v1::Refusal& refusal) { Say("{}", Printable(refusal.message())); };
   client::Trainer trainer(arguments.Target(), {.model = arguments.model, .on_refusal = say});
-  trainer.Send(client::Retraction(arguments.words));
+  trainer.Send(client::Retraction(arguments.ids));
   trainer.Flush();
 
   const client::Tally& tally = trainer.tally();
   const std::uint64_t refused = trainer.delivery().refused;
-  const std::uint64_t retracted = arguments.words.size() - refused;
+  const std::uint64_t retracted = arguments.ids.size() - refused;
   SayIfApproximate(tally);
   if (arguments.json) {
     PrintJson({{"retracted", retracted}, {"refused", refused}, {"exact", tally.exact}});
@@ -274,6 +285,34 @@ int Retract(const Arguments& arguments) {
     Print("retracted {}\n", Counted(retracted, "event"));
   }
   return refused == 0 ? 0 : 1;
+}
+
+}  // namespace
+
+void AddSendCommands(CommandLine& line) {
+  auto& publish = line.Add("publish", Publish, "Send rows to the feed", "events.csv");
+  line.Model().Events(publish).Kafka(publish.topic, "The topic of events, or of queries");
+
+  const char* resume =
+      "Go on from an interrupted run; or give this run a name of your own, so that running it "
+      "again "
+      "skips the rows that the daemon has";
+  auto& learn =
+      line.Add("learn", Learn, "Send rows, and wait until they are on disk",
+               "train.csv --model wear\nexport.csv.gz --label-column outcome --ignore-column row");
+  line.Model().Events(learn).Option("--resume", "TOKEN", &learn.resume, resume);
+
+  auto& label = line.Add("label", Label, "Give or correct the labels of earlier events, by id",
+                         "chargebacks.csv");
+  line.Model().Labels(label).Option("--resume", "TOKEN", &label.resume, resume);
+
+  auto& retract =
+      line.Add("retract", Retract, "Unlearn and erase events", "e7 e12\n--where customer=c1042");
+  line.Model()
+      .Option("ID", "", &retract.ids, "The events' ids")
+      .Option("--where", "COLUMN=VALUE", &retract.where,
+              "In place of ids: all that have this value")
+      .Excludes("ID");
 }
 
 }  // namespace efda::cli

@@ -14,7 +14,7 @@
 namespace efda::cli {
 namespace {
 
-ReaderOptions OptionsOf(const Arguments& arguments, const v1::Spec& spec) {
+ReaderOptions OptionsOf(const RowArguments& arguments, const v1::Spec& spec) {
   ReaderOptions options = arguments.reader;
   options.date_order = arguments.DateOrder();
   for (const v1::Spec::Feature& feature : spec.features()) {
@@ -38,7 +38,7 @@ bool HasText(const TextColumn& column) {
 
 }  // namespace
 
-Source::Source(const std::string& path, const Arguments& arguments, const v1::Spec& spec)
+Source::Source(const std::string& path, const RowArguments& arguments, const v1::Spec& spec)
     : name_(path == "-" ? "standard input" : Printable(path)),
       model_(arguments.model),
       soft_label_prefix_(arguments.soft_label_prefix),

@@ -22,7 +22,7 @@ namespace efda::cli {
 class Source {
  public:
   // `spec` has the model's features.
-  Source(const std::string& path, const Arguments& arguments, const v1::Spec& spec);
+  Source(const std::string& path, const RowArguments& arguments, const v1::Spec& spec);
 
   // Gives only chunks that have rows. False at the end.
   bool Read(Chunk& chunk);

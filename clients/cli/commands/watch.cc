@@ -2,7 +2,7 @@
 #include <map>
 #include <thread>
 
-#include "cli/commands/arguments.h"
+#include "cli/commands/command_line.h"
 #include "cli/commands/interrupt.h"
 #include "cli/output/console.h"
 #include "cli/output/live_view.h"
@@ -10,6 +10,11 @@
 
 namespace efda::cli {
 namespace {
+
+struct WatchArguments : Arguments {
+  double interval_seconds = 1;
+  std::optional<std::uint64_t> count;
+};
 
 using namespace std::chrono_literals;
 using client::Clock;
@@ -127,9 +132,7 @@ void Pause(std::chrono::duration<double> interval) {
   while (interrupted == 0 && Clock::now() < end) std::this_thread::sleep_for(10ms);
 }
 
-}  // namespace
-
-int Watch(const Arguments& arguments) {
+int Watch(const WatchArguments& arguments) {
   Watcher watcher(arguments);
   CatchInterrupts();
   for (std::uint64_t left = arguments.count.value_or(UINT64_MAX); left > 0 && interrupted == 0;) {
@@ -137,6 +140,17 @@ int Watch(const Arguments& arguments) {
     if (left > 0) Pause(std::chrono::duration<double>(arguments.interval_seconds));
   }
   return 0;
+}
+
+}  // namespace
+
+void AddWatchCommand(CommandLine& line) {
+  auto& given = line.Add("watch", Watch, "Show rates, quality, alarms and refusals, live",
+                         "--model cards\n--json --interval 10");
+  line.Model("The one model to show [those that have learned most]")
+      .Option("--interval", "SECONDS", &given.interval_seconds, "The time between views [1]")
+      .Within(0.01, 1e6)
+      .Count(&given.count, "Stop after this many views; otherwise Ctrl-C stops it");
 }
 
 }  // namespace efda::cli

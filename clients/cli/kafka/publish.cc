@@ -23,10 +23,10 @@ using namespace std::chrono_literals;
 // Each row with an id goes to that id's partition. Batches of other rows take turns.
 class TopicSender {
  public:
-  explicit TopicSender(const Arguments& arguments)
-      : topic_(arguments.topic.name),
+  TopicSender(const Arguments& arguments, const Topic& topic)
+      : topic_(topic.name),
         writer_(
-            ClusterOf(arguments.topic),
+            ClusterOf(topic),
             {.defaults = {{"message.timeout.ms", fmt::to_string(arguments.Target().timeout / 1ms)}},
              .gives_up = [this] { return GivesUp(); }}),
         partitions_(Open(FirstWait(arguments))),
@@ -90,10 +90,10 @@ v1::Spec KnownFeatures(const Arguments& arguments) {
 
 }  // namespace
 
-int PublishToTopic(const Arguments& arguments) {
+int PublishToTopic(const RowArguments& arguments, const Topic& topic) {
   Source source(arguments.file, arguments, KnownFeatures(arguments));
   source.WatchLabels();
-  TopicSender sender(arguments);
+  TopicSender sender(arguments, topic);
   CatchInterrupts();
 
   std::uint64_t published = 0;

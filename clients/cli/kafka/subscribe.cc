@@ -13,12 +13,11 @@ using namespace std::chrono_literals;
 using Format = PosteriorPrinter::Format;
 
 // When it returns, every later record will be read. Gives the number of partitions.
-std::int32_t StartReading(const Arguments& arguments, kafka::Reader& reader) {
-  const Arguments::Topic& topic = arguments.topic;
-  const kafka::Duration wait = FirstWait(arguments);
+std::int32_t StartReading(const Topic& topic, bool from_start, kafka::Duration wait,
+                          kafka::Reader& reader) {
   const std::int32_t partitions = reader.client().RequirePartitions(topic.name, wait);
   for (kafka::Place place{topic.name, 0}; place.partition < partitions; ++place.partition) {
-    reader.Start(place, topic.from_start ? kafka::Reader::kFirst : reader.End(place, wait));
+    reader.Start(place, from_start ? kafka::Reader::kFirst : reader.End(place, wait));
   }
   return partitions;
 }
@@ -37,19 +36,20 @@ bool Decode(const kafka::Record& record, v1::Posteriors& posteriors) {
 
 }  // namespace
 
-int SubscribeToTopic(const Arguments& arguments) {
-  kafka::Reader reader(ClusterOf(arguments.topic), "efda-subscribe");
-  std::int32_t partitions = StartReading(arguments, reader);
+int SubscribeToTopic(const Arguments& arguments, const Topic& topic, bool from_start,
+                     std::optional<std::uint64_t> count) {
+  kafka::Reader reader(ClusterOf(topic), "efda-subscribe");
+  std::int32_t partitions = StartReading(topic, from_start, FirstWait(arguments), reader);
   GrowthWatch watch;
   CatchInterrupts();
-  Say("subscribed to the posteriors on {}", arguments.topic.name);
+  Say("subscribed to the posteriors on {}", topic.name);
 
   PosteriorPrinter printer(stdout, arguments.json ? Format::kJson : Format::kText);
   v1::Posteriors posteriors;
   bool has_skipped = false;
-  for (std::uint64_t left = arguments.count.value_or(UINT64_MAX); left > 0 && interrupted == 0;) {
-    const std::int32_t now = watch.Partitions(reader.client(), arguments.topic.name, partitions);
-    while (partitions < now) reader.Start({arguments.topic.name, partitions++}, kafka::Reader::kFirst);
+  for (std::uint64_t left = count.value_or(UINT64_MAX); left > 0 && interrupted == 0;) {
+    const std::int32_t now = watch.Partitions(reader.client(), topic.name, partitions);
+    while (partitions < now) reader.Start({topic.name, partitions++}, kafka::Reader::kFirst);
 
     const std::optional<kafka::Record> record = reader.Next(200ms);
     if (!record || record->is_end) continue;

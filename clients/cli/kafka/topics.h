@@ -6,10 +6,12 @@
 
 namespace efda::cli {
 
-Command PublishToTopic;    // publish.cc
-Command SubscribeToTopic;  // subscribe.cc
+// Both return their exit status.
+int PublishToTopic(const RowArguments& arguments, const Topic& topic);
+int SubscribeToTopic(const Arguments& arguments, const Topic& topic, bool from_start,
+                     std::optional<std::uint64_t> count);
 
-inline kafka::Cluster ClusterOf(const Arguments::Topic& topic) {
+inline kafka::Cluster ClusterOf(const Topic& topic) {
   if (!topic.properties_file) return {topic.brokers};
   return {topic.brokers, kafka::ReadProperties(*topic.properties_file)};
 }
@@ -18,7 +20,8 @@ inline kafka::Cluster ClusterOf(const Arguments::Topic& topic) {
 class GrowthWatch {
  public:
   // During an outage it gives the number that was `known`.
-  std::int32_t Partitions(kafka::Client& brokers, const std::string& topic, std::int32_t known) try {
+  std::int32_t Partitions(kafka::Client& brokers, const std::string& topic,
+                          std::int32_t known) try {
     using namespace std::chrono_literals;
     if (client::Clock::now() < asked_ + 2s) return known;
     asked_ = client::Clock::now();

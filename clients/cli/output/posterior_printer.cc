@@ -20,7 +20,8 @@ std::string_view PosteriorPrinter::Text(const v1::Posteriors& posteriors, std::s
   buffer_.clear();
   rows_.ForEach(posteriors, [&](const PosteriorRow& row) {
     if (row.index >= rows) return;
-    if (format_ != Format::kJson) return AddText(row, /*with_classes=*/format_ == Format::kText, buffer_);
+    if (format_ != Format::kJson)
+      return AddText(row, /*with_classes=*/format_ == Format::kText, buffer_);
 
     AddJson(row, {.line = lines.empty() ? 0 : lines[row.index], .has_learned = true}, buffer_);
     buffer_.push_back('\n');

@@ -77,7 +77,8 @@ Response ApiHandler::Compute(const Question& question) {
   if (path == "/api/overview") return Document(Overview(model, prefix));
   if (path == "/api/model") return Document(Standings(model));
   if (path != "/api/scatter" && path != "/api/features") {
-    throw Error(Cause::kNotFound, "no such page; there are /, /metrics, /healthz and /openapi.json");
+    throw Error(Cause::kNotFound,
+                "no such page; there are /, /metrics, /healthz and /openapi.json");
   }
 
   const charts::Portrait waiting{.absence = "Drawing\u2026"};
@@ -97,7 +98,8 @@ Response ApiHandler::Answer(const Request& request) try {
     }
   }
 
-  const std::string key = fmt::format("{} {} {} {}", question.path, question.model, question.page, question.prefix);
+  const std::string key =
+      fmt::format("{} {} {} {}", question.path, question.model, question.page, question.prefix);
   std::erase_if(kept_, [](const auto& entry) { return entry.second.until < Clock::now(); });
   if (kept_.contains(key)) return kept_[key].response;
 

@@ -56,17 +56,20 @@ void CheckReplySize(Host& host, const EventRequest& asked, const Batch& batch) {
   host.Read(asked.model, [&](const Model& model) {
     const Schema& schema = model.schema();
     if (schema.numeric_label) return;
-    for (const std::string& name : schema.classes().texts()) row_bytes += name.size() + kNumberBytes;
+    for (const std::string& name : schema.classes().texts())
+      row_bytes += name.size() + kNumberBytes;
     for (const std::string_view name : labels) {
       if (schema.classes().Find(name) == kNone) row_bytes += name.size() + kNumberBytes;
     }
     if (asked.query.settings.empty() && !model.policy().explanation) return;
-    for (const Feature& feature : schema.features()) row_bytes += feature.name.size() + kNumberBytes;
+    for (const Feature& feature : schema.features())
+      row_bytes += feature.name.size() + kNumberBytes;
   });
 
   const std::size_t most = host.service().most_batch_bytes();
   if (batch.rows * row_bytes <= most) return;
-  throw Error(Cause::kLimit, "the posteriors of {} rows would take over {} bytes; send at most {} at once",
+  throw Error(Cause::kLimit,
+              "the posteriors of {} rows would take over {} bytes; send at most {} at once",
               batch.rows, most, std::max<std::size_t>(most / row_bytes, 1));
 }
 
@@ -96,7 +99,8 @@ void Learn(Host& host, const EventRequest& asked, Chunk& chunk, RowReplies& repl
     CheckReplySize(host, asked, batch);
     if (batch.rows > 0) Ingest(host, asked.model, batch, {&part, 1}, &outcome, replies.Sink());
   } catch (const Error& error) {
-    Refuse(counters, error, asked.model, {.rows = batch.rows + chunk.errors.size()}, /*on_feed=*/false);
+    Refuse(counters, error, asked.model, {.rows = batch.rows + chunk.errors.size()},
+           /*on_feed=*/false);
     throw;
   }
 
@@ -133,12 +137,14 @@ std::optional<EventRoute> EventRoute::Of(std::string_view path) {
   path.remove_prefix(kPrefix.size());
   const std::size_t slash = path.find('/');
   const auto* action = std::ranges::find(kActions, path.substr(slash + 1));
-  if (slash == 0 || slash == std::string_view::npos || action == kActions.end()) return std::nullopt;
+  if (slash == 0 || slash == std::string_view::npos || action == kActions.end())
+    return std::nullopt;
   return EventRoute{path.substr(0, slash), static_cast<Action>(action - kActions.begin())};
 }
 
 // A request that comes again has changed nothing, but what it repeats may not be stored yet.
-void AnswerEvents(Service& service, const EventRoute& route, const Request& request, Respond respond) {
+void AnswerEvents(Service& service, const EventRoute& route, const Request& request,
+                  Respond respond) {
   EventRequest asked;
   try {
     asked = Understand(route, request);

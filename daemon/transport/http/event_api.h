@@ -18,6 +18,7 @@ struct EventRoute {
 };
 
 // Responds once what the request has changed is on disk.
-void AnswerEvents(Service& service, const EventRoute& route, const Request& request, Respond respond);
+void AnswerEvents(Service& service, const EventRoute& route, const Request& request,
+                  Respond respond);
 
 }  // namespace efda::daemon::http

@@ -24,7 +24,8 @@ bool IsOwnHost(const Request& request, const Http& config) {
     return !host.empty() && absl::EqualsIgnoreCase(host, name);
   };
   return is_asked(request.local_address) || is_asked("localhost") || is_asked("127.0.0.1") ||
-         is_asked("[::1]") || is_asked(config.address->host()) || std::ranges::any_of(config.hosts, is_asked);
+         is_asked("[::1]") || is_asked(config.address->host()) ||
+         std::ranges::any_of(config.hosts, is_asked);
 }
 
 bool IsOwnOrigin(const Request& request) {
@@ -61,7 +62,8 @@ Response Unauthorised(const Request& request, const char* scheme, const Error& e
 // A browser repeats a password by itself, on any page's behalf. It never does a bearer token.
 std::optional<Response> ScreenWriter(const Request& request, const Http& config) {
   if (config.write_token.empty()) {
-    return ErrorResponse(request, {Cause::kForbidden, "HTTP is read-only: start efdad with --http-write-token-file"});
+    return ErrorResponse(request, {Cause::kForbidden,
+                                   "HTTP is read-only: start efdad with --http-write-token-file"});
   }
 
   const std::string token = TokenOf(request.authorization);
@@ -70,24 +72,29 @@ std::optional<Response> ScreenWriter(const Request& request, const Http& config)
   if (IsSame(token, config.token)) {
     return ErrorResponse(request, {Cause::kForbidden, "this token may only read"});
   }
-  return Unauthorised(request, "Bearer", {Cause::kForbidden, "give the write token, as a bearer token"});
+  return Unauthorised(request, "Bearer",
+                      {Cause::kForbidden, "give the write token, as a bearer token"});
 }
 
 }  // namespace
 
 std::optional<Response> Screen(const Request& request, bool writes, const Http& config) {
   if (!IsOwnHost(request, config)) {
-    return ErrorResponse(request, {Cause::kForbidden, "the Host header is not this daemon's; --http-host allows a name"});
+    return ErrorResponse(
+        request,
+        {Cause::kForbidden, "the Host header is not this daemon's; --http-host allows a name"});
   }
   if (request.method != "GET" && !IsOwnOrigin(request)) {
-    return ErrorResponse(request, {Cause::kForbidden, "a page of another origin may not send events"});
+    return ErrorResponse(request,
+                         {Cause::kForbidden, "a page of another origin may not send events"});
   }
   if (writes) return ScreenWriter(request, config);
   if (config.token.empty() && config.address->is_local()) return std::nullopt;
 
   const std::string token = TokenOf(request.authorization);
   if (IsSame(token, config.token) || IsSame(token, config.write_token)) return std::nullopt;
-  return Unauthorised(request, "Basic", {Cause::kForbidden, "give the token, as a bearer token or as the password"});
+  return Unauthorised(request, "Basic",
+                      {Cause::kForbidden, "give the token, as a bearer token or as the password"});
 }
 
 }  // namespace efda::daemon::http

@@ -53,7 +53,8 @@ std::string ErrorJson(Cause cause, std::string_view message, std::string_view co
 Response ErrorResponse(const Request& request, unsigned status, const Error& error) {
   Response response =
       request.target.starts_with("/v1/")
-          ? JsonResponse(status, fmt::format("{{\"error\":{}}}\n", ErrorJson(error.cause(), error.what())))
+          ? JsonResponse(status,
+                         fmt::format("{{\"error\":{}}}\n", ErrorJson(error.cause(), error.what())))
           : TextResponse(status, error.what());
   if (status == 503) response.headers["Retry-After"] = "1";
   return response;

@@ -14,7 +14,8 @@ RowReplies::RowReplies(const Chunk& chunk)
 
 void RowReplies::AddObject(std::size_t line, std::string_view id, std::string_view fields) {
   objects_[line].first = text_.size();
-  fmt::format_to(fmt::appender(text_), "{{{}{}}}", id.empty() ? "" : R"("id":)" + JsonString(id) + ',', fields);
+  fmt::format_to(fmt::appender(text_), "{{{}{}}}",
+                 id.empty() ? "" : R"("id":)" + JsonString(id) + ',', fields);
   objects_[line].end = text_.size();
 }
 
@@ -39,7 +40,8 @@ void RowReplies::AddRefusal(const v1::Refusal& refusal) {
 }
 
 void RowReplies::AddWaiting(std::size_t row) {
-  AddObject(chunk_.lines[row], chunk_.batch.ids[row], fmt::format(R"({},"waiting":true)", kUnscored));
+  AddObject(chunk_.lines[row], chunk_.batch.ids[row],
+            fmt::format(R"({},"waiting":true)", kUnscored));
 }
 
 Response RowReplies::Finish(bool is_array) {

@@ -76,9 +76,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Start() {
     if (!shared_->tls) return Begin();
     tls_.emplace(socket_, *shared_->tls)
-        .async_handshake(asio::ssl::stream_base::server, [self = shared_from_this()](error_code error) {
-          if (!error) self->Begin();
-        });
+        .async_handshake(asio::ssl::stream_base::server,
+                         [self = shared_from_this()](error_code error) {
+                           if (!error) self->Begin();
+                         });
   }
 
  private:
@@ -129,7 +130,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
 
     const std::size_t bytes = parser_->get().body().size();
-    if (error == beast::http::error::header_limit || (!parser_->is_done() && buffer_.size() > kHeaderBytes)) {
+    if (error == beast::http::error::header_limit ||
+        (!parser_->is_done() && buffer_.size() > kHeaderBytes)) {
       return Refuse(431, {Cause::kLimit, "the request's header is over {} bytes", kHeaderBytes});
     }
     if (error && error != beast::http::error::need_more) {
@@ -145,7 +147,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool CheckSize(std::uint64_t body_bytes) {
     const std::size_t most = shared_->table.most_body_bytes();
     if (body_bytes <= most) return true;
-    Refuse(413, {Cause::kLimit, "a request's body can have {} bytes; send fewer rows at once", most});
+    Refuse(413,
+           {Cause::kLimit, "a request's body can have {} bytes; send fewer rows at once", most});
     return false;
   }
 
@@ -153,7 +156,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool Admit() {
     is_admitted_ = true;
     const auto& header = parser_->get();
-    request_.method = header.method() == beast::http::verb::head ? "GET" : std::string(header.method_string());
+    request_.method =
+        header.method() == beast::http::verb::head ? "GET" : std::string(header.method_string());
     request_.target = std::string(header.target());
     request_.authorization = std::string(header[field::authorization]);
     if (const std::size_t hosts = header.count(field::host); hosts > 0 || header.version() > 10) {
@@ -177,9 +181,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     request_.body = std::move(parser_->get().body());
     place_->Allow(kAnswerTime, /*is_for_answer=*/true);
     shared_->handlers.answer(request_, [self = shared_from_this()](Response response) {
-      asio::dispatch(self->socket_.get_executor(), [self, response = std::move(response)]() mutable {
-        self->Send(std::move(response));
-      });
+      asio::dispatch(
+          self->socket_.get_executor(),
+          [self, response = std::move(response)]() mutable { self->Send(std::move(response)); });
     });
   }
 
@@ -212,7 +216,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void Close() {
     place_->Allow(kCloseTime);
-    if (tls_) return tls_->async_shutdown([self = shared_from_this()](error_code) { self->Drain(); });
+    if (tls_)
+      return tls_->async_shutdown([self = shared_from_this()](error_code) { self->Drain(); });
 
     error_code ignored;
     ignored = socket_.shutdown(tcp::socket::shutdown_send, ignored);
@@ -222,9 +227,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // To close with unread bytes would reset the connection, and the client might lose its answer.
   void Drain() {
     buffer_.clear();
-    socket_.async_read_some(buffer_.prepare(kHeaderBytes), [self = shared_from_this()](error_code error, std::size_t) {
-      if (!error) self->Drain();
-    });
+    socket_.async_read_some(buffer_.prepare(kHeaderBytes),
+                            [self = shared_from_this()](error_code error, std::size_t) {
+                              if (!error) self->Drain();
+                            });
   }
 
   Socket socket_;
@@ -263,9 +269,11 @@ std::optional<asio::ssl::context> TlsOf(const Http& config) try {
   context.use_certificate_chain(asio::buffer(ReadFile(config.certificate)));
   context.use_private_key(asio::buffer(ReadFile(config.key)), asio::ssl::context::pem);
   if (SSL_CTX_check_private_key(context.native_handle()) == 1) return context;
-  throw Error(Cause::kInvalid, "{} is not the key of that certificate", Printable(config.key.string()));
+  throw Error(Cause::kInvalid, "{} is not the key of that certificate",
+              Printable(config.key.string()));
 } catch (const boost::system::system_error& error) {
-  throw Error(Cause::kInvalid, "{} and {} must be a certificate and its key, as PEM without a password: {}",
+  throw Error(Cause::kInvalid,
+              "{} and {} must be a certificate and its key, as PEM without a password: {}",
               Printable(config.certificate.string()), Printable(config.key.string()), error.what());
 }
 
@@ -294,7 +302,8 @@ class Server::Listener {
   }
 };
 
-Server::Server(asio::io_context& io, const Http& config, std::size_t memory_bytes, Handlers handlers) {
+Server::Server(asio::io_context& io, const Http& config, std::size_t memory_bytes,
+               Handlers handlers) {
   const tcp::endpoint endpoint = EndpointOf(config.address.value());
   const auto shared = std::make_shared<Shared>(memory_bytes, std::move(handlers), TlsOf(config));
   try {

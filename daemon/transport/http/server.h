@@ -14,7 +14,8 @@ class Server {
  public:
   // Binds, or throws. Its limits follow from the daemon's memory. `io` has stopped for good when
   // this is destroyed.
-  Server(boost::asio::io_context& io, const Http& config, std::size_t memory_bytes, Handlers handlers);
+  Server(boost::asio::io_context& io, const Http& config, std::size_t memory_bytes,
+         Handlers handlers);
   ~Server();
 
   // About once a second: closes the connections that have taken too long.

@@ -51,19 +51,23 @@ std::optional<Response> Site::Admit(const Request& request) const {
   if (std::optional<Response> refusal = Screen(request, writes, config_)) return refusal;
 
   if (!route && request.path().starts_with("/v1/")) {
-    return ErrorResponse(request, {Cause::kNotFound, "no such path; there are /v1/models/NAME/events, predict and retract"});
+    return ErrorResponse(
+        request,
+        {Cause::kNotFound, "no such path; there are /v1/models/NAME/events, predict and retract"});
   }
   if (is_allowed) return std::nullopt;
 
   const char* methods = route ? "POST" : "GET, HEAD";
-  Response response = ErrorResponse(request, 405, {Cause::kInvalid, "this path takes only {}", methods});
+  Response response =
+      ErrorResponse(request, 405, {Cause::kInvalid, "this path takes only {}", methods});
   response.headers["Allow"] = methods;
   return response;
 }
 
 void Site::Route(const Request& request, Respond respond) {
   const std::string_view path = request.path();
-  if (const auto route = EventRoute::Of(path)) return AnswerEvents(service_, *route, request, std::move(respond));
+  if (const auto route = EventRoute::Of(path))
+    return AnswerEvents(service_, *route, request, std::move(respond));
   if (path == "/") return respond(page_);
   if (path == "/healthz") return respond(Health());
   if (path == "/openapi.json") return respond(JsonResponse(200, kOpenApi));

@@ -76,7 +76,8 @@ kafka::PieceWriter::Send Archive::SendTo(const kafka::Place& place, std::uint64_
 Archive::Restored Archive::Restore(const std::stop_token& stop) {
   kafka::PieceCollector pieces;
   kafka::Reader(plan_.config.cluster, plan_.config.group)
-      .ReadAll(state_place_, kQuestionTime, stop, [&](const kafka::Record& record) { pieces.Add(record.key, record.value); });
+      .ReadAll(state_place_, kQuestionTime, stop,
+               [&](const kafka::Record& record) { pieces.Add(record.key, record.value); });
   const kafka::PieceCounts counts = pieces.Counts();
   if (counts.empty()) return {ModelShare::Start(plan_.spec, plan_.shards)};
 
@@ -113,8 +114,7 @@ void Archive::Store(Model& model, const Offsets& offsets) {
   const Time now = Now();
   state_.Replace(kCheckpointName,
                  SealCheckpoint({std::move(state), offsets, now, LogPieces(state_.counts())}));
-  share_.Replace(kShareName,
-                 SealCheckpoint({ModelShare::Of(model, plan_.shards), offsets, now}));
+  share_.Replace(kShareName, SealCheckpoint({ModelShare::Of(model, plan_.shards), offsets, now}));
 
   board_.Update([this](v1::KafkaStatus& status) {
     status.set_state_bytes(status.state_bytes() + std::exchange(state_bytes_, 0));

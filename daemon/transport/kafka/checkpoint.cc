@@ -33,7 +33,8 @@ Checkpoint UnsealCheckpoint(std::string_view sealed, const Spec& spec) {
   state.monitor.Trust();
   Offsets offsets(stored.offsets().begin(), stored.offsets().end());
   if (offsets.empty()) offsets.push_back(stored.offset());
-  return {std::move(state), std::move(offsets), Time(stored.unix_nanoseconds()), stored.page_pieces()};
+  return {std::move(state), std::move(offsets), Time(stored.unix_nanoseconds()),
+          stored.page_pieces()};
 }
 
 }  // namespace efda::daemon

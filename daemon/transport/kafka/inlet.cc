@@ -15,12 +15,14 @@ void Inlet::Add(const kafka::Record& record, const Schema& schema, SourceHealth&
   const v1::Events* events = nullptr;
   Chunk chunk;
   try {
-    if (const Payload payload = format.Open(record.value.value_or("")); payload.form == Payload::Form::kEvents) {
+    if (const Payload payload = format.Open(record.value.value_or(""));
+        payload.form == Payload::Form::kEvents) {
       events = &batcher_.Parse(payload.bytes);
       part.rows = events->rows();
       batcher_.Decode();
     } else {
-      reader_.Read(format.JsonOf(payload, json_), format.columns, schema, limits::kMessageBytes, chunk);
+      reader_.Read(format.JsonOf(payload, json_), format.columns, schema, limits::kMessageBytes,
+                   chunk);
       Batcher::CheckReadable(chunk);
     }
   } catch (const Error& error) {
@@ -30,9 +32,12 @@ void Inlet::Add(const kafka::Record& record, const Schema& schema, SourceHealth&
   health.NoteDecoded();
 
   const auto take = std::bind_front(&Inlet::Take, this);
-  if (events == nullptr) return batcher_.Add(chunk, part, take, std::bind_front(&Inlet::Refuse, this));
+  if (events == nullptr)
+    return batcher_.Add(chunk, part, take, std::bind_front(&Inlet::Refuse, this));
   if (events->model().empty() || events->model() == config_.model) return batcher_.Add(part, take);
-  RefuseWhole({Cause::kNotFound, "events for the model {}, on the topic of {}", Quoted(events->model()), Quoted(config_.model)}, part);
+  RefuseWhole({Cause::kNotFound, "events for the model {}, on the topic of {}",
+               Quoted(events->model()), Quoted(config_.model)},
+              part);
 }
 
 void Inlet::RefuseWhole(const Error& error, const Part& part) {
@@ -58,7 +63,8 @@ void Inlet::Take(const Batch& batch, std::span<const Part> parts) try {
 }
 
 void Inlet::Refuse(v1::Refusal refusal, const Part& part) {
-  const std::string row = refusal.has_row() ? fmt::format(", row {}", refusal.row() + part.skipped) : "";
+  const std::string row =
+      refusal.has_row() ? fmt::format(", row {}", refusal.row() + part.skipped) : "";
   refusal.set_message(fmt::format("{} (topic {}, offset {}{})", refusal.message(), Describe(place_),
                                   part.sequence, row));
   refusal.set_model(config_.model);

@@ -40,9 +40,13 @@ bool LearningJob::Expire() { return restored_.model.Expire(plan_.now()); }
 // The group's own offset comes first, so that Kafka's tools can move it.
 ScoringJob::ScoringJob(const Plan& plan, std::int32_t partition, kafka::Writer& writer,
                        kafka::Reader& reader, const std::stop_token& stop)
-    : plan_(plan), partition_(partition), writer_(writer), model_(ModelShare::Start(plan.spec, plan.shards)) {
+    : plan_(plan),
+      partition_(partition),
+      writer_(writer),
+      model_(ModelShare::Start(plan.spec, plan.shards)) {
   writer.Open(plan.config.shares(), kafka::Writer::Packing::kAsConfigured, kQuestionTime);
-  std::optional<std::int64_t> offset = reader.Committed({plan.config.queries, partition}, kQuestionTime);
+  std::optional<std::int64_t> offset =
+      reader.Committed({plan.config.queries, partition}, kQuestionTime);
   if (!offset) offset = FindQueryOffset(plan.config, partition, stop);
   if (offset) restored_.push_back(*offset);
 }

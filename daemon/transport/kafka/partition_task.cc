@@ -37,13 +37,15 @@ PartitionTask::PartitionTask(const Surroundings& around, const kafka::Place& pla
       writer_(config_.cluster, {.transactional_id = TransactionalId(config_, place),
                                 .gives_up = [this] { return GivesUp(); }}),
       reader_(config_.cluster, config_.group),
-      outputs_(writer_.Open(config_.posteriors, kafka::Writer::Packing::kAsConfigured, kQuestionTime)),
+      outputs_(
+          writer_.Open(config_.posteriors, kafka::Writer::Packing::kAsConfigured, kQuestionTime)),
       posteriors_([this](const v1::Posteriors& full) { Send(full); }),
       inlet_(config_, place.topic, [this](const Batch& batch) { return Apply(batch); }) {
   // Only after the fence is the last commit sure to stay the last.
   writer_.Fence(kFenceTime);
   if (place.topic == config_.events) {
-    job_ = std::make_unique<LearningJob>(around.plan, place.partition, writer_, around.board, stop_);
+    job_ =
+        std::make_unique<LearningJob>(around.plan, place.partition, writer_, around.board, stop_);
   } else {
     job_ = std::make_unique<ScoringJob>(around.plan, place.partition, writer_, reader_, stop_);
   }
@@ -52,7 +54,8 @@ PartitionTask::PartitionTask(const Surroundings& around, const kafka::Place& pla
   for (std::size_t i = 0; const kafka::Place& own : around.plan.ReadWith(place)) {
     Cursor& cursor = cursors_[own];
     if (i < covered.size()) cursor.health.NoteDecoded();
-    cursor.committed = cursor.next = FindStart(own, i < covered.size() ? std::optional(covered[i]) : std::nullopt);
+    cursor.committed = cursor.next =
+        FindStart(own, i < covered.size() ? std::optional(covered[i]) : std::nullopt);
     reader_.Start(own, cursor.next);
     ++i;
   }
@@ -64,7 +67,8 @@ bool PartitionTask::GivesUp() {
   return !job_ || Clock::now() > *stop_seen_ + kGraceTime;
 }
 
-std::int64_t PartitionTask::FindStart(const kafka::Place& place, std::optional<std::int64_t> covered) {
+std::int64_t PartitionTask::FindStart(const kafka::Place& place,
+                                      std::optional<std::int64_t> covered) {
   const std::int64_t first = reader_.First(place, kQuestionTime);
   if (!covered) return first;
 
@@ -77,7 +81,8 @@ std::int64_t PartitionTask::FindStart(const kafka::Place& place, std::optional<s
   if (*covered >= first) return *covered;
 
   const auto expired = static_cast<std::uint64_t>(first - *covered);
-  spdlog::warn("Kafka: {}: {} records were deleted before they were read", Describe(place), expired);
+  spdlog::warn("Kafka: {}: {} records were deleted before they were read", Describe(place),
+               expired);
   around_.board.Update([expired](v1::KafkaStatus& status) {
     status.set_expired_records(status.expired_records() + expired);
   });
@@ -92,7 +97,8 @@ void PartitionTask::CheckShare() {
   const std::int64_t shared = around_.pool.latest()->offsets[shard];
   const Offsets& stored = job_->restored_offsets();
   if (stored.empty() && shared > 0) {
-    throw Error(Cause::kInvalid, "its share covers {} offsets, and {} has no state for it", shared, config_.state());
+    throw Error(Cause::kInvalid, "its share covers {} offsets, and {} has no state for it", shared,
+                config_.state());
   }
   if (shared != std::reduce(stored.begin(), stored.end())) Commit();
 }
@@ -105,10 +111,13 @@ void PartitionTask::Run() {
   for (const auto& [place, cursor] : cursors_) {
     spdlog::info("Kafka: took over {}, at offset {}", Describe(place), cursor.next);
   }
-  around_.board.Update([](v1::KafkaStatus& status) { status.set_takeovers(status.takeovers() + 1); });
+  around_.board.Update(
+      [](v1::KafkaStatus& status) { status.set_takeovers(status.takeovers() + 1); });
   ShowProgress();
 
-  const auto has_read = [](const auto& entry) { return entry.second.next > entry.second.committed; };
+  const auto has_read = [](const auto& entry) {
+    return entry.second.next > entry.second.committed;
+  };
   while (!stop_.stop_requested()) {
     const Clock::time_point due = Clock::now() + config_.commit_interval;
     while (!stop_.stop_requested() && Clock::now() < due &&
@@ -129,7 +138,8 @@ void PartitionTask::Read() {
   const std::optional<kafka::Record> record = reader_.Next(inlet_.is_empty() ? 20ms : 0ms);
   if (!record) return inlet_.is_empty() ? Idle() : inlet_.Flush();
 
-  Cursor& cursor = cursors_.size() == 1 ? cursors_.begin()->second : cursors_.at({place_.topic, record->partition});
+  Cursor& cursor = cursors_.size() == 1 ? cursors_.begin()->second
+                                        : cursors_.at({place_.topic, record->partition});
   cursor.is_at_end = record->is_end;
   if (!record->is_end) inlet_.Add(*record, job_->model().schema(), cursor.health);
   if (cursor.health.undecodable() > 0 && !config_.skips_undecodable) {

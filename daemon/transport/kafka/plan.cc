@@ -49,7 +49,8 @@ void EnsureOwn(kafka::Admin& admin, const std::string& topic, std::int32_t parti
                 "stream; use a new group",
                 Quoted(topic), count, partitions);
   }
-  if (const std::string policy = admin.Setting(topic, "cleanup.policy").value_or("compact"); policy != "compact") {
+  if (const std::string policy = admin.Setting(topic, "cleanup.policy").value_or("compact");
+      policy != "compact") {
     throw Error(Cause::kInvalid,
                 "the topic {} has the cleanup.policy {}, which would delete the model in time; it "
                 "needs \"compact\"",
@@ -57,7 +58,8 @@ void EnsureOwn(kafka::Admin& admin, const std::string& topic, std::int32_t parti
   }
   if (admin.Replicas(topic) == 1 && admin.Setting(topic, "flush.messages").value_or("1") != "1") {
     spdlog::warn(
-        "Kafka: the topic {} has one replica and is not flushed, so a loss of power there makes the "
+        "Kafka: the topic {} has one replica and is not flushed, so a loss of power there makes "
+        "the "
         "group learn its latest events again; give it more replicas, or flush.messages=1",
         Quoted(topic));
   }
@@ -67,13 +69,16 @@ void EnsureOwn(kafka::Admin& admin, const std::string& topic, std::int32_t parti
 }
 
 // The fault passes once the topic's policy is changed, so the daemon's other models run on.
-std::int32_t EnsureUncompacted(kafka::Admin& admin, const GroupConfig& config, const std::string& topic,
-                               std::optional<std::int32_t> partitions) {
-  const std::int32_t count = Ensure(admin, topic, partitions, {.required = {{"cleanup.policy", "delete"}}});
+std::int32_t EnsureUncompacted(kafka::Admin& admin, const GroupConfig& config,
+                               const std::string& topic, std::optional<std::int32_t> partitions) {
+  const std::int32_t count =
+      Ensure(admin, topic, partitions, {.required = {{"cleanup.policy", "delete"}}});
   if (config.allows_compaction) return count;
 
   const std::optional<std::string> policy = admin.Setting(topic, "cleanup.policy");
-  if (!policy) spdlog::warn("Kafka: may not ask whether {} is compacted, which would lose events", Quoted(topic));
+  if (!policy)
+    spdlog::warn("Kafka: may not ask whether {} is compacted, which would lose events",
+                 Quoted(topic));
   if (policy.value_or("").find("compact") == std::string::npos) return count;
   throw Error(Cause::kUnavailable,
               "the topic {} is compacted, so Kafka would delete an event once its label came under "
@@ -88,21 +93,25 @@ std::vector<kafka::Place> Plan::ReadWith(const kafka::Place& place) const {
   if (place.topic != config.events || shards == partitions) return {place};
 
   std::vector<kafka::Place> places;
-  while (places.size() < partitions) places.push_back({place.topic, static_cast<std::int32_t>(places.size())});
+  while (places.size() < partitions)
+    places.push_back({place.topic, static_cast<std::int32_t>(places.size())});
   return places;
 }
 
 Plan PrepareTopics(kafka::Admin& admin, const GroupConfig& config, const Spec& spec) {
-  const std::int32_t partitions = EnsureUncompacted(admin, config, config.events, config.partitions);
+  const std::int32_t partitions =
+      EnsureUncompacted(admin, config, config.events, config.partitions);
   const std::optional<std::string> obstacle = ModelShare::Obstacle(spec);
   const std::int32_t shards = obstacle ? 1 : partitions;
   if (shards < partitions) {
-    spdlog::info("Kafka: one daemon learns all {} partitions, since {}", partitions, obstacle.value_or(""));
+    spdlog::info("Kafka: one daemon learns all {} partitions, since {}", partitions,
+                 obstacle.value_or(""));
   }
 
   std::int32_t widest = partitions;
   if (!config.queries.empty()) {
-    widest = std::max(widest, EnsureUncompacted(admin, config, config.queries, config.query_partitions));
+    widest =
+        std::max(widest, EnsureUncompacted(admin, config, config.queries, config.query_partitions));
   }
   Ensure(admin, config.posteriors, widest);
   EnsureOwn(admin, config.shares(), shards, Compacted("4194304"));

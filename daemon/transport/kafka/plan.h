@@ -22,7 +22,7 @@ struct Plan {
   GroupConfig config;
   Spec spec;
   std::size_t partitions = 0;  // Of the events.
-  std::size_t shards = 0;  // That learn them: as many, or one if the model does not merge.
+  std::size_t shards = 0;      // That learn them: as many, or one if the model does not merge.
   std::string origin;          // Names the group's statistics in an export, whoever makes it.
   std::function<Time()> now;
 };

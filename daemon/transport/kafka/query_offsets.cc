@@ -21,10 +21,12 @@ std::optional<std::int64_t> FindQueryOffset(const GroupConfig& config, std::int3
                                             const std::stop_token& stop) {
   const std::string key = QueryKey(config, partition);
   std::optional<std::int64_t> latest;
-  kafka::Reader(config.cluster, config.group).ReadAll({config.shares(), 0}, kQuestionTime, stop, [&](const kafka::Record& record) {
-    std::int64_t offset = 0;
-    if (record.key == key && absl::SimpleAtoi(std::string(record.value.value_or("")), &offset)) latest = offset;
-  });
+  kafka::Reader(config.cluster, config.group)
+      .ReadAll({config.shares(), 0}, kQuestionTime, stop, [&](const kafka::Record& record) {
+        std::int64_t offset = 0;
+        if (record.key == key && absl::SimpleAtoi(std::string(record.value.value_or("")), &offset))
+          latest = offset;
+      });
   return latest;
 }
 

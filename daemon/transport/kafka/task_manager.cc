@@ -39,7 +39,8 @@ void TaskManager::Work(const kafka::Place& place, const std::stop_token& stop) {
   Persist(
       stop, [&] { PartitionTask(around_, place, stop).Run(); },
       [&](const std::exception& fault) {
-        for (const kafka::Place& own : around_.plan.ReadWith(place)) board.SetFault(own, fault.what());
+        for (const kafka::Place& own : around_.plan.ReadWith(place))
+          board.SetFault(own, fault.what());
       });
 
   for (const kafka::Place& own : around_.plan.ReadWith(place)) board.Remove(own);

@@ -11,10 +11,12 @@ namespace efda::daemon {
 Embedded::Embedded() : work_(service_.io().get_executor()), process_(getpid()) {
   service_.listeners.on_posteriors = [this](const v1::Posteriors& posteriors) {
     if (!listens_) return;
-    published_.push_back({wire::Topic(posteriors.model()), posteriors.SerializeAsString(), posteriors.rows()});
+    published_.push_back(
+        {wire::Topic(posteriors.model()), posteriors.SerializeAsString(), posteriors.rows()});
   };
   service_.listeners.on_alarm = [this](const v1::Alarm& alarm) {
-    if (listens_) published_.push_back({wire::AlarmTopic(alarm.model()), alarm.SerializeAsString()});
+    if (listens_)
+      published_.push_back({wire::AlarmTopic(alarm.model()), alarm.SerializeAsString()});
   };
 }
 
@@ -35,7 +37,8 @@ bool Embedded::TendIfDue() {
 std::vector<std::string> Embedded::Call(std::vector<std::string_view> frames) {
   const std::scoped_lock lock(mutex_);
   boost::asio::io_context& io = service_.io();
-  if (std::exchange(process_, getpid()) != getpid()) io.notify_fork(boost::asio::io_context::fork_child);
+  if (std::exchange(process_, getpid()) != getpid())
+    io.notify_fork(boost::asio::io_context::fork_child);
   TendIfDue();
 
   std::vector<std::string> reply;
@@ -43,10 +46,11 @@ std::vector<std::string> Embedded::Call(std::vector<std::string_view> frames) {
   commands_.Submit({.access = Access::kAdmin,
                     .frames = {std::move(frames)},
                     .is_behind = [] { return false; },
-                    .prepare = [&](std::vector<std::string> parts) {
-                      reply = std::move(parts);
-                      return daemon::Call::Reply{[&is_sent] { is_sent = true; }};
-                    }});
+                    .prepare =
+                        [&](std::vector<std::string> parts) {
+                          reply = std::move(parts);
+                          return daemon::Call::Reply{[&is_sent] { is_sent = true; }};
+                        }});
   while (!is_sent) io.run_one();
   io.poll();
   return reply;
@@ -71,7 +75,8 @@ std::optional<v1::Reply> Embedded::LearnOne(const std::string& model, const Batc
   return reply;
 }
 
-std::optional<Embedded::Posterior> Embedded::PredictOne(const std::string& model, const Batch& row) try {
+std::optional<Embedded::Posterior> Embedded::PredictOne(const std::string& model,
+                                                        const Batch& row) try {
   const std::scoped_lock lock(mutex_);
   TendIfDue();
   std::optional<Posterior> posterior;

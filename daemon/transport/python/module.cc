@@ -45,7 +45,8 @@ std::optional<double> PlainNumber(nb::handle value) {
 
 // Nothing unless it is a dictionary of plain numbers and texts. Python's reader takes all others.
 std::optional<Batch> RowOf(nb::handle features) {
-  if (!nb::isinstance<nb::dict>(features) || nb::len(features) > limits::kFeatures) return std::nullopt;
+  if (!nb::isinstance<nb::dict>(features) || nb::len(features) > limits::kFeatures)
+    return std::nullopt;
 
   Batch row{.rows = 1};
   std::vector<double> numbers;
@@ -61,7 +62,8 @@ std::optional<Batch> RowOf(nb::handle features) {
       numbers.push_back(*number);
     } else if (const std::optional<std::string_view> text = PlainText(value)) {
       if (text->empty()) continue;
-      row.categories.push_back({std::string(*name), {std::string(*text)}, {0}, TextColumn::Type::kAny});
+      row.categories.push_back(
+          {std::string(*name), {std::string(*text)}, {0}, TextColumn::Type::kAny});
     } else {
       return std::nullopt;
     }

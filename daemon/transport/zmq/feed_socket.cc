@@ -23,7 +23,8 @@ constexpr std::chrono::milliseconds kHeartbeatTimeout(10'000);
 
 // Some publishers write the topic, a space and the event in one frame.
 std::string_view WithoutTopic(std::string_view frame, std::string_view prefix) {
-  const std::size_t space = frame.substr(0, kTopicBytes).find(' ', prefix.size() - prefix.ends_with(' '));
+  const std::size_t space =
+      frame.substr(0, kTopicBytes).find(' ', prefix.size() - prefix.ends_with(' '));
   return space == std::string_view::npos ? frame : frame.substr(space + 1);
 }
 
@@ -37,7 +38,8 @@ zmq::socket_t MakeSubscriber(zmq::context_t& context, const std::string& prefix)
 }  // namespace
 
 FeedSocket::FeedSocket(boost::asio::io_context& io, zmq::context_t& context,
-                       Authenticator& authenticator, const net::Endpoint& endpoint, EventFormat format, Feed& feed)
+                       Authenticator& authenticator, const net::Endpoint& endpoint,
+                       EventFormat format, Feed& feed)
     : feed_(feed),
       source_{std::move(format)},
       socket_(MakeSubscriber(context, prefix_)),
@@ -76,7 +78,8 @@ double FeedSocket::age_seconds() const {
 
 std::string FeedSocket::Fault() const { return source_.health.Fault(kFaultLife); }
 
-// Leaves the event in `frame`. False, with the whole message read, if it has none that may be taken.
+// Leaves the event in `frame`. False, with the whole message read, if it has none that may be
+// taken.
 bool FeedSocket::TakeTopic(zmq::message_t& frame, std::string& topic) {
   topic.clear();
   if (listener_.AccessOf(frame) < Access::kWrite) {
@@ -91,7 +94,8 @@ bool FeedSocket::TakeTopic(zmq::message_t& frame, std::string& topic) {
   }
   if (!frame.more()) return true;
 
-  const Error error(Cause::kMalformed, "a feed message has extra frames: it is the events, after any topic");
+  const Error error(Cause::kMalformed,
+                    "a feed message has extra frames: it is the events, after any topic");
   source_.health.NoteUndecodable(error);
   feed_.Reject(error);
   net::SkipRest(socket_, frame);

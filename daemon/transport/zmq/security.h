@@ -22,7 +22,7 @@ struct Upstream {
   net::Endpoint endpoint;
   std::optional<std::string> server_key;  // For CURVE.
   bool cleartext = false;                 // Allows no CURVE, even beyond this machine.
-  std::string topic;  // What its messages must start with.
+  std::string topic;                      // What its messages must start with.
   EventFormat format;
 };
 

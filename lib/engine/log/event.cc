@@ -103,7 +103,8 @@ void ForEachValue(const Columns& columns, std::string_view values, auto visit) {
 bool IsSameValue(Value left, Value right) {
   if (left.index() == right.index()) return left == right;
   if (std::holds_alternative<double>(right)) std::swap(left, right);
-  return ReadNumber(std::get<std::string_view>(right), DecimalMark::kPoint) == std::get<double>(left);
+  return ReadNumber(std::get<std::string_view>(right), DecimalMark::kPoint) ==
+         std::get<double>(left);
 }
 
 }  // namespace

@@ -9,8 +9,8 @@ namespace efda {
 namespace {
 
 constexpr double kRememberedSamples = 16'384;
-constexpr double kTheorySamples = 20;  // What chi-squared's tail counts as.
-constexpr double kFreeNs = 1e8;        // For measuring the first events.
+constexpr double kTheorySamples = 20;     // What chi-squared's tail counts as.
+constexpr double kFreeNs = 1e8;           // For measuring the first events.
 constexpr double kMeasuringShare = 0.02;  // Of the time, for measuring later ones.
 
 // About standard normal, by Wilson and Hilferty's cube root.

@@ -24,8 +24,8 @@ namespace efda {
 namespace {
 
 constexpr double kStep = 0.3;
-constexpr double kLongest = 8;     // A row's squared length, over the usual.
-constexpr double kRecency = 4;     // The nth row has a share of about this / n in the average.
+constexpr double kLongest = 8;  // A row's squared length, over the usual.
+constexpr double kRecency = 4;  // The nth row has a share of about this / n in the average.
 constexpr double kFarthestLearned = 1e4;  // In standard deviations, for a row that is learned.
 
 class Glm final : public Tunable {

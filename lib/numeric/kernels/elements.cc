@@ -22,7 +22,9 @@ double LeastOf(std::span<const double> values) {
 }  // namespace
 
 const char* InstructionSet() {
-#if defined(EIGEN_VECTORIZE_AVX512)
+#if defined(EFDA_WIDE_VECTORS)
+  return "wide";
+#elif defined(EIGEN_VECTORIZE_AVX512)
   return "avx512";
 #elif defined(EIGEN_VECTORIZE_AVX2)
   return "avx2";

@@ -7,7 +7,9 @@
 
 namespace efda::kernels {
 
-#if defined(__AVX512F__)
+// The tests also build the widest for any processor: the compiler splits each into several
+// registers.
+#if defined(__AVX512F__) || defined(EFDA_WIDE_VECTORS)
 inline constexpr std::size_t kVectorBytes = 64;
 #elif defined(__AVX__)
 inline constexpr std::size_t kVectorBytes = 32;

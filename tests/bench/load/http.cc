@@ -33,7 +33,8 @@ class HttpClient final : public Interface {
   void Send(std::size_t blocks) override {
     for (; blocks > 0; --blocks, ++sent_) {
       if (sent_ - answered_ == sockets_.size()) Read();
-      write(sockets_[sent_ % sockets_.size()], boost::asio::buffer(requests_[sent_ % requests_.size()]));
+      write(sockets_[sent_ % sockets_.size()],
+            boost::asio::buffer(requests_[sent_ % requests_.size()]));
     }
   }
 
@@ -50,7 +51,8 @@ class HttpClient final : public Interface {
     for (reply_.clear(); !reply_.ends_with("}\n") && !reply_.ends_with("]\n");) {
       reply_.append(buffer_.data(), socket.read_some(boost::asio::buffer(buffer_)));
     }
-    if (!reply_.starts_with("HTTP/1.1 200")) throw Error(Cause::kInvalid, "{}", reply_.substr(0, 1000));
+    if (!reply_.starts_with("HTTP/1.1 200"))
+      throw Error(Cause::kInvalid, "{}", reply_.substr(0, 1000));
   }
 
   std::vector<std::string> requests_;
@@ -64,6 +66,8 @@ class HttpClient final : public Interface {
 
 }  // namespace
 
-std::unique_ptr<Interface> OpenHttp(const Setup& setup) { return std::make_unique<HttpClient>(setup); }
+std::unique_ptr<Interface> OpenHttp(const Setup& setup) {
+  return std::make_unique<HttpClient>(setup);
+}
 
 }  // namespace efda::bench

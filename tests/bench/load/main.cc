@@ -23,7 +23,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Operation, {{Operation::kLearn, "learn"},
                                          {Operation::kRestart, "restart"}})
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Setup, operation, models, block, features, classes,
-                                                endpoint, token, connections, values, labels, backup, shard)
+                                                endpoint, token, connections, values, labels,
+                                                backup, shard)
 
 namespace {
 
@@ -34,7 +35,8 @@ std::unique_ptr<Interface> Open(const std::string& name, const Setup& setup) {
       {"feed", OpenFeed},        {"acknowledged", OpenAcknowledged},
       {"engine", OpenEngine},    {"topic", OpenTopic},
       {"vw-daemon", OpenWabbit}, {"echo", OpenEcho},
-      {"relay", OpenRelay},      {"status", OpenStatus}, {"http", OpenHttp}};
+      {"relay", OpenRelay},      {"status", OpenStatus},
+      {"http", OpenHttp}};
   return openers.at(name)(setup);
 }
 

@@ -1,6 +1,9 @@
 """Sections that are plain cuts through the cells. The command line can replace their axes."""
 
 import itertools
+import json
+import subprocess
+from servers import BUILD
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -94,3 +97,9 @@ def models(plan: Plan) -> Findings:
         block=[64],
         taught=[64_000],
     )
+
+
+def products(_: Plan) -> Findings:
+    """Our matrix products beside OpenBLAS's, on one core, at the sizes that learning has."""
+    lines = subprocess.check_output([BUILD / "tests" / "efda_products"], text=True).splitlines()
+    yield from map(json.loads, lines)

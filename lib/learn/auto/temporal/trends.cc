@@ -70,7 +70,8 @@ bool Trends::Score(ConstBlock changes, Block scores) {
   if (!forest_) {
     followed_ = sample_.settled();
     forest_.emplace(BlockOf(all.rows.numbers.Rows(0, followed_)),
-                    all.labels.classes.first(followed_), std::vector<float>(followed_, 1), kTrendTrees);
+                    all.labels.classes.first(followed_), std::vector<float>(followed_, 1),
+                    kTrendTrees);
   }
 
   const Tile added = all.Slice(followed_, sample_.size() - followed_);

@@ -33,11 +33,6 @@ std::optional<double> TimeIn(const std::string& text, double now) {
   return seconds > 1e9 ? seconds : std::nullopt;
 }
 
-std::string InUtc(double seconds) {
-  const auto time = static_cast<std::time_t>(std::clamp(seconds, 0.0, 1e11));
-  return fmt::format("{:%FT%TZ}", fmt::gmtime(time));
-}
-
 }  // namespace
 
 void Snapshots::Load(v1::StoredSnapshot stored) {

@@ -64,9 +64,9 @@ void Sample::Offer(const Model& model, const Batch& batch, std::size_t row) {
   if (!event || event->state() != Event::State::kLabelled) {
     return Take(model.schema(), batch, row, name);
   }
-  Recollections recollected;
-  Recollect(*event, model.log().layout(*event).columns, recollected);
-  Take(model.schema(), recollected[0].batch, 0, name);
+  ReplayBatches replayed;
+  AddToReplay(*event, model.log().layout(*event).columns, replayed);
+  Take(model.schema(), replayed[0].batch, 0, name);
 }
 
 // Leaves out a row that has no numbers, or that the model must have refused.

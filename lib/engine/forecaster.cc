@@ -49,7 +49,7 @@ void Forecaster::RefreshIfDue(const Subject& subject) {
 }
 
 void Forecaster::StartBatch(const Subject& subject, Time now, std::size_t events) {
-  allowance_.Earn(now, events, CostSoFar(subject));
+  refit_budget_.Earn(now, events, CostSoFar(subject));
 }
 
 // A run ends after an event that makes a refresh due or brings a new class, or before an unlabelled
@@ -64,12 +64,12 @@ Forecaster::Run Forecaster::StartRun(const Subject& subject, const Tile& tile, s
     return {end, has_labels, has_labels && refreshes_always};
   }
 
-  if (scores && classes[first] == kNone && !IsExact() && allowance_.Affords()) {
+  if (scores && classes[first] == kNone && !IsExact() && refit_budget_.Affords()) {
     Refresh(subject, Effort::kExact);
-    allowance_.Spend(CostSoFar(subject));
+    refit_budget_.Spend(CostSoFar(subject));
   }
 
-  const bool stops_at_unlabelled = scores && allowance_.Affords();
+  const bool stops_at_unlabelled = scores && refit_budget_.Affords();
   const auto known = static_cast<std::int32_t>(subject.classifier.classes());
   bool has_labels = false;
   for (std::size_t row = first; row < classes.size(); ++row) {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "engine/allowance.h"
+#include "engine/refit_budget.h"
 #include "engine/reporter.h"
 #include "engine/schedule.h"
 #include "engine/spec.h"
@@ -14,7 +14,7 @@ class Forecaster {
  public:
   // Once for each batch, before its runs; and after them, if it had labels.
   void StartBatch(const Subject& subject, Time now, std::size_t events);
-  void NoteLabels(Time now) { allowance_.NoteLabels(now); }
+  void NoteLabels(Time now) { refit_budget_.NoteLabels(now); }
 
   // Rows from `first` on that share their parameters. Each is scored if at all, then learned, and
   // then ended.
@@ -63,7 +63,7 @@ class Forecaster {
   bool stale_ = false;         // The statistics have changed since.
   bool due_ = false;           // It is to be refreshed before its next use.
   Schedule schedule_;
-  Allowance allowance_;
+  RefitBudget refit_budget_;
   std::uint64_t draws_ = 0;
 };
 

@@ -92,8 +92,8 @@ void Repeat(const Model& model, const Event& event, std::size_t row, const Sink&
 }
 
 Batch BatchOf(const Model& model, const Event& event) {
-  Recollections one;
-  Recollect(event, model.log().layout(event).columns, one);
+  ReplayBatches one;
+  AddToReplay(event, model.log().layout(event).columns, one);
   one[0].batch.ids.Add(event.id);
   return std::move(one[0].batch);
 }
@@ -108,7 +108,7 @@ std::vector<PendingEvent> WorthLabelling(Model& model, std::size_t count,
   }
 
   std::vector<PendingEvent> ranked;
-  Recollections unscored;
+  ReplayBatches unscored;
   std::size_t scored_events = 0;
   const auto score_first = [&] {
     const Sink note = [&](const Scored& scored) {
@@ -130,7 +130,7 @@ std::vector<PendingEvent> WorthLabelling(Model& model, std::size_t count,
       State::kPending,
       [&](const Event& event) {
         ranked.push_back({std::string(event.id), event.stamp.time});
-        Recollect(event, model.log().layout(event).columns, unscored);
+        AddToReplay(event, model.log().layout(event).columns, unscored);
         if (unscored.size() > 1) score_first();
       },
       kRankedEvents);

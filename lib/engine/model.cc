@@ -71,7 +71,7 @@ void DropErasedLevels(Table& table) {
 
 }  // namespace
 
-// Recollected events are encoded where nothing may throw.
+// Replayed events are encoded where nothing may throw.
 void Model::CheckLayouts(const LogState& log, const Schema& schema, std::size_t classes) {
   for (const auto& [number, layout] : log.layouts) {
     Batch batch{.rows = 1, .names = layout.columns.numbers};

@@ -12,7 +12,7 @@
 #include "engine/forecaster.h"
 #include "engine/level_counts.h"
 #include "engine/log/event_log.h"
-#include "engine/log/recollection.h"
+#include "engine/log/replay_batch.h"
 #include "engine/spec.h"
 #include "engine/statistics.h"
 #include "engine/timeline.h"
@@ -197,8 +197,8 @@ class Model {
 
   // upkeep.cc keeps the statistics, the schema and the log in agreement. None of these may be
   // called while an Encoder is at work.
-  void ForEachTile(const Recollection& events, const std::function<void(const Tile&)>& visit);
-  void Settle(Recollections& evicted);
+  void ForEachTile(const ReplayBatch& events, const std::function<void(const Tile&)>& visit);
+  void Settle(ReplayBatches& evicted);
   void Trim(double now);
   void Evict(const Event& event, double now);
   void ForEachTile(const Walk& walk, const std::function<void(const Tile&)>& visit);

@@ -84,17 +84,17 @@ ModelState Model::Erased(ModelState snapshot) const {
   Model earlier = WithoutLog(std::move(snapshot));
   const Vocabulary classes = earlier.schema_.classes();
 
-  Recollections learned;
+  ReplayBatches learned;
   std::vector<Stamp> stamps;
   for (const Retracted& retracted : retracted_) {
     if (log.next_serial <= retracted.serial || retracted.removal < log.next_serial) continue;
     const Event then = retracted.history.AsOf(log.next_serial);
     stamps.push_back(then.stamp);
     if (then.state() != State::kLabelled) continue;
-    Recollect(then, *retracted.columns, learned);
+    AddToReplay(then, *retracted.columns, learned);
     --labelled;
   }
-  for (const Recollection& events : learned) {
+  for (const ReplayBatch& events : learned) {
     earlier.ForEachTile(events, [&](const Tile& tile) { earlier.Unlearn(tile); });
   }
   earlier.Forget(stamps);

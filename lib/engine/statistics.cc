@@ -11,7 +11,7 @@ namespace efda {
 namespace {
 
 // Leaves about twelve digits.
-constexpr double kMostErosion = 1e3;
+constexpr double kMostCancellation = 1e3;
 
 // A kind that cannot subtract exactly is rebuilt whenever that is cheap; or when a share of its
 // rows has been unlearned, unless that would hold the daemon up for long.
@@ -95,19 +95,20 @@ void Statistics::Learn(const Schema& schema, const Tile& tile, bool remembered) 
 
 void Statistics::Unlearn(const Tile& tile) {
   unlearned_rows_ += static_cast<double>(tile.rows.size());
-  Erosion erosion = all_.Unlearn(tile);
-  if (own_) erosion.Note(own_->Unlearn(tile));
-  erosion_ = all_.traits().exact ? erosion_ * erosion.any : std::max(erosion_, erosion.pooled);
+  Cancellation cancellation = all_.Unlearn(tile);
+  if (own_) cancellation.Note(own_->Unlearn(tile));
+  cancellation_ = all_.traits().exact ? cancellation_ * cancellation.any
+                                      : std::max(cancellation_, cancellation.pooled);
 }
 
-// What forgetting has rounded away does not come back, so the rise counts as erosion.
+// What forgetting has rounded away does not come back, so the rise counts as cancellation.
 void Statistics::Rewind(const Stamp& remembered) {
   if (!settled_ || !all_.traits().exact) return;
   Stamp latest = Later(remembered, settled_->latest());
   const Forgetting& forgetting = all_.forgetting();
-  erosion_ *= std::max(forgetting.statistics.Decay(own().latest(), latest),
-                       forgetting.priors.Decay(own().latest(), latest));
-  if (erosion_ > kMostErosion) return;
+  cancellation_ *= std::max(forgetting.statistics.Decay(own().latest(), latest),
+                            forgetting.priors.Decay(own().latest(), latest));
+  if (cancellation_ > kMostCancellation) return;
 
   if (own_) own_->CountWeightsAt(latest);
   for (const auto& [origin, shard] : shards_) latest = Later(latest, shard.classifier.latest());
@@ -115,7 +116,7 @@ void Statistics::Rewind(const Stamp& remembered) {
 }
 
 bool Statistics::NeedsRebuild(const Shape& shape, std::size_t rows) const {
-  if (erosion_ > kMostErosion) return true;
+  if (cancellation_ > kMostCancellation) return true;
   const bool is_worn = unlearned_rows_ >= kUnlearnedShare * static_cast<double>(rows);
   return !all_.traits().exact && static_cast<double>(rows) * all_.CostAt(shape).event_ns <=
                                      (is_worn ? kLongRebuildNs : kCheapRebuildNs);

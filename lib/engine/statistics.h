@@ -73,7 +73,7 @@ class Statistics {
   void Rebuild(const Schema& schema, const std::function<void(Classifier&)>& learn_remembered);
 
   void ForgoRebuild() {
-    erosion_ = 1;
+    cancellation_ = 1;
     unlearned_rows_ = 0;
   }
 
@@ -128,7 +128,7 @@ class Statistics {
   Shards shards_;
 
   // Since the last rebuild: the factor by which rounding errors have grown, and what did that.
-  double erosion_ = 1;
+  double cancellation_ = 1;
   double unlearned_rows_ = 0;
 };
 

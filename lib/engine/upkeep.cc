@@ -13,7 +13,7 @@ constexpr std::size_t kChurnBytes = 8 * limits::kMebibyte;
 }  // namespace
 
 // Calls `visit` with tiles, stamps and all, of remembered events that were learned.
-void Model::ForEachTile(const Recollection& events, const std::function<void(const Tile&)>& visit) {
+void Model::ForEachTile(const ReplayBatch& events, const std::function<void(const Tile&)>& visit) {
   // The schema has all that it took of them the first time.
   Encoder encoder(events.batch, schema_, [](const Shape&) { return false; });
   std::vector<Refusal> none;
@@ -24,8 +24,8 @@ void Model::ForEachTile(const Recollection& events, const std::function<void(con
   }
 }
 
-void Model::Settle(Recollections& evicted) {
-  for (const Recollection& events : std::exchange(evicted, {})) {
+void Model::Settle(ReplayBatches& evicted) {
+  for (const ReplayBatch& events : std::exchange(evicted, {})) {
     ForEachTile(events, [this](const Tile& tile) { statistics_.Settle(schema_, tile); });
   }
 }
@@ -35,11 +35,11 @@ void Model::Trim(double now) {
   const std::size_t events = retention.MostEvents(quota_.is_on_disk);
   const std::size_t bytes = retention.MostBytes(quota_.is_on_disk);
 
-  Recollections evicted;
+  ReplayBatches evicted;
   log_.Trim(
       {std::min(events, quota_.events), std::min(bytes, quota_.log_bytes), now - retention.seconds},
       [&](const Event& event) {
-        Recollect(event, log_.layout(event).columns, evicted);
+        AddToReplay(event, log_.layout(event).columns, evicted);
         if (evicted.size() > 1) Settle(evicted);
       });
   Settle(evicted);
@@ -48,21 +48,21 @@ void Model::Trim(double now) {
 }
 
 void Model::Evict(const Event& event, double now) {
-  Recollections evicted;
+  ReplayBatches evicted;
   if (event.state() == Event::State::kLabelled)
-    Recollect(event, log_.layout(event).columns, evicted);
+    AddToReplay(event, log_.layout(event).columns, evicted);
   Settle(evicted);
   log_.Remove(event, now);
   log_.CountEvicted(event.state());
 }
 
 void Model::ForEachTile(const Walk& walk, const std::function<void(const Tile&)>& visit) {
-  Recollections some;
+  ReplayBatches some;
   const auto visit_until = [&](std::size_t left) {
     for (; some.size() > left; some.erase(some.begin())) ForEachTile(some[0], visit);
   };
   walk([&](const Event& event, const Columns& columns) {
-    Recollect(event, columns, some);
+    AddToReplay(event, columns, some);
     visit_until(1);
   });
   visit_until(0);

@@ -126,6 +126,10 @@ std::size_t ByteStream::Inflate(std::span<char> target, Patience& patience) {
   inflater_.avail_out = target.size();
 
   while (true) {
+    // Tapes and some archivers pad a file with zeros.
+    for (; !inside_member_ && inflater_.avail_in > 0 && *inflater_.next_in == 0;
+         ++inflater_.next_in)
+      --inflater_.avail_in;
     inside_member_ = inside_member_ || inflater_.avail_in > 0;
     const int status = inflate(&inflater_, Z_NO_FLUSH);
     if (status == Z_STREAM_END) {

@@ -128,7 +128,7 @@ Labels Classifier::Decayed(const Tile& tile) const {
   return {tile.labels.classes, weights, tile.labels.targets};
 }
 
-void Classifier::Count(const Tile& tile, double sign, Erosion& erosion) {
+void Classifier::Count(const Tile& tile, double sign, Cancellation& cancellation) {
   const bool forgets = forgetting_.any();
   if (sign > 0 && !forgets && !tile.may_be_soft && tile.labels.weights.empty()) {
     learned_ += CountOnes<kTotals>(tile.labels.classes, totals_.view());
@@ -137,7 +137,7 @@ void Classifier::Count(const Tile& tile, double sign, Erosion& erosion) {
 
   const auto add = [&](std::size_t row, Total total, double amount) {
     double& sum = totals_[static_cast<std::size_t>(tile.labels.classes[row])][total];
-    if (sign < 0 && total <= kPriorWeight) erosion.Note(sum, sum - amount);
+    if (sign < 0 && total <= kPriorWeight) cancellation.Note(sum, sum - amount);
     sum = std::max(sum + sign * amount, total <= kPriorWeight ? kLeastWeight : 0);
   };
 
@@ -196,25 +196,25 @@ void Classifier::Learn(const Schema& schema, const Tile& tile) {
     for (const std::unique_ptr<Learner>& learner : learners_) learner->Learn(run.rows, labels);
   }
 
-  Erosion none;
+  Cancellation none;
   Count(own, 1, none);
 }
 
-Erosion Classifier::Unlearn(const Tile& tile) {
+Cancellation Classifier::Unlearn(const Tile& tile) {
   // Only a model file that was tampered with remembers rows that it has not learned.
   const auto is_known = [this](std::int32_t k) {
     return k < 0 || Has(static_cast<std::size_t>(k));
   };
   if (!std::ranges::all_of(tile.labels.classes, is_known)) return {HUGE_VAL, HUGE_VAL};
 
-  Erosion erosion;
+  Cancellation cancellation;
   const Tile own = InOwnPlaces(tile);
   const Labels labels = Decayed(own);
   for (const std::unique_ptr<Learner>& learner : learners_) {
-    erosion.Note(learner->Unlearn(own.rows, labels));
+    cancellation.Note(learner->Unlearn(own.rows, labels));
   }
-  Count(own, -1, erosion);
-  return erosion;
+  Count(own, -1, cancellation);
+  return cancellation;
 }
 
 void Classifier::Merge(const Schema& schema, Classifier other, Alignment alignment) {

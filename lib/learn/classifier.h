@@ -36,7 +36,7 @@ class Classifier {
 
   // If it forgets, tiles need their stamps.
   void Learn(const Schema& schema, const Tile& tile);
-  Erosion Unlearn(const Tile& tile);
+  Cancellation Unlearn(const Tile& tile);
 
   // Adds the rows of a classifier of the same specification. The alignment leads from its schema to
   // this one's.
@@ -99,7 +99,7 @@ class Classifier {
   [[nodiscard]] std::size_t RunEnd(const Tile& tile, std::size_t first) const;
   void Advance(const Stamp& stamp) { CountWeightsAt(Later(latest_, stamp)); }
   [[nodiscard]] Labels Decayed(const Tile& tile) const;
-  void Count(const Tile& tile, double sign, Erosion& erosion);
+  void Count(const Tile& tile, double sign, Cancellation& cancellation);
 
   std::vector<std::unique_ptr<Learner>> learners_;
   Estimator estimator_ = Estimator::kShrunk;

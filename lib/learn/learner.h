@@ -78,8 +78,8 @@ class Learner {
   virtual void Learn(const Rows& rows, Labels labels) = 0;
 
   // Takes back rows that were learned, at the weights that they have now, as well as it can. If too
-  // much has eroded, the model learns its remaining rows anew.
-  virtual Erosion Unlearn(const Rows& rows, Labels labels) = 0;
+  // much has cancelled, the model learns its remaining rows anew.
+  virtual Cancellation Unlearn(const Rows& rows, Labels labels) = 0;
 
   // Forgets: multiplies the weight of every row so far by a factor up to 1. An exact learner may
   // also get a larger one, when the latest event is taken back.

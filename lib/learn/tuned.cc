@@ -119,7 +119,7 @@ class TunedLearner final : public Learner {
   }
 
   // The trials' losses stay as they are.
-  Erosion Unlearn(const Rows& rows, Labels labels) override {
+  Cancellation Unlearn(const Rows& rows, Labels labels) override {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (labels.classes[row] < 0) continue;
       double& weight = weights_[static_cast<std::size_t>(labels.classes[row])][0];

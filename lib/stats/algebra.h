@@ -37,7 +37,7 @@ void ScaleSums(double factor, std::span<double> sums);
 
 // By what factor a removal has raised the rounding errors of sums, relative to what is left of
 // them. Infinite where nothing can be trusted.
-struct Erosion {
+struct Cancellation {
   double pooled = 1;  // Of sums of squares over all classes, as after a wild outlier.
   double any = 1;     // Of any sum.
 
@@ -46,7 +46,7 @@ struct Erosion {
     pooled = std::max(pooled, Factor(before, after));
     Note(before, after);
   }
-  void Note(const Erosion& other) {
+  void Note(const Cancellation& other) {
     pooled = std::max(pooled, other.pooled);
     any = std::max(any, other.any);
   }
@@ -57,8 +57,8 @@ struct Erosion {
 };
 
 // Takes `amount` from a sum that is never negative.
-inline void Deduct(double amount, double& sum, Erosion& erosion) {
-  erosion.Note(sum, sum - amount);
+inline void Deduct(double amount, double& sum, Cancellation& cancellation) {
+  cancellation.Note(sum, sum - amount);
   sum = std::max(sum - amount, 0.0);
 }
 

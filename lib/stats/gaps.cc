@@ -38,22 +38,23 @@ void Moments::StartCountingGaps() {
   for (std::size_t k = 0; k < classes(); ++k) std::ranges::fill(observed_[k], weights()[k]);
 }
 
-Erosion Moments::UpdatePairs(ConstView rows, Labels labels, double sign) {
+Cancellation Moments::UpdatePairs(ConstView rows, Labels labels, double sign) {
   completion_.reset();
-  Erosion erosion;
+  Cancellation cancellation;
   std::vector<std::int32_t> complete(labels.classes.begin(), labels.classes.end());
   for (std::size_t row = 0; row < rows.rows; ++row) {
     if (complete[row] < 0 || !std::isnan(kernels::AbsoluteSum(rows[row]))) continue;
     const auto k = static_cast<std::size_t>(std::exchange(complete[row], -1));
-    erosion.Note(pairs_->Add(k, rows[row], sign * labels.weight(row), means_[k]));
+    cancellation.Note(pairs_->Add(k, rows[row], sign * labels.weight(row), means_[k]));
   }
 
   if (sign > 0) {
     complete_[0].Add(rows, {complete, labels.weights}, /*may_have_gaps=*/false);
   } else {
-    erosion.any = std::max(erosion.any, complete_[0].Remove(rows, {complete, labels.weights}).any);
+    cancellation.any =
+        std::max(cancellation.any, complete_[0].Remove(rows, {complete, labels.weights}).any);
   }
-  return erosion;
+  return cancellation;
 }
 
 // For moments without gaps. `width` is the number of the pairs' columns.

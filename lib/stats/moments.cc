@@ -18,8 +18,8 @@ double StepBack(double value, double weight, double before, double& mean) {
   return std::sqrt(before / after * weight) * deviation;
 }
 
-void DeductWeight(double amount, double& weight, Erosion& erosion) {
-  Deduct(amount, weight, erosion);
+void DeductWeight(double amount, double& weight, Cancellation& cancellation) {
+  Deduct(amount, weight, cancellation);
   weight = std::max(weight, kLeastWeight);
 }
 
@@ -115,8 +115,8 @@ void Moments::Add(ConstView rows, Labels labels, bool may_have_gaps) {
   if (pairs_) UpdatePairs(rows, labels, 1);
 }
 
-Erosion Moments::Remove(ConstView rows, Labels labels) {
-  Erosion erosion = pairs_ ? UpdatePairs(rows, labels, -1) : Erosion();
+Cancellation Moments::Remove(ConstView rows, Labels labels) {
+  Cancellation cancellation = pairs_ ? UpdatePairs(rows, labels, -1) : Cancellation();
   const std::vector<ColumnSummary> before = Summaries();
   const Matrix own_squares = kind_ == Scatter::kDiagonal ? scatter_ : Matrix();
   std::map<std::size_t, std::vector<double>> class_squares;
@@ -132,14 +132,14 @@ Erosion Moments::Remove(ConstView rows, Labels labels) {
       if (std::isnan(rows[row][j])) continue;
       deviations[deviations.rows() - 1][j] =
           StepBack(rows[row][j], labels.weight(row), observed(k, j), means_[k][j]);
-      if (has_gaps()) DeductWeight(labels.weight(row), observed_[k][j], erosion);
+      if (has_gaps()) DeductWeight(labels.weight(row), observed_[k][j], cancellation);
     }
-    DeductWeight(labels.weight(row), weights_[k][0], erosion);
+    DeductWeight(labels.weight(row), weights_[k][0], cancellation);
   }
   AddProducts(deviations, labels, -1);
 
-  const auto settle = [&erosion](double was, double& square) {
-    erosion.Note(was, square);
+  const auto settle = [&cancellation](double was, double& square) {
+    cancellation.Note(was, square);
     square = std::max(square, 0.0);
   };
   for (std::size_t j = 0; j < columns(); ++j) {
@@ -148,9 +148,9 @@ Erosion Moments::Remove(ConstView rows, Labels labels) {
     if (kind_ != Scatter::kDiagonal) settle(before[j].within, scatter_[j][j]);
   }
   for (std::size_t j = 0; const ColumnSummary& after : Summaries()) {
-    erosion.NotePooled(before[j++].total, after.total);
+    cancellation.NotePooled(before[j++].total, after.total);
   }
-  return erosion;
+  return cancellation;
 }
 
 void Moments::MergeScatter(const Moments& other, const Places& classes, const Places& columns) {

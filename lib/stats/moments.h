@@ -47,7 +47,7 @@ class Moments {
   void Add(ConstView rows, Labels labels, bool may_have_gaps);
 
   // For rows that were added. A class that loses all of its rows keeps the least weight.
-  Erosion Remove(ConstView rows, Labels labels);
+  Cancellation Remove(ConstView rows, Labels labels);
 
   // Adds the rows of `other`, for whose classes and columns it has room. The pooled scatter does
   // not know what came from a class that is dropped, so it shrinks in proportion.
@@ -112,7 +112,7 @@ class Moments {
 
   // In gaps.cc.
   void StartCountingGaps();
-  Erosion UpdatePairs(ConstView rows, Labels labels, double sign);
+  Cancellation UpdatePairs(ConstView rows, Labels labels, double sign);
   void MergePairs(const Moments& other, const Places& classes, const Places& columns);
   void AddTo(Pairs& pairs, const Places& classes, const Places& columns, std::size_t width) const;
   [[nodiscard]] const Completion& Completed() const;

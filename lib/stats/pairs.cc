@@ -17,9 +17,9 @@ using pair::Update;
 using enum pair::Field;
 
 void Remove(double weight, double higher, double lower, double* means, double* sums,
-            Erosion& erosion) {
+            Cancellation& cancellation) {
   const double before = means[kBoth];
-  erosion.Note(before, before - weight);
+  cancellation.Note(before, before - weight);
   if (before - weight <= 1e-9 * before) {
     std::fill_n(means, kFields, 0.0);
     return;
@@ -27,8 +27,8 @@ void Remove(double weight, double higher, double lower, double* means, double* s
 
   const std::array squares{sums[kHigher], sums[kLower]};
   Update(-weight, higher, lower, means, sums);
-  erosion.Note(squares[0], sums[kHigher]);
-  erosion.Note(squares[1], sums[kLower]);
+  cancellation.Note(squares[0], sums[kHigher]);
+  cancellation.Note(squares[1], sums[kLower]);
 }
 
 // Calls `visit(i, j, cell, first, second)` for each pair of the columns that have these places,
@@ -70,8 +70,8 @@ void Pairs::Grow(std::size_t classes, std::size_t columns) {
   for (Matrix& sums : sums_) sums.Grow(cells, kFields);
 }
 
-Erosion Pairs::Add(std::size_t k, std::span<const double> row, double weight,
-                   std::span<const double> centre) {
+Cancellation Pairs::Add(std::size_t k, std::span<const double> row, double weight,
+                        std::span<const double> centre) {
   thread_local std::vector<double> values;
   values.assign(row.begin(), row.end());
   if (shared_) kernels::AddScaled(-1, centre, values);
@@ -83,15 +83,15 @@ Erosion Pairs::Add(std::size_t k, std::span<const double> row, double weight,
     return {};
   }
 
-  Erosion erosion;
+  Cancellation cancellation;
   for (std::size_t i = 1; i < values.size(); ++i) {
     for (std::size_t j = 0; j < i && !std::isnan(values[i]); ++j) {
       if (std::isnan(values[j])) continue;
       const std::size_t cell = Cell(i, j);
-      Remove(-weight, values[i], values[j], means[cell].data(), sums[cell].data(), erosion);
+      Remove(-weight, values[i], values[j], means[cell].data(), sums[cell].data(), cancellation);
     }
   }
-  return erosion;
+  return cancellation;
 }
 
 void Pairs::AddScatter(std::size_t k, const Matrix& scatter, const Places& columns) {

@@ -24,8 +24,8 @@ class Pairs {
   [[nodiscard]] bool is_exact() const { return !shared_; }
 
   // A negative weight removes the row. `centre` is its class's mean.
-  Erosion Add(std::size_t k, std::span<const double> row, double weight,
-              std::span<const double> centre);
+  Cancellation Add(std::size_t k, std::span<const double> row, double weight,
+                   std::span<const double> centre);
 
   // Adds the scatter of complete rows, whose columns have these places: class k's if sums are by
   // class, and otherwise the pooled one.

@@ -91,10 +91,10 @@ void Sketch::Add(ConstView rows, std::size_t column, Labels labels) {
 
 // What is lost with the last negative value, the last extreme or the last row of a cell is known
 // only from the other rows.
-Erosion Sketch::Remove(ConstView rows, std::size_t column, Labels labels) {
-  Erosion erosion;
-  const auto take_one = [&erosion](std::size_t& count) {
-    if (count <= 1) erosion.any = HUGE_VAL;
+Cancellation Sketch::Remove(ConstView rows, std::size_t column, Labels labels) {
+  Cancellation cancellation;
+  const auto take_one = [&cancellation](std::size_t& count) {
+    if (count <= 1) cancellation.any = HUGE_VAL;
     if (count > 1) --count;
   };
 
@@ -111,14 +111,14 @@ Erosion Sketch::Remove(ConstView rows, std::size_t column, Labels labels) {
     Cell& cell = BinOf(Bits(value))[static_cast<std::size_t>(labels.classes[row])];
     if (cell.weight - labels.weight(row) < 1e-3 * cell.weight) {
       cell = {};
-      erosion.any = HUGE_VAL;
+      cancellation.any = HUGE_VAL;
     } else {
       cell.Add({-labels.weight(row), value});
       cell.mean = std::clamp(cell.mean, lowest_.value, highest_.value);
       cell.scatter = std::max(cell.scatter, 0.0);
     }
   }
-  return erosion;
+  return cancellation;
 }
 
 void Sketch::Merge(const Sketch& other, const Places& classes) {

@@ -27,7 +27,7 @@ class Sketch {
 
   // Both take one column of the rows. After a negative value the sketch is empty for good.
   void Add(ConstView rows, std::size_t column, Labels labels);
-  Erosion Remove(ConstView rows, std::size_t column, Labels labels);
+  Cancellation Remove(ConstView rows, std::size_t column, Labels labels);
 
   void Merge(const Sketch& other, const Places& classes);
   void Regroup(const Places& classes);

@@ -11,7 +11,8 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
-#include <fmt/core.h>
+#include <absl/time/time.h>
+#include <fmt/chrono.h>
 
 namespace efda {
 namespace {
@@ -352,6 +353,15 @@ std::optional<Moment> ReadTime(double number) {
 }
 
 // 1e11 is the year 5138 in seconds, and 1973 in milliseconds.
+std::string InUtc(double seconds) {
+  const auto time = static_cast<std::time_t>(std::clamp(seconds, -1e11, 1e11));
+  return fmt::format("{:%FT%TZ}", fmt::gmtime(time));
+}
+
+std::string InLocalTime(std::int64_t seconds) {
+  return absl::FormatTime("%F %T", absl::FromUnixSeconds(seconds), absl::LocalTimeZone());
+}
+
 TimeUnit UnitOf(double number) {
   if (FromDigits(number)) return TimeUnit::kDigits;
 

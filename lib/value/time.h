@@ -25,6 +25,12 @@ std::optional<Moment> ReadDate(std::string_view text);
 // In the unit that its size suggests.
 std::optional<Moment> ReadTime(double number);
 
+// As in 2024-03-01T14:30:00Z, which ReadTime reads.
+std::string InUtc(double seconds);
+
+// As in 2024-03-01 15:30:00.
+std::string InLocalTime(std::int64_t seconds);
+
 // The first four count from 1970. The last is a date's digits: 20240301, or 20240301143000.
 enum class TimeUnit : std::uint8_t {
   kSeconds,

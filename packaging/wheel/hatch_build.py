@@ -60,7 +60,7 @@ def bundled_packages(package: Path) -> set[str]:
 
 
 def write_notices(package: Path) -> None:
-    """Each package's copyright file, the licences that those refer to, and where the sources are."""
+    """Each package's copyright file, the licences that they name, and where the sources are."""
     notices = package / "notices"
     names = sorted({*bundled_packages(package), *COMPILED_IN})
     shutil.copytree("/usr/share/common-licenses", notices / "common-licenses")

@@ -1,4 +1,4 @@
-"""The events that users already have, on the feed and from upstreams: JSON, and their own protobuf."""
+"""Users' own events, on the feed and from upstreams: JSON, and their own protobuf."""
 
 import json
 

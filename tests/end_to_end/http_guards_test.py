@@ -72,9 +72,11 @@ def test_a_page_of_another_origin_cannot_write_even_with_the_token(daemon):
             self.end_headers()
 
     script = """const [url, token, done] = arguments;
-        const send = options => fetch(url, {method: "POST", body: '{"x": 1, "label": "a"}', ...options});
+        const body = '{"x": 1, "label": "a"}';
+        const send = options => fetch(url, {method: "POST", body, ...options});
         const headers = {Authorization: "Bearer " + token};
-        Promise.allSettled([send({headers}), send({headers, mode: "no-cors"})]).then(all => done(all[0].status));"""
+        Promise.allSettled([send({headers}), send({headers, mode: "no-cors"})])
+            .then(all => done(all[0].status));"""
     with HTTPServer(("127.0.0.1", 0), Page) as server, Browser() as browser:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = Site(daemon).url + "v1/models/default/events"

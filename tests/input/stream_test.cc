@@ -124,6 +124,12 @@ TEST(Stream, GzipReadsLikeItsContent) {
   EXPECT_EQ(ReadText(Gzip(text.substr(0, 999)) + Gzip(text.substr(999))).rows, ReadText(text).rows);
 }
 
+TEST(Stream, ZerosAfterGzipAreIgnored) {
+  const Reading reading = ReadText(Gzip("x\n1\n") + std::string(100'000, '\0'));
+  EXPECT_THAT(reading.rows, ElementsAre("x=1"));
+  EXPECT_EQ(reading.failure, "");
+}
+
 TEST(Stream, MemoryReadsLikeAFile) {
   const std::string text = LongFile();
   EventReader reader("the body", text, {});

@@ -13,6 +13,11 @@ from support.data import json_lines, payments
 
 WHEELS = ROOT / "build/packages"
 
+ROOT_PACKAGES = """
+dash libc6 libgcc-s1 libstdc++6 zlib1g libexpat1 libffi8 libbz2-1.0 liblzma5
+python3.11-minimal libpython3.11-minimal libpython3.11-stdlib python3-distutils
+"""
+
 JOB = """
 python3.11 -m venv --without-pip /venv
 PATH=/venv/bin:$PATH
@@ -45,9 +50,7 @@ def output_of(*command):
 
 def make_root(root):
     """Without recommended packages, and without OpenSSL and SQLite, which the wheel must bring."""
-    packages = "dash libc6 libgcc-s1 libstdc++6 zlib1g libexpat1 libffi8 libbz2-1.0 liblzma5".split()  # noqa: SIM905
-    packages += ["python3.11-minimal", "libpython3.11-minimal", "libpython3.11-stdlib", "python3-distutils"]
-    for name in output_of("dpkg-query", "-L", *packages).splitlines():
+    for name in output_of("dpkg-query", "-L", *ROOT_PACKAGES.split()).splitlines():
         if os.path.isfile(name) and "/share/" not in name:
             (root / name[1:]).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(name, root / name[1:])
@@ -67,10 +70,15 @@ def test_the_main_job(folder, daemon):
     (root / "labels.jsonl").write_text(json_lines(labels))
     (root / "job.py").write_text(PYTHON_JOB)
 
-    enter = 'mount --rbind /proc "$0/proc" && mount --rbind /dev "$0/dev" && exec chroot "$0" /bin/dash -ec "$1"'
+    enter = """mount --rbind /proc "$0/proc" && mount --rbind /dev "$0/dev" &&
+        exec chroot "$0" /bin/dash -ec "$1"
+    """
     isolate = ["unshare", "--mount", "--net", *([] if os.getuid() == 0 else ["--map-root-user"])]
     printed = subprocess.check_output(
-        [*isolate, "sh", "-c", enter, root, JOB], text=True, env={"PATH": "/usr/sbin:/usr/bin:/bin"}, timeout=300
+        [*isolate, "sh", "-c", enter, root, JOB],
+        text=True,
+        env={"PATH": "/usr/sbin:/usr/bin:/bin"},
+        timeout=300,
     )
     assert printed.splitlines()[-2:] == ["500 True", "True"]
     assert f'"kernels":"{daemon.status()["kernels"]}"' in (root / "status").read_text()

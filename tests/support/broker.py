@@ -101,7 +101,7 @@ class Broker:
         answer.result(PATIENCE_SECONDS)
 
     def delete_group(self, group):
-        """With its offsets. This binding has no call for it, so it is Kafka's DeleteGroups, version 0."""
+        """With its offsets. The binding has no call for it, so this is DeleteGroups, version 0."""
         request = struct.pack(">hhihih", 42, 0, 1, -1, 1, len(group)) + group.encode()
         with socket.create_connection(("127.0.0.1", self._port), PATIENCE_SECONDS) as connection:
             connection.sendall(struct.pack(">i", len(request)) + request)

@@ -78,7 +78,7 @@ class Site:
 
 
 class Api:
-    """Requests under /v1, on one connection. Every reply is held against the OpenAPI description."""
+    """Requests under /v1, on one connection. Each reply is held against the OpenAPI description."""
 
     def __init__(self, daemon, token=WRITE_TOKEN, tls=None):
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}

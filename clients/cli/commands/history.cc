@@ -1,5 +1,4 @@
 // efda event, pending, snapshot, snapshots, rollback and promote.
-#include <fmt/chrono.h>
 
 #include "base/text.h"
 #include "cli/commands/command_line.h"
@@ -10,6 +9,7 @@
 #include "cli/output/text_table.h"
 #include "client/control.h"
 #include "engine/engine.h"
+#include "value/time.h"
 
 namespace efda::cli {
 namespace {
@@ -33,12 +33,6 @@ struct RollbackArguments : Arguments {
 };
 
 using Format = PosteriorPrinter::Format;
-
-// As rollback reads it.
-std::string InUtc(double seconds) {
-  const auto time = static_cast<std::time_t>(std::clamp(seconds, -1e11, 1e11));
-  return fmt::format("{:%FT%TZ}", fmt::gmtime(time));
-}
 
 Json JsonOf(const v1::Posteriors& one) {
   PosteriorPrinter printer(nullptr, Format::kJson);

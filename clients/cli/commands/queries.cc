@@ -1,5 +1,4 @@
 // efda status, list, refusals, show and quality.
-#include <fmt/chrono.h>
 
 #include "cli/commands/command_line.h"
 #include "cli/output/console.h"
@@ -10,6 +9,7 @@
 #include "cli/output/report.h"
 #include "cli/output/text_table.h"
 #include "client/control.h"
+#include "value/time.h"
 #include "wire/now.h"
 
 namespace efda::cli {
@@ -196,7 +196,7 @@ int Refusals(const RefusalsArguments& arguments) {
   for (const v1::Refusal& refusal : outcome.refusals()) {
     const v1::Origin& origin = refusal.origin();
     records.push_back(
-        {{"time", fmt::format("{:%F %T}", fmt::localtime(refusal.unix_milliseconds() / 1000))},
+        {{"time", InLocalTime(refusal.unix_milliseconds() / 1000)},
          {"model", refusal.model()},
          {"from",
           refusal.has_origin() ? fmt::format("{} #{}", origin.producer(), origin.sequence()) : ""},

@@ -13,28 +13,46 @@ namespace {
 
 namespace pb = google::protobuf;
 
-Json SingleValue(const pb::Message& message, const pb::FieldDescriptor* field) {
-  const pb::Reflection& reflection = *message.GetReflection();
-  if (field->has_presence() && !reflection.HasField(message, field)) return nullptr;
+// `index` is that of a repeated field's entry.
+Json Value(const pb::Message& message, const pb::FieldDescriptor* field, int index = 0) {
+  using pb::Reflection;
+  const Reflection& reflection = *message.GetReflection();
+  const auto get = [&](auto single, auto repeated) {
+    return field->is_repeated() ? (reflection.*repeated)(message, field, index)
+                                : (reflection.*single)(message, field);
+  };
 
   switch (field->cpp_type()) {
     case pb::FieldDescriptor::CPPTYPE_MESSAGE:
-      return ToJson(reflection.GetMessage(message, field));
+      return ToJson(field->is_repeated() ? reflection.GetRepeatedMessage(message, field, index)
+                                         : reflection.GetMessage(message, field));
     case pb::FieldDescriptor::CPPTYPE_STRING:
-      return reflection.GetString(message, field);
+      return get(&Reflection::GetString, &Reflection::GetRepeatedString);
     case pb::FieldDescriptor::CPPTYPE_ENUM:  // Cause is the only one.
-      return Name(static_cast<Cause>(reflection.GetEnumValue(message, field)));
+      return Name(
+          static_cast<Cause>(get(&Reflection::GetEnumValue, &Reflection::GetRepeatedEnumValue)));
     case pb::FieldDescriptor::CPPTYPE_BOOL:
-      return reflection.GetBool(message, field);
+      return get(&Reflection::GetBool, &Reflection::GetRepeatedBool);
+    case pb::FieldDescriptor::CPPTYPE_FLOAT:
+      return get(&Reflection::GetFloat, &Reflection::GetRepeatedFloat);
     case pb::FieldDescriptor::CPPTYPE_DOUBLE:
-      return reflection.GetDouble(message, field);
+      return get(&Reflection::GetDouble, &Reflection::GetRepeatedDouble);
+    case pb::FieldDescriptor::CPPTYPE_INT32:
+      return get(&Reflection::GetInt32, &Reflection::GetRepeatedInt32);
     case pb::FieldDescriptor::CPPTYPE_INT64:
-      return reflection.GetInt64(message, field);
+      return get(&Reflection::GetInt64, &Reflection::GetRepeatedInt64);
     case pb::FieldDescriptor::CPPTYPE_UINT32:
-      return reflection.GetUInt32(message, field);
-    default:
-      return reflection.GetUInt64(message, field);
+      return get(&Reflection::GetUInt32, &Reflection::GetRepeatedUInt32);
+    case pb::FieldDescriptor::CPPTYPE_UINT64:
+      return get(&Reflection::GetUInt64, &Reflection::GetRepeatedUInt64);
   }
+  return nullptr;
+}
+
+Json SingleValue(const pb::Message& message, const pb::FieldDescriptor* field) {
+  const bool is_absent =
+      field->has_presence() && !message.GetReflection()->HasField(message, field);
+  return is_absent ? Json() : Value(message, field);
 }
 
 Json TableJson(const v1::Table& table) {
@@ -51,13 +69,12 @@ Json TableJson(const v1::Table& table) {
   return {{"rows", table.rows()}, {"columns", table.columns()}, {"values", std::move(rows)}};
 }
 
-// Of messages, which a map's entries are too.
 Json RepeatedValue(const pb::Message& message, const pb::FieldDescriptor* field) {
   const pb::Reflection& reflection = *message.GetReflection();
   Json list = Json::array();
   nlohmann::json sorted = nlohmann::json::object();
   for (int i = 0; i < reflection.FieldSize(message, field); ++i) {
-    Json entry = ToJson(reflection.GetRepeatedMessage(message, field, i));
+    Json entry = Value(message, field, i);
     if (field->is_map()) {
       sorted[entry["key"].get<std::string>()] = entry["value"];
     } else {
@@ -76,7 +93,7 @@ Json ToJson(const pb::Message& message) {
   const pb::Descriptor& type = *message.GetDescriptor();
   for (int i = 0; i < type.field_count(); ++i) {
     const pb::FieldDescriptor* field = type.field(i);
-    json[field->name()] =
+    json[std::string(field->name())] =
         field->is_repeated() ? RepeatedValue(message, field) : SingleValue(message, field);
   }
   return json;

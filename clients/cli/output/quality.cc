@@ -1,11 +1,10 @@
 #include "cli/output/quality.h"
 
-#include <fmt/chrono.h>
-
 #include "base/text.h"
 #include "cli/output/console.h"
 #include "cli/output/report.h"
 #include "cli/output/text_table.h"
+#include "value/time.h"
 
 namespace efda::cli {
 namespace {
@@ -89,8 +88,7 @@ std::string Describe(const v1::Alarm& alarm) {
       alarm.has_before()
           ? fmt::format(" from {} to {}", Rounded(alarm.before()), Rounded(alarm.after()))
           : "";
-  return fmt::format("{:%F %T}  event {}: the {} changed{}", fmt::localtime(time), alarm.event(),
-                     what, how);
+  return fmt::format("{}  event {}: the {} changed{}", InLocalTime(time), alarm.event(), what, how);
 }
 
 void PrintQuality(const v1::Reply::Qualities& qualities, bool whole) {

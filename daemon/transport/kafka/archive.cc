@@ -53,7 +53,8 @@ std::uint64_t LogPieces(const kafka::PieceCounts& counts) {
 
 }  // namespace
 
-Archive::Archive(const Plan& plan, std::int32_t partition, kafka::Writer& writer, Board& board)
+Archive::Archive(const Plan& plan, std::int32_t partition, kafka::Writer& writer,
+                 StatusBoard& board)
     : plan_(plan),
       writer_(writer),
       board_(board),

@@ -7,9 +7,9 @@
 #include <optional>
 #include <stop_token>
 
-#include "daemon/transport/kafka/board.h"
 #include "daemon/transport/kafka/checkpoint.h"
 #include "daemon/transport/kafka/plan.h"
+#include "daemon/transport/kafka/status_board.h"
 #include "engine/model.h"
 #include "kafka/pieces.h"
 #include "kafka/writer.h"
@@ -19,7 +19,7 @@ namespace efda::daemon {
 class Archive {
  public:
   // `writer` has fenced the partition's earlier owners. All must outlive this.
-  Archive(const Plan& plan, std::int32_t partition, kafka::Writer& writer, Board& board);
+  Archive(const Plan& plan, std::int32_t partition, kafka::Writer& writer, StatusBoard& board);
 
   struct Restored {
     Model model;
@@ -37,7 +37,7 @@ class Archive {
 
   const Plan& plan_;
   kafka::Writer& writer_;
-  Board& board_;
+  StatusBoard& board_;
   kafka::Place state_place_;
   kafka::Place share_place_;
 

@@ -28,7 +28,7 @@ Group::Group(GroupConfig config, Spec spec, Hooks hooks)
 void Group::NoteFault(const std::exception& fault) {
   const auto* error = dynamic_cast<const Error*>(&fault);
   if (error != nullptr && error->cause() != Cause::kUnavailable) return hooks_.on_refusal(*error);
-  board_.SetFault(Board::Of::kGroup, fault.what());
+  board_.SetFault(StatusBoard::Of::kGroup, fault.what());
 }
 
 // Notes whether the brokers answer. If so, it gives the number of partitions of events, or 0.
@@ -36,9 +36,9 @@ std::optional<std::int32_t> Group::Probe(kafka::Admin& admin) {
   std::optional<std::int32_t> partitions;
   try {
     partitions = admin.Partitions(config_.events).value_or(0);
-    board_.SetFault(Board::Of::kBrokers, "");
+    board_.SetFault(StatusBoard::Of::kBrokers, "");
   } catch (const Error& error) {
-    board_.SetFault(Board::Of::kBrokers, error.what());
+    board_.SetFault(StatusBoard::Of::kBrokers, error.what());
   }
 
   board_.Update([&](v1::KafkaStatus& status) {
@@ -60,14 +60,14 @@ void Group::Serve(const std::stop_token& stop) {
 
 // Returns early if the events have gained partitions, which needs a new plan.
 void Group::Work(kafka::Admin& admin, const Plan& plan, const std::stop_token& stop) {
-  const Pool pool(plan, board_, hooks_.on_model);
-  TaskManager tasks({plan, pool, board_, hooks_.on_report});
+  const ShareMerger merger(plan, board_, hooks_.on_model);
+  TaskManager tasks({plan, merger, board_, hooks_.on_report});
 
   std::vector<std::string> topics{config_.events};
   if (!config_.queries.empty()) topics.push_back(config_.queries);
   kafka::Membership membership(config_.cluster, config_.group, topics,
                                [&](bool assigns, const std::vector<kafka::Place>& places) {
-                                 board_.SetFault(Board::Of::kGroup, "");
+                                 board_.SetFault(StatusBoard::Of::kGroup, "");
                                  assigns ? tasks.Start(places) : tasks.Stop(places);
                                });
 
@@ -78,7 +78,8 @@ void Group::Work(kafka::Admin& admin, const Plan& plan, const std::stop_token& s
     for (int turn = 0; turn < 10 && !stop.stop_requested(); ++turn) {
       const std::optional<Error> fault = membership.Poll(100ms);
       if (fault && membership.has_joined()) spdlog::warn("Kafka: {}", fault->what());
-      if (fault && !membership.has_joined()) board_.SetFault(Board::Of::kGroup, fault->what());
+      if (fault && !membership.has_joined())
+        board_.SetFault(StatusBoard::Of::kGroup, fault->what());
     }
   }
 }

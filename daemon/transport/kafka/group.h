@@ -5,9 +5,9 @@
 #include <string>
 #include <thread>
 
-#include "daemon/transport/kafka/board.h"
 #include "daemon/transport/kafka/commit_report.h"
 #include "daemon/transport/kafka/plan.h"
+#include "daemon/transport/kafka/status_board.h"
 #include "engine/model.h"
 
 namespace efda::daemon {
@@ -38,7 +38,7 @@ class Group {
   GroupConfig config_;
   Spec spec_;
   Hooks hooks_;
-  Board board_;
+  StatusBoard board_;
   std::jthread thread_;
 };
 

@@ -9,13 +9,13 @@
 namespace efda::daemon {
 
 LearningJob::LearningJob(const Plan& plan, std::int32_t partition, kafka::Writer& writer,
-                         Board& board, const std::stop_token& stop)
+                         StatusBoard& board, const std::stop_token& stop)
     : plan_(plan),
       partition_(static_cast<std::size_t>(partition)),
       archive_(plan, partition, writer, board),
       restored_(archive_.Restore(stop)) {}
 
-// Peers that do not fit fail the pool's merge too, which reports it.
+// Peers that do not fit fail the merger's merge too, which reports it.
 void LearningJob::JoinPeers(const Merge& merge) {
   std::vector<ShareTree::Node> peers = merge.tree.AllBut(partition_);
   if (peers == peers_) return;

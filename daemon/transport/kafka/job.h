@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "daemon/transport/kafka/archive.h"
-#include "daemon/transport/kafka/pool.h"
+#include "daemon/transport/kafka/share_merger.h"
 
 namespace efda::daemon {
 
@@ -30,7 +30,7 @@ class Job {
 // Learns the partition's rows as its own, and scores with those and the other partitions'.
 class LearningJob final : public Job {
  public:
-  LearningJob(const Plan& plan, std::int32_t partition, kafka::Writer& writer, Board& board,
+  LearningJob(const Plan& plan, std::int32_t partition, kafka::Writer& writer, StatusBoard& board,
               const std::stop_token& stop);
 
   [[nodiscard]] const Offsets& restored_offsets() const override { return restored_.offsets; }

@@ -28,10 +28,10 @@ std::string TransactionalId(const GroupConfig& config, const kafka::Place& place
 
 }  // namespace
 
-PartitionTask::PartitionTask(const Surroundings& around, const kafka::Place& place,
+PartitionTask::PartitionTask(const TaskContext& context, const kafka::Place& place,
                              std::stop_token stop)
-    : around_(around),
-      config_(around.plan.config),
+    : context_(context),
+      config_(context.plan.config),
       place_(place),
       stop_(std::move(stop)),
       writer_(config_.cluster, {.transactional_id = TransactionalId(config_, place),
@@ -40,18 +40,18 @@ PartitionTask::PartitionTask(const Surroundings& around, const kafka::Place& pla
       outputs_(
           writer_.Open(config_.posteriors, kafka::Writer::Packing::kAsConfigured, kQuestionTime)),
       posteriors_([this](const v1::Posteriors& full) { Send(full); }),
-      inlet_(config_, place.topic, [this](const Batch& batch) { return Apply(batch); }) {
+      records_(config_, place.topic, [this](const Batch& batch) { return Apply(batch); }) {
   // Only after the fence is the last commit sure to stay the last.
   writer_.Fence(kFenceTime);
   if (place.topic == config_.events) {
     job_ =
-        std::make_unique<LearningJob>(around.plan, place.partition, writer_, around.board, stop_);
+        std::make_unique<LearningJob>(context.plan, place.partition, writer_, context.board, stop_);
   } else {
-    job_ = std::make_unique<ScoringJob>(around.plan, place.partition, writer_, reader_, stop_);
+    job_ = std::make_unique<ScoringJob>(context.plan, place.partition, writer_, reader_, stop_);
   }
 
   const Offsets& covered = job_->restored_offsets();
-  for (std::size_t i = 0; const kafka::Place& own : around.plan.ReadWith(place)) {
+  for (std::size_t i = 0; const kafka::Place& own : context.plan.ReadWith(place)) {
     Cursor& cursor = cursors_[own];
     if (i < covered.size()) cursor.health.NoteDecoded();
     cursor.committed = cursor.next =
@@ -83,18 +83,18 @@ std::int64_t PartitionTask::FindStart(const kafka::Place& place,
   const auto expired = static_cast<std::uint64_t>(first - *covered);
   spdlog::warn("Kafka: {}: {} records were deleted before they were read", Describe(place),
                expired);
-  around_.board.Update([expired](v1::KafkaStatus& status) {
+  context_.board.Update([expired](v1::KafkaStatus& status) {
     status.set_expired_records(status.expired_records() + expired);
   });
   return first;
 }
 
-// The two are committed together. They differ if the pool is late; if a broker lost the end of one
-// topic with its power, and then the state and the events give the share again; or if a topic was
-// deleted.
+// The two are committed together. They differ if the merger is late; if a broker lost the end of
+// one topic with its power, and then the state and the events give the share again; or if a topic
+// was deleted.
 void PartitionTask::CheckShare() {
   const auto shard = static_cast<std::size_t>(place_.partition);
-  const std::int64_t shared = around_.pool.latest()->offsets[shard];
+  const std::int64_t shared = context_.merger.latest()->offsets[shard];
   const Offsets& stored = job_->restored_offsets();
   if (stored.empty() && shared > 0) {
     throw Error(Cause::kInvalid, "its share covers {} offsets, and {} has no state for it", shared,
@@ -104,14 +104,14 @@ void PartitionTask::CheckShare() {
 }
 
 void PartitionTask::Run() {
-  while (!around_.pool.latest() && !stop_.stop_requested()) std::this_thread::sleep_for(10ms);
+  while (!context_.merger.latest() && !stop_.stop_requested()) std::this_thread::sleep_for(10ms);
   if (stop_.stop_requested()) return;
   if (place_.topic == config_.events) CheckShare();
 
   for (const auto& [place, cursor] : cursors_) {
     spdlog::info("Kafka: took over {}, at offset {}", Describe(place), cursor.next);
   }
-  around_.board.Update(
+  context_.board.Update(
       [](v1::KafkaStatus& status) { status.set_takeovers(status.takeovers() + 1); });
   ShowProgress();
 
@@ -121,13 +121,13 @@ void PartitionTask::Run() {
   while (!stop_.stop_requested()) {
     const Clock::time_point due = Clock::now() + config_.commit_interval;
     while (!stop_.stop_requested() && Clock::now() < due &&
-           inlet_.report().refusals.size() < limits::kRememberedRefusals) {
+           records_.report().refusals.size() < limits::kRememberedRefusals) {
       is_held_ ? std::this_thread::sleep_for(20ms) : Read();
     }
-    inlet_.Flush();
+    records_.Flush();
     writer_.Poll();
     if (job_->Expire() || std::ranges::any_of(cursors_, has_read)) Commit();
-    around_.on_report(std::exchange(inlet_.report(), {}));
+    context_.on_report(std::exchange(records_.report(), {}));
     ShowProgress();
   }
 }
@@ -135,13 +135,13 @@ void PartitionTask::Run() {
 // The offset passes a record that cannot be decoded only with a later one that can. So a topic in
 // another format is still there once the configuration has been mended.
 void PartitionTask::Read() {
-  const std::optional<kafka::Record> record = reader_.Next(inlet_.is_empty() ? 20ms : 0ms);
-  if (!record) return inlet_.is_empty() ? Idle() : inlet_.Flush();
+  const std::optional<kafka::Record> record = reader_.Next(records_.is_empty() ? 20ms : 0ms);
+  if (!record) return records_.is_empty() ? Idle() : records_.Flush();
 
   Cursor& cursor = cursors_.size() == 1 ? cursors_.begin()->second
                                         : cursors_.at({place_.topic, record->partition});
   cursor.is_at_end = record->is_end;
-  if (!record->is_end) inlet_.Add(*record, job_->model().schema(), cursor.health);
+  if (!record->is_end) records_.Add(*record, job_->model().schema(), cursor.health);
   if (cursor.health.undecodable() > 0 && !config_.skips_undecodable) {
     is_held_ = cursor.health.undecodable() >= kMostUndecodable;
     return;
@@ -160,18 +160,18 @@ void PartitionTask::Idle() {
 
 Applied PartitionTask::Apply(const Batch& batch) {
   Applied applied = WritePosteriors(config_.model, batch, posteriors_, [&](const Sink& sink) {
-    return job_->Take(*around_.pool.latest(), batch, sink);
+    return job_->Take(*context_.merger.latest(), batch, sink);
   });
 
   for (const Alarm& alarm : applied.alarms) {
-    inlet_.report().alarms.push_back(wire::Encode(alarm, config_.model, job_->model().schema()));
+    records_.report().alarms.push_back(wire::Encode(alarm, config_.model, job_->model().schema()));
   }
   return applied;
 }
 
 void PartitionTask::Send(const v1::Posteriors& posteriors) {
   posteriors.SerializeToString(&encoded_);
-  writer_.Send({config_.posteriors, inlet_.partition() % outputs_}, {}, encoded_);
+  writer_.Send({config_.posteriors, records_.partition() % outputs_}, {}, encoded_);
 }
 
 void PartitionTask::Commit() {
@@ -182,7 +182,7 @@ void PartitionTask::Commit() {
   writer_.Commit(reader_, by_place);
 
   for (auto& [place, cursor] : cursors_) cursor.committed = cursor.next;
-  around_.board.Update([](v1::KafkaStatus& status) { status.set_commits(status.commits() + 1); });
+  context_.board.Update([](v1::KafkaStatus& status) { status.set_commits(status.commits() + 1); });
 }
 
 void PartitionTask::ShowProgress() {
@@ -190,8 +190,8 @@ void PartitionTask::ShowProgress() {
     const std::int64_t end = reader_.LastKnownEnd(place);
     const std::int64_t committed = cursor.committed;
     const std::size_t remembered = place == place_ ? job_->model().log().size() : 0;
-    around_.board.SetFault(place, cursor.health.Fault());
-    around_.board.Update(place, [&](Board::Partition& partition) {
+    context_.board.SetFault(place, cursor.health.Fault());
+    context_.board.Update(place, [&](StatusBoard::Partition& partition) {
       partition.set_offset(committed);
       if (end >= 0) partition.set_lag(std::max<std::int64_t>(end - committed, 0));
       partition.set_remembered(remembered);

@@ -13,23 +13,23 @@
 #include <memory>
 #include <stop_token>
 
-#include "daemon/transport/kafka/inlet.h"
 #include "daemon/transport/kafka/job.h"
+#include "daemon/transport/kafka/record_batcher.h"
 #include "wire/posteriors.h"
 
 namespace efda::daemon {
 
 // What all of a daemon's partition tasks share. Each calls `on_report` from its own thread.
-struct Surroundings {
+struct TaskContext {
   const Plan& plan;
-  const Pool& pool;
-  Board& board;
+  const ShareMerger& merger;
+  StatusBoard& board;
   std::function<void(CommitReport)> on_report;
 };
 
 class PartitionTask {
  public:
-  PartitionTask(const Surroundings& around, const kafka::Place& place, std::stop_token stop);
+  PartitionTask(const TaskContext& context, const kafka::Place& place, std::stop_token stop);
 
   // Until a stop is requested, and then it commits once more if the brokers answer.
   void Run();
@@ -54,7 +54,7 @@ class PartitionTask {
   void Commit();
   void ShowProgress();
 
-  const Surroundings& around_;
+  const TaskContext& context_;
   const GroupConfig& config_;
   kafka::Place place_;
   std::stop_token stop_;
@@ -66,7 +66,7 @@ class PartitionTask {
   std::string encoded_;
   wire::PosteriorWriter posteriors_;
   std::unique_ptr<Job> job_;
-  Inlet inlet_;
+  RecordBatcher records_;
 
   std::map<kafka::Place, Cursor> cursors_;
   bool is_held_ = false;

@@ -14,7 +14,7 @@ TaskManager::~TaskManager() {
 
 // Any other partition of events is read with the first, or waits for the next plan.
 void TaskManager::Start(const std::vector<kafka::Place>& places) {
-  const Plan& plan = around_.plan;
+  const Plan& plan = context_.plan;
   for (const kafka::Place& place : places) {
     const bool is_planned =
         place.topic != plan.config.events || std::cmp_less(place.partition, plan.shards);
@@ -34,16 +34,16 @@ void TaskManager::Stop(const std::vector<kafka::Place>& places) {
 // An owner that has been fenced tries again too: the fence may have been that of a former owner,
 // which was late. If the partition has moved on, the group says so first, or soon after.
 void TaskManager::Work(const kafka::Place& place, const std::stop_token& stop) {
-  Board& board = around_.board;
-  board.Update(place, [](Board::Partition&) {});
+  StatusBoard& board = context_.board;
+  board.Update(place, [](StatusBoard::Partition&) {});
   Persist(
-      stop, [&] { PartitionTask(around_, place, stop).Run(); },
+      stop, [&] { PartitionTask(context_, place, stop).Run(); },
       [&](const std::exception& fault) {
-        for (const kafka::Place& own : around_.plan.ReadWith(place))
+        for (const kafka::Place& own : context_.plan.ReadWith(place))
           board.SetFault(own, fault.what());
       });
 
-  for (const kafka::Place& own : around_.plan.ReadWith(place)) board.Remove(own);
+  for (const kafka::Place& own : context_.plan.ReadWith(place)) board.Remove(own);
   spdlog::info("Kafka: gave up {}", Describe(place));
 }
 

@@ -11,7 +11,7 @@ namespace efda::daemon {
 
 class TaskManager {
  public:
-  explicit TaskManager(Surroundings around) : around_(std::move(around)) {}
+  explicit TaskManager(TaskContext context) : context_(std::move(context)) {}
   ~TaskManager();
 
   void Start(const std::vector<kafka::Place>& places);
@@ -22,7 +22,7 @@ class TaskManager {
  private:
   void Work(const kafka::Place& place, const std::stop_token& stop);
 
-  Surroundings around_;
+  TaskContext context_;
   std::map<kafka::Place, std::jthread> threads_;
 };
 

@@ -51,7 +51,7 @@ struct Table {
   }
 
   // While all together have too much, each may have one message.
-  [[nodiscard]] std::size_t Allowance() const {
+  [[nodiscard]] std::size_t RefitBudget() const {
     return queued > budget / 8 ? 0 : std::min(12 * limits::kMebibyte, budget / 20);
   }
 
@@ -87,7 +87,7 @@ struct Charged {
     if (connection == nullptr || connection->number != number) return;
 
     connection->queued -= bytes;
-    if (connection->queued <= table.Allowance() / 2) SetPaused(descriptor, *connection, false);
+    if (connection->queued <= table.RefitBudget() / 2) SetPaused(descriptor, *connection, false);
   }
 
   std::string small_frames;
@@ -138,7 +138,7 @@ Frames Charge(std::span<zmq::message_t> frames) {
   charged->number = connection->number;
   table.unfinished -= std::exchange(connection->unfinished, 0);
   connection->queued += charged->bytes;
-  if (connection->queued > table.Allowance()) SetPaused(charged->descriptor, *connection, true);
+  if (connection->queued > table.RefitBudget()) SetPaused(charged->descriptor, *connection, true);
   return received;
 }
 

@@ -84,7 +84,7 @@ class Model::Applier {
   };
   void Flush();
   void LearnLabels();
-  void LearnLabels(const Recollection& events, std::span<Relabelling> relabellings);
+  void LearnLabels(const ReplayBatch& events, std::span<Relabelling> relabellings);
   void Unlearn(const std::vector<Event>& events, bool corrects);
   [[nodiscard]] Served ServedOf(const Event& event) {
     return model_.ServedOf(event, probabilities_);

@@ -104,7 +104,7 @@ std::size_t Model::Applier::RedoEvents(std::span<const Event> entries, Recovery&
     return 1;
   }
 
-  Recollections recollections;
+  ReplayBatches replays;
   std::string served;
   std::size_t count = 0;
   for (const Event& entry : entries) {
@@ -114,8 +114,8 @@ std::size_t Model::Applier::RedoEvents(std::span<const Event> entries, Recovery&
 
     const auto layout = recovery.layouts.find(entry.layout);
     if (layout == recovery.layouts.end()) throw Error(Cause::kInvalid, "an event has no columns");
-    Recollect(entry, layout->second.columns, recollections);
-    Batch& batch = recollections.back().batch;
+    AddToReplay(entry, layout->second.columns, replays);
+    Batch& batch = replays.back().batch;
     if (remembers) batch.ids.Add(entry.id);
     batch.times.push_back(entry.has_own_time() ? entry.stamp.time : NAN);
     served += entry.served;
@@ -124,7 +124,7 @@ std::size_t Model::Applier::RedoEvents(std::span<const Event> entries, Recovery&
 
   Mend();
   served_ = served;
-  for (const Recollection& events : recollections) {
+  for (const ReplayBatch& events : replays) {
     events.batch.Check();
     Take(events.batch, 0, remembers);
   }

@@ -20,7 +20,7 @@ Event Model::Applier::Relabelling::Changed() const {
   return changed;
 }
 
-void Model::Applier::LearnLabels(const Recollection& events, std::span<Relabelling> relabellings) {
+void Model::Applier::LearnLabels(const ReplayBatch& events, std::span<Relabelling> relabellings) {
   Encoder encoder(events.batch, model_.schema_, Fits());
   std::vector<Refusal> refusals;
   Cohorts& cohorts = model_.monitor_.cohorts;
@@ -57,25 +57,24 @@ void Model::Applier::LearnLabels(const Recollection& events, std::span<Relabelli
 }
 
 void Model::Applier::LearnLabels() {
-  Recollections recollections;
+  ReplayBatches replays;
   for (const Relabelling& relabelling : relabellings_) {
-    Recollect(relabelling.Changed(), model_.log_.layout(relabelling.event).columns, recollections);
+    AddToReplay(relabelling.Changed(), model_.log_.layout(relabelling.event).columns, replays);
   }
 
   std::span<Relabelling> rest = relabellings_;
-  for (const Recollection& events : recollections) {
+  for (const ReplayBatch& events : replays) {
     LearnLabels(events, rest);
     rest = rest.subspan(events.batch.rows);
   }
 }
 
 void Model::Applier::Unlearn(const std::vector<Event>& events, bool corrects) {
-  Recollections recollections;
-  for (const Event& event : events)
-    Recollect(event, model_.log_.layout(event).columns, recollections);
+  ReplayBatches replays;
+  for (const Event& event : events) AddToReplay(event, model_.log_.layout(event).columns, replays);
 
   std::span<const Event> rest = events;
-  for (const Recollection& some : recollections) {
+  for (const ReplayBatch& some : replays) {
     model_.ForEachTile(some, [&](Tile tile) {
       tile.corrects = corrects;
       model_.Unlearn(tile);

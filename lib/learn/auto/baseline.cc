@@ -7,7 +7,7 @@ namespace efda {
 namespace {
 
 // Leaves about twelve digits.
-constexpr double kMostErosion = 1e3;
+constexpr double kMostCancellation = 1e3;
 
 constexpr double kMostWaiting = 8192;
 
@@ -108,7 +108,7 @@ bool Baseline::Unlearn(const Schema& schema, const Examples& examples) {
   Flush(schema);
   fit_.reset();
   exact_fit_.reset();
-  if (statistics_.Unlearn(examples.tile()).pooled > kMostErosion) return false;
+  if (statistics_.Unlearn(examples.tile()).pooled > kMostCancellation) return false;
 
   // That drops the classes that have no rows left.
   const auto has_rows = [this](std::int32_t k) {

@@ -124,15 +124,15 @@ class Categories final : public Learner {
     if (tokens_) tokens_->Learn(rows, labels);
   }
 
-  Erosion Unlearn(const Rows& rows, Labels labels) override {
-    Erosion erosion = tokens_ ? tokens_->Unlearn(rows, labels) : Erosion();
+  Cancellation Unlearn(const Rows& rows, Labels labels) override {
+    Cancellation cancellation = tokens_ ? tokens_->Unlearn(rows, labels) : Cancellation();
     ForEachCount(rows, labels, [&](double& count, double weight) {
       // Whole counts subtract without rounding, however little is left.
       const bool are_whole = count == std::floor(count) && weight == std::floor(weight);
-      Erosion harmless;
-      Deduct(weight, count, are_whole && count < 1e15 ? harmless : erosion);
+      Cancellation harmless;
+      Deduct(weight, count, are_whole && count < 1e15 ? harmless : cancellation);
     });
-    return erosion;
+    return cancellation;
   }
 
   void Scale(double factor) override {

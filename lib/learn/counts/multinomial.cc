@@ -76,16 +76,16 @@ class Multinomial final : public Learner {
     }
   }
 
-  Erosion Unlearn(const Rows& rows, Labels labels) override {
-    Erosion erosion;
+  Cancellation Unlearn(const Rows& rows, Labels labels) override {
+    Cancellation cancellation;
     const Matrix counts = CountsOf(rows.numbers, columns_);
     for (std::size_t row = 0; row < counts.rows(); ++row) {
       for (std::size_t i = 0; labels.classes[row] >= 0 && i < columns_.size(); ++i) {
         Deduct(labels.weight(row) * counts[row][i],
-               counts_[static_cast<std::size_t>(labels.classes[row])][i], erosion);
+               counts_[static_cast<std::size_t>(labels.classes[row])][i], cancellation);
       }
     }
-    return erosion;
+    return cancellation;
   }
 
   void Scale(double factor) override { ScaleWeights(factor, counts_.values()); }

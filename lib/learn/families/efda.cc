@@ -87,14 +87,14 @@ class Efda final : public Learner {
     CountSketches();
   }
 
-  Erosion Unlearn(const Rows& rows, Labels labels) override {
+  Cancellation Unlearn(const Rows& rows, Labels labels) override {
     Matrix storage;
-    Erosion erosion = moments_.Remove(statistics_.Expand(rows.numbers, storage), labels);
+    Cancellation cancellation = moments_.Remove(statistics_.Expand(rows.numbers, storage), labels);
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (!columns_[i].type.choose) continue;
-      erosion.Note(columns_[i].sketch.Remove(rows.numbers, sources_[i], labels));
+      cancellation.Note(columns_[i].sketch.Remove(rows.numbers, sources_[i], labels));
     }
-    return erosion;
+    return cancellation;
   }
 
   void Scale(double factor) override {

@@ -61,7 +61,7 @@ class Fda final : public Tunable {
   }
 
   // While rows are kept, they would be learned again, so only learning anew will do.
-  Erosion Unlearn(const Rows& rows, Labels labels) override {
+  Cancellation Unlearn(const Rows& rows, Labels labels) override {
     if (rows_ < kKeptRows) return {HUGE_VAL, HUGE_VAL};
     return lda_.Unlearn(rows.With(expansion_->Expand(rows.numbers)), labels);
   }

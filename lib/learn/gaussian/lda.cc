@@ -60,11 +60,11 @@ void Lda::Learn(const Rows& rows, Labels labels) {
       std::ranges::count_if(labels.classes, [](std::int32_t k) { return k >= 0; }));
 }
 
-Erosion Lda::Unlearn(const Rows& rows, Labels labels) {
-  const Erosion erosion = moments_.Remove(rows.numbers, labels);
+Cancellation Lda::Unlearn(const Rows& rows, Labels labels) {
+  const Cancellation cancellation = moments_.Remove(rows.numbers, labels);
   rows_since_factorisation_ += static_cast<double>(rows.size());
   if (solution_) solution_->Invalidate();
-  return erosion;
+  return cancellation;
 }
 
 void Lda::Scale(double factor) {
@@ -127,7 +127,9 @@ class OfAllNumbers final : public Learner {
 
   void Learn(const Rows& rows, Labels labels) override { lda_.Learn(rows, labels); }
 
-  Erosion Unlearn(const Rows& rows, Labels labels) override { return lda_.Unlearn(rows, labels); }
+  Cancellation Unlearn(const Rows& rows, Labels labels) override {
+    return lda_.Unlearn(rows, labels);
+  }
   void Scale(double factor) override { lda_.Scale(factor); }
   void Regroup(const Places& classes) override { lda_.Regroup(classes); }
 
@@ -177,7 +179,7 @@ class Block final : public Learner {
     lda_.Learn(rows.With(PickColumns(rows.numbers, columns_)), labels);
   }
 
-  Erosion Unlearn(const Rows& rows, Labels labels) override {
+  Cancellation Unlearn(const Rows& rows, Labels labels) override {
     return lda_.Unlearn(rows.With(PickColumns(rows.numbers, columns_)), labels);
   }
 

@@ -43,7 +43,7 @@ class Lda {
   // As a Learner's.
   void Grow(std::size_t columns, std::size_t classes);
   void Learn(const Rows& rows, Labels labels);
-  Erosion Unlearn(const Rows& rows, Labels labels);
+  Cancellation Unlearn(const Rows& rows, Labels labels);
   void Scale(double factor);
   void Regroup(const Places& classes);
   void Merge(const Lda& other, const Places& classes, const Places& columns);

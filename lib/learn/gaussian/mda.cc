@@ -94,7 +94,7 @@ class Mda final : public Tunable {
     });
   }
 
-  Erosion Unlearn(const Rows& rows, Labels labels) override {
+  Cancellation Unlearn(const Rows& rows, Labels labels) override {
     UpdateClusters(rows.numbers, labels, &Clusters::Remove);
     return moments_.Remove(rows.numbers, labels);
   }

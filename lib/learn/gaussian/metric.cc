@@ -141,20 +141,20 @@ void InvertSurely(Metric& metric) {
   metric.precision = Matrix(metric.scale.size(), metric.scale.size());  // It has overflowed.
 }
 
-Flattery MeasureFlattery(const Metric& metric, const Matrix& sample, double shrinkage) {
+Overfit MeasureOverfit(const Metric& metric, const Matrix& sample, double shrinkage) {
   double distance = 0;
   for (const std::size_t j : metric.live) distance += kernels::Dot(metric.precision[j], sample[j]);
   const double unspent = std::max(metric.freedom + 1 - (1 - shrinkage) * distance, 1.0);
   return {.distance = std::max(distance, 1e-9), .optimism = (metric.freedom + 1) / unspent};
 }
 
-void Calibrate(const Flattery& flattery, Metric& metric) {
+void Calibrate(const Overfit& overfit, Metric& metric) {
   // The mean of variance / its estimate. On few rows, steadying keeps it from growing any further.
   const double of_variances = metric.freedom > 3.75 ? metric.freedom / (metric.freedom - 2) : 2.15;
-  metric.inflation = flattery.optimism * flattery.distance / metric.dimension * of_variances;
+  metric.inflation = overfit.optimism * overfit.distance / metric.dimension * of_variances;
 
   // Unshrunk, log-odds are too large by optimism squared. Shrinkage takes a part of that away.
-  metric.confidence = 1 / (metric.inflation * std::sqrt(flattery.optimism));
+  metric.confidence = 1 / (metric.inflation * std::sqrt(overfit.optimism));
 }
 
 Metric EstimateMetric(const Moments& moments, Estimator estimator, Repeats repeats) {
@@ -172,7 +172,7 @@ Metric EstimateMetric(const Moments& moments, Estimator estimator, Repeats repea
   } else {
     ShrinkIndependent(sample, redundancy, metric);
   }
-  Calibrate(MeasureFlattery(metric, sample, metric.noise_share), metric);
+  Calibrate(MeasureOverfit(metric, sample, metric.noise_share), metric);
   return metric;
 }
 

@@ -71,14 +71,14 @@ void AddShrunk(const Matrix& sample, double shrinkage, Matrix& covariance);
 void InvertSurely(Metric& metric);
 
 // How the rows learned look under a metric that was estimated from them.
-struct Flattery {
+struct Overfit {
   double distance = 0;  // Their mean squared distance from their class means.
   double optimism = 1;  // A new row's is this many times that, by generalised cross-validation.
 };
 
-Flattery MeasureFlattery(const Metric& metric, const Matrix& sample, double shrinkage);
+Overfit MeasureOverfit(const Metric& metric, const Matrix& sample, double shrinkage);
 
 // Sets the inflation and the confidence, for the metric's dimension.
-void Calibrate(const Flattery& flattery, Metric& metric);
+void Calibrate(const Overfit& overfit, Metric& metric);
 
 }  // namespace efda

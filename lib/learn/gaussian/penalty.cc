@@ -35,22 +35,22 @@ struct Separation {
 
 // How far apart new rows of different classes would lie along the discriminants, in standard
 // deviations: the spread of the class means, less its noise, over the discriminants' own spread.
-Separation Separate(const Metric& metric, const Matrix& sample, const Flattery& flattery,
+Separation Separate(const Metric& metric, const Matrix& sample, const Overfit& overfit,
                     const Moments& moments) {
   Matrix offsets(moments.classes(), moments.columns());
   for (std::size_t k = 0; k < offsets.rows(); ++k) metric.Offset(moments, k, offsets[k]);
   const Matrix directions = Product(offsets, metric.precision);
   const Matrix spreads = Product(directions, sample);
 
-  double signal = -static_cast<double>(offsets.rows() - 1) * flattery.optimism * flattery.distance;
+  double signal = -static_cast<double>(offsets.rows() - 1) * overfit.optimism * overfit.distance;
   double variance = 1e-300;
   for (std::size_t k = 0; k < offsets.rows(); ++k) {
     signal += moments.weights()[k] * kernels::Dot(offsets[k], directions[k]);
     variance += moments.weights()[k] * kernels::Dot(spreads[k], directions[k]);
   }
-  const double freedom = static_cast<double>(offsets.rows() - 1) * flattery.distance;
-  return {signal / (flattery.optimism * std::sqrt(variance)),
-          signal / (flattery.optimism * std::sqrt(2 * freedom + 1e-300))};
+  const double freedom = static_cast<double>(offsets.rows() - 1) * overfit.distance;
+  return {signal / (overfit.optimism * std::sqrt(variance)),
+          signal / (overfit.optimism * std::sqrt(2 * freedom + 1e-300))};
 }
 
 }  // namespace
@@ -120,22 +120,22 @@ Metric Penalty::Estimate(const Moments& moments, Estimator estimator) const {
     AddShrunk(sample.covariance, shrinkage, metric.covariance);
     InvertSurely(metric);
 
-    const Flattery flattery = MeasureFlattery(metric, sample.covariance, shrinkage);
+    const Overfit overfit = MeasureOverfit(metric, sample.covariance, shrinkage);
 
     // Where the features use up most of the rows, the estimate of separation cannot be trusted.
-    if (flattery.distance > sample.freedom / 2 && candidate + 1 < candidates()) continue;
-    const Separation separation = Separate(metric, sample.covariance, flattery, moments);
+    if (overfit.distance > sample.freedom / 2 && candidate + 1 < candidates()) continue;
+    const Separation separation = Separate(metric, sample.covariance, overfit, moments);
     if (!best.live.empty() &&
         (separation.distance <= best_separation || std::isnan(separation.distance)))
       continue;
 
-    metric.dimension = std::max(flattery.distance, 1.0);
+    metric.dimension = std::max(overfit.distance, 1.0);
     if (shrunk) {
       // A penalty takes more of the optimism away than shrinkage does. But the best of many weights
       // finds some separation even in noise.
-      Calibrate(flattery, metric);
+      Calibrate(overfit, metric);
       const double evidence = std::pow(std::clamp(separation.significance, 0.0, 1e6), 2);
-      metric.confidence *= std::sqrt(flattery.optimism) * (evidence + 1) / (evidence + 5);
+      metric.confidence *= std::sqrt(overfit.optimism) * (evidence + 1) / (evidence + 5);
     }
     best = std::move(metric);
     best_separation = separation.distance;

@@ -107,7 +107,7 @@ class Rda final : public Tunable {
     moments_.Add(rows.numbers, labels, rows.may_have_gaps);
   }
 
-  Erosion Unlearn(const Rows& rows, Labels labels) override {
+  Cancellation Unlearn(const Rows& rows, Labels labels) override {
     return moments_.Remove(rows.numbers, labels);
   }
 

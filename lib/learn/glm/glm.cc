@@ -93,11 +93,12 @@ class Glm final : public Tunable {
     });
   }
 
-  Erosion Unlearn(const Rows& rows, Labels labels) override {
+  Cancellation Unlearn(const Rows& rows, Labels labels) override {
     ForEachEvent(rows, labels, &Glm::StepBack);
-    Erosion erosion = moments_.Remove(rows.numbers, labels);
-    if (response_.is_numeric()) erosion.Note(with_label_.Remove(WithLabel(rows, labels), labels));
-    return erosion;
+    Cancellation cancellation = moments_.Remove(rows.numbers, labels);
+    if (response_.is_numeric())
+      cancellation.Note(with_label_.Remove(WithLabel(rows, labels), labels));
+    return cancellation;
   }
 
   // With fewer residuals on record, steps stay large enough to follow a change.

@@ -99,11 +99,11 @@ void TokenCounts::Learn(const Rows& rows, Labels labels) {
 }
 
 // What rounding leaves of a count is smoothed over, unless the count was huge.
-Erosion TokenCounts::Unlearn(const Rows& rows, Labels labels) {
-  Erosion erosion;
+Cancellation TokenCounts::Unlearn(const Rows& rows, Labels labels) {
+  Cancellation cancellation;
   ForEachCount(rows, labels, [&](const Token& token, std::size_t k, double count) {
     double& total = totals_[BagOf(token)][k];
-    erosion.Note(total + 1, total + 1 - count);
+    cancellation.Note(total + 1, total + 1 - count);
     total = std::max(total - count, 0.0);
     double* const counts = table_->Revise(token.key);
     if (counts == nullptr) return;
@@ -111,7 +111,7 @@ Erosion TokenCounts::Unlearn(const Rows& rows, Labels labels) {
     counts[k] = std::max(counts[k] - count / unit_, 0.0);
     table_->Release(token.key, kernels::AbsoluteSum({counts, room_}) * unit_ < 1e-9 * count);
   });
-  return erosion;
+  return cancellation;
 }
 
 void TokenCounts::Scale(double factor) {

@@ -19,7 +19,7 @@ class TokenCounts {
   // These are as a Learner's.
   void Grow(const Schema& schema, std::size_t classes);
   void Learn(const Rows& rows, Labels labels);
-  Erosion Unlearn(const Rows& rows, Labels labels);
+  Cancellation Unlearn(const Rows& rows, Labels labels);
   void Scale(double factor);
   void Regroup(const Places& classes);
   void Merge(const TokenCounts& other, const Places& classes);

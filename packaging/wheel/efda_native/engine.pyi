@@ -5,7 +5,7 @@ class Engine:
         """A control request and its attachments, and the same of its reply."""
 
     def learn_one(self, model: str, x: object, label: str, weight: float | None) -> bytes | None:
-        """None if x is not plain numbers and texts. Otherwise a Reply, which is empty if all is well."""
+        """None if x is not plain numbers and texts. Otherwise a Reply: empty if all is well."""
 
     def predict_one(
         self, model: str, x: object

@@ -3,7 +3,6 @@
 import itertools
 import json
 import subprocess
-from servers import BUILD
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,6 +11,7 @@ from cell import KINDS, LARGEST, ODD_SHAPES, ON_MODELS, OPERATIONS, Cell, Failur
 from lessons import lesson_of
 from method import Effort, measure
 from report import Record
+from servers import BUILD
 from ways.catalogue import OURS, PEERS, as_run, exists
 from workload import log_loss
 

@@ -65,8 +65,8 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     settings : dict, optional
         Such as {"estimate": "mle"}.
     state_dir, control, key, server_key : optional
-        A daemon, as for Client. Without these the model is in this process; or, for the pure client,
-        in the daemon of $EFDA_STATE_DIR or in a private one.
+        A daemon, as for Client. Without these the model is in this process; or, for the pure
+        client, in the daemon of $EFDA_STATE_DIR or in a private one.
 
     Attributes
     ----------

@@ -82,7 +82,7 @@ class EngineConnection(Connection):
 
 
 def shared_engine() -> EngineConnection:
-    """For models that have no client. Each thread has its own, so that threads work side by side."""
+    """For models that have no client. Each thread has its own, so that they work side by side."""
     if not hasattr(_of_thread, "engine"):
         _of_thread.engine = EngineConnection()
     engine: EngineConnection = _of_thread.engine

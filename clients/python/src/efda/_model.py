@@ -144,7 +144,7 @@ class Model(OneByOne):
         return Trainer(self._connection.new_channel(), self.name, self._learning, self._spell)
 
     def publisher(self) -> Publisher | Trainer:
-        """For a stream of blocks to the feed. A model in this process has none, and no need of one."""
+        """For a stream of blocks to the feed. A model in this process gives its trainer."""
         if not isinstance(self._connection, DaemonConnection):
             return self.trainer()
         prepare_for_feed(self._learning.schema)

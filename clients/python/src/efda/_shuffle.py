@@ -86,7 +86,8 @@ def _mixed(bits: _Hashes) -> _Hashes:
 
 
 def _of_numbers(numbers: NDArray[Any]) -> _Hashes:
-    return np.nan_to_num(numbers.astype(float) + 0.0, nan=np.pi).view(np.uint64)
+    floats: NDArray[np.float64] = np.nan_to_num(numbers.astype(float) + 0.0, nan=np.pi)
+    return floats.view(np.uint64)
 
 
 def _of_bytes(values: Sequence[bytes]) -> _Hashes:
@@ -102,7 +103,8 @@ def _of_vectors(vectors: Sparse) -> _Hashes:
         vectors.indices if vectors.tokens is None else _of_bytes(vectors.tokens)[vectors.indices]
     )
     entries = _mixed(_mixed(tokens.astype(np.uint64)) + _of_numbers(vectors.values))
-    return np.diff(np.append(np.uint64(0), entries.cumsum())[vectors.starts])
+    sums: _Hashes = np.diff(np.append(np.uint64(0), entries.cumsum())[vectors.starts])
+    return sums
 
 
 def _of_features(features: Features) -> _Hashes:

@@ -16,13 +16,13 @@
 
 namespace efda::daemon {
 
-class Inlet {
+class RecordBatcher {
  public:
   // `apply` throws an Error of the cause kUnavailable if the partition must start again, and any
   // other if it refuses the batch whole.
   using Apply = std::function<Applied(const Batch&)>;
 
-  Inlet(const GroupConfig& config, const std::string& topic, Apply apply)
+  RecordBatcher(const GroupConfig& config, const std::string& topic, Apply apply)
       : config_(config), place_{topic}, apply_(std::move(apply)) {}
 
   // `schema` is that of the model that will get it.

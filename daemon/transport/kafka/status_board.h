@@ -11,7 +11,7 @@
 
 namespace efda::daemon {
 
-class Board {
+class StatusBoard {
  public:
   using Partition = v1::KafkaStatus::Partition;
 

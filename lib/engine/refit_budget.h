@@ -10,7 +10,7 @@
 
 namespace efda {
 
-class Allowance {
+class RefitBudget {
  public:
   // For a batch of `events` that arrives at `now`.
   void Earn(Time now, std::size_t events, const Cost& cost) {

@@ -9,8 +9,8 @@
 #include <thread>
 #include <vector>
 
-#include "daemon/transport/kafka/board.h"
 #include "daemon/transport/kafka/plan.h"
+#include "daemon/transport/kafka/status_board.h"
 #include "engine/sharing/share_tree.h"
 
 namespace efda::daemon {
@@ -24,12 +24,12 @@ struct Merge {
   [[nodiscard]] Model Total(const Plan& plan) const;
 };
 
-class Pool {
+class ShareMerger {
  public:
   using OnModel = std::function<void(Model)>;
 
   // Calls `on_model` from its thread, at most once in a commit interval.
-  Pool(const Plan& plan, Board& board, OnModel on_model);
+  ShareMerger(const Plan& plan, StatusBoard& board, OnModel on_model);
 
   // For any thread. Null until every partition's latest share has been read.
   [[nodiscard]] std::shared_ptr<const Merge> latest() const;
@@ -42,7 +42,7 @@ class Pool {
   Model AddUp(const Sealed& shares);
 
   const Plan& plan_;
-  Board& board_;
+  StatusBoard& board_;
   OnModel on_model_;
   Merge merge_;
 

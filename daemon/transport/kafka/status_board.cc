@@ -1,4 +1,4 @@
-#include "daemon/transport/kafka/board.h"
+#include "daemon/transport/kafka/status_board.h"
 
 #include <spdlog/spdlog.h>
 
@@ -8,13 +8,13 @@ std::string Describe(const kafka::Place& place) {
   return fmt::format("{}, partition {}", place.topic, place.partition);
 }
 
-void Board::SetFault(Of source, const std::string& fault) {
+void StatusBoard::SetFault(Of source, const std::string& fault) {
   const std::scoped_lock lock(mutex_);
   if (!fault.empty() && faults_[source].empty()) spdlog::warn("Kafka: {}", fault);
   faults_[source] = fault;
 }
 
-void Board::SetFault(const kafka::Place& place, const std::string& fault) {
+void StatusBoard::SetFault(const kafka::Place& place, const std::string& fault) {
   Update(place, [&](Partition& partition) {
     if (!fault.empty() && partition.error().empty()) {
       spdlog::warn("Kafka: {}: {}", Describe(place), fault);
@@ -24,22 +24,22 @@ void Board::SetFault(const kafka::Place& place, const std::string& fault) {
   });
 }
 
-void Board::Update(const std::function<void(v1::KafkaStatus&)>& change) {
+void StatusBoard::Update(const std::function<void(v1::KafkaStatus&)>& change) {
   const std::scoped_lock lock(mutex_);
   change(status_);
 }
 
-void Board::Update(const kafka::Place& place, const std::function<void(Partition&)>& change) {
+void StatusBoard::Update(const kafka::Place& place, const std::function<void(Partition&)>& change) {
   const std::scoped_lock lock(mutex_);
   change(partitions_[place]);
 }
 
-void Board::Remove(const kafka::Place& place) {
+void StatusBoard::Remove(const kafka::Place& place) {
   const std::scoped_lock lock(mutex_);
   partitions_.erase(place);
 }
 
-v1::KafkaStatus Board::Read() const {
+v1::KafkaStatus StatusBoard::Read() const {
   const std::scoped_lock lock(mutex_);
   v1::KafkaStatus status = status_;
   for (const auto& [source, fault] : faults_) {

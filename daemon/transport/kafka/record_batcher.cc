@@ -1,12 +1,12 @@
-#include "daemon/transport/kafka/inlet.h"
+#include "daemon/transport/kafka/record_batcher.h"
 
 #include "base/text.h"
 #include "daemon/core/counters.h"
-#include "daemon/transport/kafka/board.h"
+#include "daemon/transport/kafka/status_board.h"
 
 namespace efda::daemon {
 
-void Inlet::Add(const kafka::Record& record, const Schema& schema, SourceHealth& health) {
+void RecordBatcher::Add(const kafka::Record& record, const Schema& schema, SourceHealth& health) {
   if (record.partition != place_.partition) Flush();
   place_.partition = record.partition;
 
@@ -31,23 +31,23 @@ void Inlet::Add(const kafka::Record& record, const Schema& schema, SourceHealth&
   }
   health.NoteDecoded();
 
-  const auto take = std::bind_front(&Inlet::Take, this);
+  const auto take = std::bind_front(&RecordBatcher::Take, this);
   if (events == nullptr)
-    return batcher_.Add(chunk, part, take, std::bind_front(&Inlet::Refuse, this));
+    return batcher_.Add(chunk, part, take, std::bind_front(&RecordBatcher::Refuse, this));
   if (events->model().empty() || events->model() == config_.model) return batcher_.Add(part, take);
   RefuseWhole({Cause::kNotFound, "events for the model {}, on the topic of {}",
                Quoted(events->model()), Quoted(config_.model)},
               part);
 }
 
-void Inlet::RefuseWhole(const Error& error, const Part& part) {
+void RecordBatcher::RefuseWhole(const Error& error, const Part& part) {
   Flush();  // So that refusals are in order.
   Refuse(WholeRefusal(error, part.rows), part);
 }
 
-void Inlet::Flush() { batcher_.Flush(std::bind_front(&Inlet::Take, this)); }
+void RecordBatcher::Flush() { batcher_.Flush(std::bind_front(&RecordBatcher::Take, this)); }
 
-void Inlet::Take(const Batch& batch, std::span<const Part> parts) try {
+void RecordBatcher::Take(const Batch& batch, std::span<const Part> parts) try {
   const Applied applied = apply_(batch);
   Applied& total = report_.applied;
   report_.rows += batch.rows - applied.refusals.size();
@@ -56,13 +56,13 @@ void Inlet::Take(const Batch& batch, std::span<const Part> parts) try {
   total.retracted += applied.retracted;
   total.duplicates += applied.duplicates;
   total.waiting.insert(total.waiting.end(), applied.waiting.begin(), applied.waiting.end());
-  ForEachRefusal(applied, parts, std::bind_front(&Inlet::Refuse, this));
+  ForEachRefusal(applied, parts, std::bind_front(&RecordBatcher::Refuse, this));
 } catch (const Error& error) {
   if (error.cause() == Cause::kUnavailable) throw;
   for (const Part& part : parts) Refuse(WholeRefusal(error, part.rows), part);
 }
 
-void Inlet::Refuse(v1::Refusal refusal, const Part& part) {
+void RecordBatcher::Refuse(v1::Refusal refusal, const Part& part) {
   const std::string row =
       refusal.has_row() ? fmt::format(", row {}", refusal.row() + part.skipped) : "";
   refusal.set_message(fmt::format("{} (topic {}, offset {}{})", refusal.message(), Describe(place_),

@@ -1,4 +1,4 @@
-#include "engine/log/recollection.h"
+#include "engine/log/replay_batch.h"
 
 #include "base/limits.h"
 #include "engine/log/bytes.h"
@@ -8,35 +8,34 @@ namespace {
 
 constexpr std::size_t kRows = 1024;
 
-Recollection Start(const Event& event, const Columns& columns, std::vector<std::string> classes) {
-  Recollection recollection{.batch = {.names = columns.numbers, .soft_classes = std::move(classes)},
-                            .layout = event.layout};
-  recollection.batch.numbers.single = columns.single;
+ReplayBatch Start(const Event& event, const Columns& columns, std::vector<std::string> classes) {
+  ReplayBatch replay{.batch = {.names = columns.numbers, .soft_classes = std::move(classes)},
+                     .layout = event.layout};
+  replay.batch.numbers.single = columns.single;
   for (std::size_t j = 0; j < columns.categories.size(); ++j) {
-    recollection.batch.categories.push_back(
-        {.name = columns.categories[j], .type = columns.types[j]});
+    replay.batch.categories.push_back({.name = columns.categories[j], .type = columns.types[j]});
   }
-  return recollection;
+  return replay;
 }
 
 }  // namespace
 
-void Recollect(const Event& event, const Columns& columns, Recollections& recollections) {
+void AddToReplay(const Event& event, const Columns& columns, ReplayBatches& replays) {
   const std::vector<Share> shares =
       IsSoft(event.label) ? SharesOf(event.label) : std::vector<Share>();
   std::vector<std::string> classes;
   classes.reserve(shares.size());
   for (const Share& share : shares) classes.push_back(share.name);
 
-  if (recollections.empty() || recollections.back().layout != event.layout ||
-      recollections.back().batch.rows == kRows || recollections.back().bytes > limits::kMebibyte ||
-      recollections.back().batch.soft_classes != classes) {
-    recollections.push_back(Start(event, columns, std::move(classes)));
+  if (replays.empty() || replays.back().layout != event.layout ||
+      replays.back().batch.rows == kRows || replays.back().bytes > limits::kMebibyte ||
+      replays.back().batch.soft_classes != classes) {
+    replays.push_back(Start(event, columns, std::move(classes)));
   }
 
-  Batch& batch = recollections.back().batch;
+  Batch& batch = replays.back().batch;
   std::string_view values = event.values;
-  recollections.back().bytes += values.size();
+  replays.back().bytes += values.size();
   batch.numbers.bytes += bytes::Take(columns.number_bytes(), values);
   for (TextColumn& column : batch.categories) column.Add(bytes::TakeText(values));
   batch.labels.Add(shares.empty() ? event.label : "");
@@ -48,7 +47,7 @@ void Recollect(const Event& event, const Columns& columns, Recollections& recoll
   }
 
   // An event that was stored without its position is still told from the others.
-  Stamp& stamp = recollections.back().stamps.emplace_back(event.stamp);
+  Stamp& stamp = replays.back().stamps.emplace_back(event.stamp);
   if (stamp.position == 0) stamp.position = static_cast<double>(event.serial) + 0.5;
   ++batch.rows;
 }

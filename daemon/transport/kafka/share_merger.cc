@@ -1,4 +1,4 @@
-#include "daemon/transport/kafka/pool.h"
+#include "daemon/transport/kafka/share_merger.h"
 
 #include <pthread.h>
 
@@ -22,7 +22,7 @@ Model Merge::Total(const Plan& plan) const {
   return ModelShare(*tree.total()).Finish({plan.origin, version});
 }
 
-Pool::Pool(const Plan& plan, Board& board, OnModel on_model)
+ShareMerger::ShareMerger(const Plan& plan, StatusBoard& board, OnModel on_model)
     : plan_(plan),
       board_(board),
       on_model_(std::move(on_model)),
@@ -32,17 +32,17 @@ Pool::Pool(const Plan& plan, Board& board, OnModel on_model)
         Persist(
             stop, [&] { Follow(stop); },
             [this](const std::exception& fault) {
-              board_.SetFault(Board::Of::kMerge, fault.what());
+              board_.SetFault(StatusBoard::Of::kMerge, fault.what());
             });
       }) {}
 
-std::shared_ptr<const Merge> Pool::latest() const {
+std::shared_ptr<const Merge> ShareMerger::latest() const {
   const std::scoped_lock lock(mutex_);
   return latest_;
 }
 
 // Nothing is merged before the end of every partition, so that no older share is ever served.
-void Pool::Follow(const std::stop_token& stop) {
+void ShareMerger::Follow(const std::stop_token& stop) {
   const std::string topic = plan_.config.shares();
   kafka::Reader reader(plan_.config.cluster, plan_.config.group);
   std::set<std::int32_t> unread;
@@ -72,13 +72,14 @@ void Pool::Follow(const std::stop_token& stop) {
 }
 
 // Partitions go on learning when their shares do not add up, so that nothing is lost meanwhile.
-void Pool::Publish(const Sealed& shares) {
+void ShareMerger::Publish(const Sealed& shares) {
   std::optional<Model> total;
   try {
     total = AddUp(shares);
-    board_.SetFault(Board::Of::kMerge, "");
+    board_.SetFault(StatusBoard::Of::kMerge, "");
   } catch (const Error& error) {
-    board_.SetFault(Board::Of::kMerge, fmt::format("the merge has stopped: {}", error.what()));
+    board_.SetFault(StatusBoard::Of::kMerge,
+                    fmt::format("the merge has stopped: {}", error.what()));
   }
 
   auto copy = std::make_shared<const Merge>(merge_);
@@ -89,7 +90,7 @@ void Pool::Publish(const Sealed& shares) {
   if (total) on_model_(std::move(*total));
 }
 
-Model Pool::AddUp(const Sealed& shares) {
+Model ShareMerger::AddUp(const Sealed& shares) {
   Time earliest = Now();
   for (const auto& [partition, sealed] : shares) {
     Checkpoint share = UnsealCheckpoint(sealed, plan_.spec);

@@ -8,7 +8,7 @@
 
 namespace efda {
 
-struct Recollection {
+struct ReplayBatch {
   // Gives a tile of the batch its stamps, which then live in `storage`.
   void AddStamps(Tile& tile, std::vector<Stamp>& storage) const {
     storage.clear();
@@ -23,8 +23,8 @@ struct Recollection {
 };
 
 // In order. One ends where the columns change, and before it grows large.
-using Recollections = std::vector<Recollection>;
+using ReplayBatches = std::vector<ReplayBatch>;
 
-void Recollect(const Event& event, const Columns& columns, Recollections& recollections);
+void AddToReplay(const Event& event, const Columns& columns, ReplayBatches& replays);
 
 }  // namespace efda

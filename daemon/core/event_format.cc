@@ -49,6 +49,7 @@ std::vector<int> IndexesOf(const google::protobuf::Descriptor* type) {
 }  // namespace
 
 Payload EventFormat::Open(std::string_view message) const {
+  wire::CheckSize(message.size());
   const bool is_framed = message.size() > kRegistryBytes && message[0] == '\0';
   if (is_framed) message.remove_prefix(kRegistryBytes);
 
@@ -69,7 +70,6 @@ Payload EventFormat::Open(std::string_view message) const {
 }
 
 std::string_view EventFormat::JsonOf(const Payload& payload, std::string& storage) const {
-  wire::CheckSize(payload.bytes.size());
   return payload.form == Payload::Form::kJson ? payload.bytes
                                               : storage = type->ToJson(payload.bytes);
 }

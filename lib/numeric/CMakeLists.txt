@@ -42,6 +42,6 @@ efda_library(numeric arrays.cc linear_form.cc special.cc USES efda_base efda_ker
 
 # The code for AVX-512's width, for tests on a processor without it.
 if(EFDA_TESTS AND NOT EFDA_SANITIZE)
-  efda_kernels(efda_kernels_wide wide -DEFDA_WIDE_VECTORS -O1 -Wno-psabi)
+  efda_kernels(efda_kernels_wide ../tests/wide -DEFDA_WIDE_VECTORS -O1 -Wno-psabi)
   set_target_properties(efda_kernels_wide PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD ON)
 endif()

@@ -13,6 +13,8 @@ LEVELS = [
 
 
 def best_kernels():
+    if os.environ.get("LD_LIBRARY_PATH", "").endswith("/wide"):
+        return "wide"
     if platform.machine() != "x86_64":
         return "portable"
 

@@ -62,7 +62,7 @@ if(NOT EFDA_PROGRAMS)
 endif()
 
 install(DIRECTORY proto DESTINATION ${CMAKE_INSTALL_DATADIR}/efda COMPONENT runtime
-  FILES_MATCHING PATTERN *.proto PATTERN openapi.json)
+  FILES_MATCHING PATTERN *.proto PATTERN openapi.json PATTERN README.md)
 install(DIRECTORY docs/ TYPE DOC COMPONENT runtime)
 install(FILES CHANGELOG.md packaging/efdad.toml TYPE DOC COMPONENT runtime)
 install(FILES packaging/efdad.service DESTINATION lib/systemd/system COMPONENT runtime)

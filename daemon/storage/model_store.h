@@ -1,6 +1,6 @@
 // How one model is stored: a checkpoint, and its event log, which also holds what has changed it
 // since. Its records' keys start with a number that no other model has had, so a model can be
-// stored bit by bit, and exists from the commit that gives it a name. See docs/storage.md.
+// stored bit by bit, and exists from the commit that gives it a name. See README.md here.
 #pragma once
 
 #include <map>

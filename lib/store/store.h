@@ -1,5 +1,5 @@
 // The state database: for each key, a list of checksummed records, changed in atomic commits that
-// survive a power loss. See docs/storage.md.
+// survive a power loss. See daemon/storage/README.md.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 // The file that holds exported models: versioned, and checksummed throughout. It is written and
-// read a piece at a time. See docs/storage.md.
+// read a piece at a time. See daemon/storage/README.md.
 #pragma once
 
 #include <deque>

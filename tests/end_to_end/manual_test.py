@@ -8,6 +8,15 @@ from support import ROOT
 from support.cli import run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BESIDE_THE_CODE = [
+    ROOT / "ARCHITECTURE.md",
+    ROOT / "CHANGELOG.md",
+    *(
+        page
+        for folder in ("clients", "daemon", "lib", "proto", "tests")
+        for page in sorted((ROOT / folder).rglob("README.md"))
+    ),
+]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
@@ -30,7 +39,7 @@ def unmentioned(names):
     return {name for name in names if not re.search(rf"[`[ ]{name}(?![\w-])", MANUAL)}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + BESIDE_THE_CODE, ids=lambda p: str(p.relative_to(ROOT)))
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / path if path else page
@@ -41,6 +50,18 @@ def test_links(page):
 def test_the_readme_lists_every_page():
     readme, *others = PAGES
     assert not [page for page in others if f"({page.relative_to(ROOT)})" not in readme.read_text()]
+
+
+def test_the_source_names_only_pages_that_exist():
+    named = {
+        name
+        for folder in ("clients", "cmake", "daemon", "lib", "packaging", "proto", "scripts")
+        for file in (ROOT / folder).rglob("*")
+        if file.is_file() and file.suffix in ("", ".cc", ".cmake", ".h", ".proto", ".py")
+        for name in re.findall(r"\w+/[\w/]+\.md\b", file.read_text(errors="replace"))
+    }
+    assert "docs/http.md" in named
+    assert not [name for name in named if not (ROOT / name).exists()]
 
 
 def test_every_command_and_option_is_mentioned():

@@ -1,4 +1,4 @@
-"""The script in docs/protocol.md runs as it is printed, and prints what the page says."""
+"""The script in proto/README.md runs as it is printed, and prints what the page says."""
 
 import re
 import subprocess
@@ -9,7 +9,7 @@ from support.waiting import PATIENCE_SECONDS
 
 
 def test_the_script(daemon, folder):
-    page = (ROOT / "docs/protocol.md").read_text()
+    page = (ROOT / "proto/README.md").read_text()
     script, output = re.search(r"```python\n(.*?)```.*?```text\n(.*?)```", page, re.DOTALL).groups()
     (folder / "example.py").write_text(script)
 

@@ -73,7 +73,7 @@ void Serve(const std::string& name, const Setup& setup) {
 }  // namespace efda::bench
 
 int main(int argc, char** argv) {
-  // As docs/client.md advises for large batches.
+  // As clients/cpp/README.md advises for large batches.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 

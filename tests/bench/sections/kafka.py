@@ -1,4 +1,4 @@
-"""The benchmark's sections on Kafka. docs/kafka.md has the method."""
+"""The benchmark's sections on Kafka. docs/speed.md has the method."""
 
 import os
 import signal

@@ -2,9 +2,10 @@
 
 import pytest
 
-from support.broker import PASSWORD, USER, free_ports
+from support.broker import PASSWORD, USER
 from support.cli import run
 from support.group import await_balance, await_learned, eventually, kafka_status
+from support.ports import free_ports
 
 ROWS = "x,label\n1,a\n2,b\n"
 

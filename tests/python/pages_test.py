@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from support import ROOT
-from support.broker import free_ports
+from support.ports import free_ports
 from support.waiting import PATIENCE_SECONDS
 
 INTERPRETERS = {"python": [sys.executable, "-W", "error", "-c"], "sh": ["bash", "-e", "-c"]}

@@ -10,16 +10,11 @@ import confluent_kafka as kafka
 from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions, NewTopic
 
 from support import ROOT
+from support.ports import free_ports
 from support.waiting import PATIENCE_SECONDS, wait_until
 
 USER, PASSWORD = "ann", "right-horse-battery"
 QUIET = {"log_level": 0, "reconnect.backoff.max.ms": 200}
-
-
-def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [listener.getsockname()[1] for listener in held]
 
 
 class Broker:

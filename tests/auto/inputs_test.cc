@@ -58,6 +58,26 @@ TEST(Auto, AnUnseenCategoryLeavesThePriors) {
   EXPECT_LT(Confidence(PredictAfter(kAuto, batch, fresh)), 0.55);
 }
 
+TEST(Auto, ANewOrMissingLevelOfAnIdleCategoryMovesLittle) {
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    Population population({.classes = 2, .features = 1, .spread = 1.5, .seed = seed});
+    Batch batch = population.Draw(500);
+    batch.categories = {{.name = "country"}};
+    for (std::size_t row = 0; row < batch.rows; ++row)
+      batch.categories[0].Add(row % 2 == 0 ? "NO" : "SE");
+    Model model = Trained(kAuto, batch);
+
+    const auto loss_in = [&, fresh = population.Draw(2000)](const char* country) {
+      Batch rows = fresh;
+      rows.categories = {{.name = "country"}};
+      for (std::size_t row = 0; row < rows.rows; ++row) rows.categories[0].Add(country);
+      return LogLoss(Predict(model, rows), rows);
+    };
+    const double known = std::max(loss_in("NO"), loss_in("SE"));
+    for (const char* country : {"DK", ""}) EXPECT_LT(loss_in(country), known + 0.01) << seed;
+  }
+}
+
 TEST(Auto, ARowNumberInASortedFileIsIgnored) {
   Population population;
   const Batch drawn = population.Draw(1500);

@@ -169,6 +169,12 @@ void StandardColumns::AddLevelIndicators(const Rows& rows) {
     (level < 0 ? source->gap_column : source->level_columns[static_cast<std::size_t>(level)]) =
         AddIndicator(*source, share(count));
   }
+
+  for (Source& source : std::span(sources_).subspan(numeric_sources_)) {
+    double rest = 1;
+    for (const std::size_t column : source.columns) rest -= shares_[column - numbers()];
+    source.is_covered = rest < kUsualShare;
+  }
 }
 
 // Where most rows lack a feature, as with sparse keys, an absent column is an ordinary gap.
@@ -189,19 +195,19 @@ void StandardColumns::ApplyIndicators(const Rows& rows, Block block) const {
     const Source& source = sources_[j];
     if (source.columns.empty() || source.columns.back() < numbers()) continue;
 
-    if (IsAbsent(rows, j)) {
-      for (const std::size_t column : source.columns) {
-        if (column < numbers()) continue;
-        std::ranges::fill(block[column], kIndicator * shares_[column - numbers()]);
-      }
-      continue;
-    }
-
+    const bool is_absent = IsAbsent(rows, j);
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      const std::int32_t column =
-          j >= numeric_sources_ ? ColumnOf(source, rows.levels[row][j - numeric_sources_])
-                                : (std::isnan(rows.numbers[row][j]) ? source.gap_column : kNone);
-      if (column >= 0) block[static_cast<std::size_t>(column)][row] = kIndicator;
+      const std::int32_t own = j >= numeric_sources_
+                                   ? ColumnOf(source, rows.levels[row][j - numeric_sources_])
+                                   : (std::isnan(rows.numbers[row][j]) ? source.gap_column : kNone);
+      if (is_absent || (own < 0 && source.is_covered)) {
+        for (const std::size_t column : source.columns) {
+          if (column >= numbers())
+            block[column][row] = kIndicator * static_cast<float>(shares_[column - numbers()]);
+        }
+      } else if (own >= 0) {
+        block[static_cast<std::size_t>(own)][row] = kIndicator;
+      }
     }
   }
 }

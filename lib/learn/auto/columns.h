@@ -66,6 +66,10 @@ class StandardColumns {
     std::int32_t gap_column = kNone;
     std::vector<std::int32_t> level_columns;  // kNone for a rare level, and kUnseen.
 
+    // Nearly every row has one of its indicators. A row with none would lie far from them all, so
+    // it takes their means.
+    bool is_covered = false;
+
     [[nodiscard]] std::size_t bytes() const { return HeapBytes(columns, level_columns); }
   };
 

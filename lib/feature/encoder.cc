@@ -376,9 +376,11 @@ std::optional<Tile> Encoder::Next(std::vector<Refusal>& refusals) {
   next_row_ += count;
 
   const ConstView numbers = NumbersOf(first, count);
-  const bool ordinary =
-      kernels::AbsoluteSum({numbers.data, count * numbers.columns}) <= limits::kMagnitude;
-  const bool checked = ordinary && binding_.Passes(numbers);
+  const std::span values(numbers.data, count * numbers.columns);
+  const auto is_too_large = [](double value) { return std::abs(value) > limits::kMagnitude; };
+  const bool ordinary = kernels::AbsoluteSum(values) <= limits::kMagnitude;
+  const bool checked =
+      (ordinary || std::ranges::none_of(values, is_too_large)) && binding_.Passes(numbers);
 
   scratch_.sources.clear();
   scratch_.classes.clear();

@@ -126,6 +126,18 @@ inline constexpr double kLowestLogRatio = -80;
 // Each row's softmax. Overwrites `scores`. A row needs a finite score, and may have -infinity.
 void Softmax(View<double> scores, View<float> probabilities);
 
+// Some rows, and the columns that each of them lacks.
+struct Gaps {
+  std::span<const std::size_t> columns;
+  std::span<const std::size_t> rows;
+};
+
+// Turns those rows' linear discriminants, which took each gap for 0, into those of the columns that
+// are there. The classes share the precision `confidence` * `precision`. False, with no change, if
+// the gaps' part of it is singular.
+bool IntegrateOut(const Gaps& gaps, ConstView precision, double confidence, ConstView weights,
+                  ConstView rows, View<double> scores);
+
 // Of each row of probabilities: the first class of the highest, that, and the sum of squares.
 void Summarise(View<const float> probabilities, std::span<std::int32_t> tops,
                std::span<float> highest, std::span<double> squares);

@@ -104,7 +104,7 @@ inline Matrix RowOf(std::span<const double> values) {
 
 // The chosen rows, in that order.
 template <typename T>
-Grid<std::remove_const_t<T>> PickRows(View<T> source, const Indices& rows) {
+Grid<std::remove_const_t<T>> PickRows(View<T> source, std::span<const std::size_t> rows) {
   Grid<std::remove_const_t<T>> picked(rows.size(), source.columns);
   for (std::size_t row = 0; row < rows.size(); ++row) {
     std::ranges::copy(source[rows[row]], picked[row].begin());

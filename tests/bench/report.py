@@ -13,6 +13,7 @@ _WIDTHS = {
     "load": 13,
     "system": 14,
     "busy": 40,
+    "work": 40,
     "target": 58,
 }
 

@@ -25,6 +25,7 @@ from sections import (
     latency,
     logs,
     scale,
+    slowdowns,
     streams,
     web,
 )
@@ -48,6 +49,7 @@ BY_DEFAULT: dict[str, Section] = {
     "embedded": embedded.embedded,
     "http": web.http,
     "auto": streams.auto,
+    "slowdowns": slowdowns.slowdowns,
     "growth": growth.growth,
     "interfaces": cuts.interfaces,
     "kinds": cuts.kinds,

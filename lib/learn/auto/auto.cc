@@ -230,7 +230,7 @@ class Auto final : public OnlineClassifier {
     }
 
     void Locate(std::size_t k, std::span<double> numbers) const override {
-      owner_.ensembles_.champion().Locate(k, numbers);
+      owner_.ensembles_.champion().Locate(schema_, k, numbers);
     }
 
     [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t /*k*/) const override {

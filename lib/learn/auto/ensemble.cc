@@ -131,17 +131,10 @@ std::vector<double> Ensemble::Priors(Progress stream, Effort effort) const {
   return shares_.Priors(priors_.size(), stream);
 }
 
-void Ensemble::Locate(std::size_t k, std::span<double> numbers) const {
-  const Examples& examples = sample_.examples();
-  std::vector<double> counts(examples.rows().numbers.columns);
-  for (std::size_t row = 0; row < followed_; ++row) {
-    if (std::cmp_not_equal(examples.labels().classes[row], k)) continue;
-    for (std::size_t j = 0; j < counts.size(); ++j) {
-      const double value = examples.rows().numbers[row][j];
-      if (std::isnan(value)) continue;
-      numbers[j] = ++counts[j] == 1 ? value : numbers[j] + (value - numbers[j]) / counts[j];
-    }
-  }
+void Ensemble::Locate(const Schema& schema, std::size_t k, std::span<double> numbers) {
+  const Matrix& means = Fit(schema).Means(sample_);
+  if (k < means.rows())
+    std::ranges::copy(means[k].first(std::min(means.columns(), numbers.size())), numbers.begin());
 }
 
 // Without a baseline, the standard numbers count as independent.

@@ -42,7 +42,7 @@ class Ensemble {
   [[nodiscard]] std::vector<double> Priors(Progress stream, Effort effort) const;
 
   // Both as a Scorer's. A deviance is from the nearest class.
-  void Locate(std::size_t k, std::span<double> numbers) const;
+  void Locate(const Schema& schema, std::size_t k, std::span<double> numbers);
   Deviance Deviate(const Schema& schema, const Rows& row, Effort effort);
 
   EnsembleFit& Fit(const Schema& schema);

@@ -84,6 +84,25 @@ void EnsembleFit::CatchUp(const StratifiedSample& sample, std::size_t end, std::
     followed_ = last;
   } while (followed_ < end);
   log_priors_ = LogShares(weights_);
+  means_ = {};
+}
+
+const Matrix& EnsembleFit::Means(const StratifiedSample& sample) {
+  if (means_.rows() > 0) return means_;
+
+  const Tile all = sample.examples().tile();
+  means_ = Matrix(log_priors_.size(), all.rows.numbers.columns, NAN);
+  Matrix counts(means_.rows(), means_.columns());
+  for (std::size_t row = 0; row < followed_; ++row) {
+    const auto k = static_cast<std::size_t>(all.labels.classes[row]);
+    for (std::size_t j = 0; k < means_.rows() && j < means_.columns(); ++j) {
+      const double value = all.rows.numbers[row][j];
+      if (std::isnan(value)) continue;
+      double& mean = means_[k][j];
+      mean = ++counts[k][j] == 1 ? value : mean + (value - mean) / counts[k][j];
+    }
+  }
+  return means_;
 }
 
 // The stacker has no evidence on such a class, and most experts would vote it down. It gets at

@@ -23,6 +23,9 @@ class EnsembleFit {
   void LogDensities(const Rows& rows, const std::function<const FittedKind&()>& baseline,
                     View<double> densities) const;
 
+  // Each class's mean of each number, among the rows that it has followed. NaN where it has none.
+  const Matrix& Means(const StratifiedSample& sample);
+
   // The shares of the classes in the sample.
   [[nodiscard]] std::span<const float> log_priors() const { return log_priors_; }
   [[nodiscard]] const Ranges& ranges() const { return ranges_; }
@@ -37,7 +40,7 @@ class EnsembleFit {
 
   [[nodiscard]] std::size_t bytes() const {
     return HeapBytes(ranges_, columns_, summary_, stacking_, committee_, weights_, log_priors_,
-                     young_);
+                     young_, means_);
   }
 
  private:
@@ -62,6 +65,7 @@ class EnsembleFit {
   std::vector<double> weights_;  // Of each class among them.
   std::vector<float> log_priors_;
   Indices young_;
+  Matrix means_;  // Empty until asked for.
 };
 
 }  // namespace efda

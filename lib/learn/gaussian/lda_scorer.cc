@@ -8,18 +8,6 @@
 namespace efda {
 namespace {
 
-// Adds factor * ((rows . weights[k]) - (offsets[k] . weights[k]) / 2), for each class k.
-void AddDiscriminants(double factor, ConstView rows, ConstView offsets, ConstView weights,
-                      View<double> scores) {
-  const Matrix products = Product(rows, weights);
-  for (std::size_t k = 0; k < weights.rows; ++k) {
-    const double half = kernels::Dot(offsets[k], weights[k]) / 2;
-    for (std::size_t row = 0; row < rows.rows; ++row) {
-      scores[row][k] += factor * (products[row][k] - half);
-    }
-  }
-}
-
 // Takes the weights away.
 LinearForm FormOf(Discriminants& discriminants) {
   std::vector<double> biases = discriminants.Biases();
@@ -33,13 +21,20 @@ class LdaScorer final : public Scorer {
       : form_(FormOf(discriminants)), fit_(std::move(discriminants)), metric_(*fit_.metric) {}
 
   void AddLogDensities(const Rows& rows, View<double> scores) const override {
-    AddScoresByGaps(metric_, rows, form_.Standardise(rows.numbers), scores,
-                    [this](ConstView standard, const Indices& gaps, View<double> own) {
-                      if (gaps.empty()) return form_.AddScores(standard, own);
-                      const bool few = !metric_.singular && 2 * gaps.size() <= metric_.live.size();
-                      few ? AddCorrectedScores(standard, gaps, own)
-                          : AddScoresOfTheRest(standard, gaps, own);
-                    });
+    const Matrix standard = form_.Standardise(rows.numbers);
+    if (!rows.may_have_gaps) return form_.AddScores(standard, scores);
+
+    Matrix own(scores.rows, scores.columns);
+    form_.AddScores(standard, own.view());
+    ForEachSetOfGaps(metric_, rows.numbers, [&](const Gaps& gaps) {
+      if (gaps.columns.empty() ||
+          (AreFew(gaps.columns) && kernels::IntegrateOut(gaps, metric_.precision, fit_.confidence,
+                                                         form_.weights(), standard, own.view())))
+        return;
+      ScoreTheRest(standard, gaps, own.view());
+    });
+    for (std::size_t row = 0; row < scores.rows; ++row)
+      kernels::AddScaled(1, own[row], scores[row]);
   }
 
   [[nodiscard]] std::optional<Indices> TryPosteriors(const Rows& rows,
@@ -73,8 +68,7 @@ class LdaScorer final : public Scorer {
       vectors[kFromMiddle][j] = (vectors[kFromWinner][j] + vectors[kFromRival][j]) / 2;
     }
 
-    Indices gaps;
-    FindGaps(metric_, row.numbers[0], gaps);
+    const Indices gaps = GapsOf(metric_, row.numbers[0]);
     const Matrix solved = Solve(vectors, gaps);
     for (const std::size_t j : metric_.live) {
       evidence.of_numbers[j] += fit_.confidence * solved[kBetween][j] * vectors[kFromMiddle][j];
@@ -97,8 +91,7 @@ class LdaScorer final : public Scorer {
     Matrix deviation = form_.Standardise(row.numbers);
     kernels::AddScaled(-1, fit_.offsets[k], deviation[0]);
 
-    Indices gaps;
-    FindGaps(metric_, row.numbers[0], gaps);
+    const Indices gaps = GapsOf(metric_, row.numbers[0]);
     return {kernels::Dot(Solve(deviation, gaps)[0], deviation[0]) / metric_.inflation,
             metric_.Distinct(metric_.live.size() - gaps.size())};
   }
@@ -115,9 +108,29 @@ class LdaScorer final : public Scorer {
     return precision;
   }
 
-  // Each vector times the precision of the features that are there; 0 in the gaps.
+  // Then it is cheaper to correct the whole precision than to invert the rest's covariance.
+  [[nodiscard]] bool AreFew(std::span<const std::size_t> gaps) const {
+    return !metric_.singular && 2 * gaps.size() <= metric_.live.size();
+  }
+
+  // Each vector times the precision of the features that are there; 0 in the gaps. With P the whole
+  // precision and G the gaps, that is P - P_G' inverse(P_GG) P_G.
   [[nodiscard]] Matrix Solve(const Matrix& vectors, const Indices& gaps) const {
     if (gaps.empty()) return Product(vectors, metric_.precision);
+
+    const Matrix of_gaps = PickRows(metric_.precision.view(), gaps);
+    if (Matrix inverse = PickColumns(of_gaps, gaps);
+        AreFew(gaps) && kernels::Invert(inverse.view())) {
+      Matrix solved = Product(vectors, metric_.precision);
+      const Matrix factors = Product(PickColumns(solved, gaps), inverse);
+      for (std::size_t row = 0; row < solved.rows(); ++row) {
+        for (std::size_t i = 0; i < gaps.size(); ++i)
+          kernels::AddScaled(-factors[row][i], of_gaps[i], solved[row]);
+        for (const std::size_t j : gaps) solved[row][j] = 0;
+      }
+      return solved;
+    }
+
     const Indices rest = Present(metric_, gaps);
     Matrix solved(vectors.rows(), vectors.columns());
     AddAt(Product(PickColumns(vectors, rest), PrecisionOf(rest)), SamePlaces(vectors.rows()),
@@ -125,28 +138,17 @@ class LdaScorer final : public Scorer {
     return solved;
   }
 
-  // For few gaps. With P the precision, c the confidence, G the gaps and z zero there, integrating
-  // them out adds g' inverse(c P_GG) g / 2 to the full score, where g = w_G - c P_G z.
-  void AddCorrectedScores(ConstView standard, const Indices& gaps, View<double> scores) const {
-    const Matrix precision_rows = PickRows(metric_.precision.view(), gaps);
-    Matrix inverse = PickColumns(precision_rows, gaps);
-    if (!kernels::Invert(inverse.view())) return AddScoresOfTheRest(standard, gaps, scores);
-
-    Matrix pull = Product(standard, precision_rows);
-    for (double& value : pull.values()) value *= fit_.confidence;
-    const Matrix gap_weights = PickColumns(form_.weights(), gaps);
-
-    form_.AddScores(standard, scores);
-    AddDiscriminants(-1 / fit_.confidence, pull, gap_weights, Product(gap_weights, inverse),
-                     scores);
-  }
-
-  // For many gaps: the discriminants of the features that are there.
-  void AddScoresOfTheRest(ConstView standard, const Indices& gaps, View<double> scores) const {
-    const Indices rest = Present(metric_, gaps);
+  // Writes the discriminants of the features that are there.
+  void ScoreTheRest(ConstView standard, const Gaps& gaps, View<double> scores) const {
+    const Indices rest = Present(metric_, gaps.columns);
     const Matrix offsets = PickColumns(fit_.offsets, rest);
-    AddDiscriminants(fit_.confidence, PickColumns(standard, rest), offsets,
-                     Product(offsets, PrecisionOf(rest)), scores);
+    const Matrix weights = Product(offsets, PrecisionOf(rest));
+    const Matrix products = Product(PickColumns(PickRows(standard, gaps.rows), rest), weights);
+    for (std::size_t k = 0; k < weights.rows(); ++k) {
+      const double half = kernels::Dot(offsets[k], weights[k]) / 2;
+      for (std::size_t i = 0; const std::size_t row : gaps.rows)
+        scores[row][k] = fit_.confidence * (products[i++][k] - half);
+    }
   }
 
   LinearForm form_;

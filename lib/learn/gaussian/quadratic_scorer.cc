@@ -81,21 +81,26 @@ class QuadraticScorer final : public Scorer {
 
   void AddLogDensities(const Rows& rows, View<double> scores) const override {
     const Metric& metric = *fit_.metric;
-    AddScoresByGaps(metric, rows, Standardise(rows.numbers, fit_.centre, metric.scale), scores,
-                    [&](ConstView standard, const Indices& gaps, View<double> own) {
-                      const Indices present = Present(metric, gaps);
-                      if (present.size() == standard.columns) return Add(whole_, standard, own);
-                      const Matrix values = PickColumns(standard, present);
-                      gaps.empty() ? Add(whole_, values, own) : Add(Over(present), values, own);
-                    });
+    const Matrix standard = Standardise(rows.numbers, fit_.centre, metric.scale);
+    if (!rows.may_have_gaps && metric.live.size() == standard.columns())
+      return Add(whole_, standard, scores);
+
+    ForEachSetOfGaps(metric, rows.numbers, [&](const Gaps& gaps) {
+      const Indices present = Present(metric, gaps.columns);
+      const Matrix values = PickColumns(PickRows(standard.view(), gaps.rows), present);
+      Matrix own(values.rows(), scores.columns);
+      gaps.columns.empty() ? Add(whole_, values, own.view())
+                           : Add(Over(present), values, own.view());
+      for (std::size_t i = 0; const std::size_t row : gaps.rows)
+        kernels::AddScaled(1, own[i++], scores[row]);
+    });
   }
 
   void Locate(std::size_t k, std::span<double> numbers) const override { fit_.Locate(k, numbers); }
 
   [[nodiscard]] Deviance Deviate(const Rows& row, std::size_t k) const override {
     const Metric& metric = *fit_.metric;
-    Indices gaps;
-    FindGaps(metric, row.numbers[0], gaps);
+    const Indices gaps = GapsOf(metric, row.numbers[0]);
     const Indices present = Present(metric, gaps);
     const Matrix values = PickColumns(Standardise(row.numbers, fit_.centre, metric.scale), present);
 

@@ -13,7 +13,7 @@ from sections.plan import Findings, Plan
 
 # By block, as multiples of the rate of Vowpal Wabbit's daemon.
 FEED_TARGETS = {
-    1024: dict(zip(TARGET_SHAPES, (50, 90, 40, 300), strict=True)),
+    1024: dict(zip(TARGET_SHAPES, (150, 120, 50, 300), strict=True)) | {Shape(1000, 2): 3},
     1: dict(zip(TARGET_SHAPES, (4, 12, 25, 200), strict=True)),
 }
 

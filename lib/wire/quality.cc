@@ -76,6 +76,7 @@ v1::Alarm Encode(const Alarm& alarm, std::string_view model, const Schema& schem
   }
   encoded.set_event(alarm.event);
   encoded.set_unix_seconds(alarm.time);
+  if (alarm.began > 0) encoded.set_began(alarm.began);
   if (of_categories) return encoded;
 
   encoded.set_before(alarm.before);

@@ -161,6 +161,45 @@ TEST_F(Drifting, SwappedLabelsRaiseTheLossAlone) {
   EXPECT_THAT(AlarmsAfter(swap), testing::ElementsAre(IsAlarm(Alarm::Of::kLoss)));
 }
 
+TEST_F(Drifting, AnAlarmSaysAboutWhenTheChangeBeganAlsoAfterARestart) {
+  ASSERT_THAT(Alarms(Draw(5000)), IsEmpty());
+  Batch batch = Unlabelled(Draw(1500));
+  for (std::size_t row = 0; row < batch.rows; ++row) NumbersOf(batch)[row][1] += 2;
+  ASSERT_THAT(Alarms(batch.Slice(0, 300)), IsEmpty());
+  model_ = Model(model_.Save(Model::Extent::kWithoutLog));
+
+  const std::vector<Alarm> alarms = Alarms(batch.Slice(300, 1200));
+  ASSERT_THAT(alarms, testing::ElementsAre(IsAlarm(Alarm::Of::kMean, 1)));
+  EXPECT_GT(alarms[0].event, 5500);
+  EXPECT_NEAR(static_cast<double>(alarms[0].began), 5001, 128);
+
+  const Model restored(model_.Save(Model::Extent::kWithoutLog));
+  EXPECT_EQ(restored.monitor().drift.latest().back().began, alarms[0].began);
+}
+
+// Each value lasts for 2,000 events.
+TEST(Calendar, RaisesNoAlarmThoughOtherFeaturesThatChangeAlikeDo) {
+  const auto count_alarms = [](const std::string& name, const std::vector<std::string>& levels) {
+    Batch batch = Population().Draw(6000);
+    const auto turn = [](std::size_t row) { return row / 2000; };
+    if (levels.empty()) {
+      batch = WithColumn(batch, name, [&](auto row) { return static_cast<double>(turn(row)); });
+    } else {
+      TextColumn& column = batch.categories.emplace_back(
+          TextColumn{.name = name, .type = TextColumn::Type::kCategory});
+      for (std::size_t row = 0; row < batch.rows; ++row) column.Add(levels[turn(row)]);
+    }
+    return Model(Spec{.kind = "lda"}).Apply(batch, {}, [](const Scored&) {}).alarms.size();
+  };
+
+  EXPECT_EQ(count_alarms("when", {"Mon", "Tue", "Wed"}), 0);
+  EXPECT_EQ(count_alarms("when", {"2026-01-01", "2026-01-02", "2026-01-03"}), 0);
+  EXPECT_EQ(count_alarms("order.day_of_week", {"lun", "mar", "mer"}), 0);
+  EXPECT_EQ(count_alarms("Hour", {}), 0);
+  EXPECT_GT(count_alarms("city", {"Mon", "Paris", "Rome"}), 0);
+  EXPECT_GT(count_alarms("logins_per_day", {}), 0);
+}
+
 // Ten copies of each feature make naive Bayes ten times too sure.
 TEST(Recalibration, MendsOverconfidenceAndCostsASoundModelLittle) {
   const auto loss = [](std::size_t copies, const char* recalibrate) {

@@ -88,7 +88,12 @@ std::string Describe(const v1::Alarm& alarm) {
       alarm.has_before()
           ? fmt::format(" from {} to {}", Rounded(alarm.before()), Rounded(alarm.after()))
           : "";
-  return fmt::format("{}  event {}: the {} changed{}", InLocalTime(time), alarm.event(), what, how);
+  const std::string since =
+      alarm.has_began() ? fmt::format(", since about {} {}",
+                                      alarm.feature().empty() ? "label" : "event", alarm.began())
+                        : "";
+  return fmt::format("{}  event {}: the {} changed{}{}", InLocalTime(time), alarm.event(), what,
+                     how, since);
 }
 
 void PrintQuality(const v1::Reply::Qualities& qualities, bool whole) {

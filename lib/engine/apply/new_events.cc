@@ -87,7 +87,7 @@ void Model::Applier::Take(const Batch& batch, std::size_t offset, bool remembers
   while (std::optional<Tile> tile = NextTile(encoder, applied_.refusals)) {
     StampNew(batch, *tile, remembers);
     LearnInRuns(*tile, remembers, std::cref(serve));
-    if (sink_) model_.monitor_.drift.AddEvents(tile->rows, now_, applied_.alarms);
+    if (sink_) model_.monitor_.drift.AddEvents(model_.schema_, tile->rows, now_, applied_.alarms);
   }
 
   for (Refusal& refusal : std::span(applied_.refusals).subspan(first_refusal))
@@ -129,7 +129,8 @@ void Model::Applier::WatchLosses() {
   if (!model_.schema_.numeric_label) {
     for (double& loss : losses_) loss = std::min(loss, kWorstWatchedLoss);
   }
-  model_.monitor_.drift.AddLosses(losses_, now_, applied_.alarms);
+  model_.monitor_.drift.AddLosses(losses_, model_.monitor_.scorecard.judged(), now_,
+                                  applied_.alarms);
   losses_.clear();
 }
 

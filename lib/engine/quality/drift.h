@@ -20,17 +20,24 @@ struct Alarm {
   double time = 0;
   double before = 0;
   double after = 0;
+
+  // An estimate of the first event that had changed; for the loss, of the first label. 0 if
+  // unknown.
+  std::uint64_t began = 0;
 };
 
 class Drift {
  public:
   static constexpr std::size_t kKeptAlarms = 100;
 
-  // Both add any alarms to `raised`.
-  void AddEvents(const Rows& rows, double now, std::vector<Alarm>& raised);
-  void AddLosses(std::span<const double> losses, double now, std::vector<Alarm>& raised);
+  // Both add any alarms to `raised`. A feature that follows the calendar has none. `judged` counts
+  // the labels so far, these among them.
+  void AddEvents(const Schema& schema, const Rows& rows, double now, std::vector<Alarm>& raised);
+  void AddLosses(std::span<const double> losses, std::uint64_t judged, double now,
+                 std::vector<Alarm>& raised);
 
   [[nodiscard]] const std::deque<Alarm>& latest() const { return latest_; }
+  [[nodiscard]] std::uint64_t events() const { return events_; }
   [[nodiscard]] std::uint64_t alarms() const { return alarms_; }
 
   void Save(Arrays& arrays) const;
@@ -41,7 +48,9 @@ class Drift {
   // rest.
   static constexpr std::size_t kIndicators = 9;
 
-  void Raise(Alarm::Of what, const Watch::Change& change, double now, std::vector<Alarm>& raised);
+  // `count` is of the rows that the watch has had.
+  void Raise(Alarm::Of what, const Watch::Change& change, std::uint64_t count, double now,
+             std::vector<Alarm>& raised);
 
   Watch loss_{1, /*first_only_rises=*/true};
   Watch numbers_{1, /*first_only_rises=*/false};

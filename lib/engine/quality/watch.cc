@@ -32,7 +32,7 @@ void Watch::Add(ConstView rows, const std::function<void(const Change&)>& alarm)
     kernels::AddDeviations(rows.Rows(first, count), state_[kMean], state_.view());
     first += count;
     rows_ = (rows_ + count) % kBlock;
-    if (rows_ == 0) EndBlock(alarm);
+    if (rows_ == 0) EndBlock(rows.rows - first, alarm);
   }
 }
 
@@ -83,25 +83,28 @@ inline void Watch::Absorb(std::size_t column) {
       share * ((1 - share) * shift * shift * at(kCount) / kBlock - at(kBlockVariance));
 }
 
-void Watch::EndBlock(const std::function<void(const Change&)>& alarm) {
+void Watch::EndBlock(std::size_t rows_to_come, const std::function<void(const Change&)>& alarm) {
   for (std::size_t column = 0; column < state_.columns(); ++column) {
     if (state_[kCount][column] > 0 && state_[kWeight][column] >= kLeastHistory) Compare(column);
   }
 
   for (std::size_t column = 0; column < state_.columns(); ++column) {
     const auto at = [&](Field field) -> double& { return state_[field][column]; };
+    const double highest = std::max({at(kRise), at(kFall), at(kSpread)});
+    at(kRun) = highest > 0 ? at(kRun) + 1 : 0;
     if (at(kCount) <= 0) continue;
 
-    const double highest = std::max({at(kRise), at(kFall), at(kSpread)});
     if (highest < kSuspicion) Absorb(column);
     if (highest <= kAlarm) continue;
 
     const std::size_t group = column / group_size_;
     const double shift = at(kSum) / at(kCount);
     const double variance = std::max(at(kSquares) / at(kCount) - shift * shift, 0.0);
+    const auto rows =
+        static_cast<std::size_t>(std::clamp(at(kRun), 1.0, 1e12)) * kBlock + rows_to_come;
     alarm(highest > std::max(at(kRise), at(kFall))
-              ? Change{group, true, std::sqrt(at(kVariance)), std::sqrt(variance)}
-              : Change{group, false, at(kMean), at(kMean) + shift});
+              ? Change{group, true, std::sqrt(at(kVariance)), std::sqrt(variance), rows}
+              : Change{group, false, at(kMean), at(kMean) + shift, rows});
     for (std::size_t field = 0; field < kFields; ++field) {
       std::ranges::fill(state_[field].subspan(group * group_size_, group_size_), 0);
     }
@@ -117,7 +120,11 @@ void Watch::Save(const std::string& name, Arrays& arrays) const {
 void Watch::Load(const std::string& name, std::size_t most_groups, Arrays& arrays) {
   const Indices counts = arrays.TakeCounts(name + "/counts", {kBlock - 1, most_groups});
   rows_ = counts[0];
-  state_ = arrays.Take(name, kFields, counts[1] * group_size_);
+
+  // Format 1 has no runs.
+  const bool has_runs = arrays.Has(name) && arrays.all().at(name).rows() == kFields;
+  state_ = arrays.Take(name, has_runs ? kFields : kRun, counts[1] * group_size_);
+  state_.Grow(kFields, state_.columns());
 }
 
 }  // namespace efda

@@ -3,6 +3,7 @@
 // Every 64 rows, a column's mean is set against its history in standard deviations, and enters a
 // cumulative sum (Page) that leaks a quarter and gains at most a half. An alarm takes a sum of 4,
 // so no few outliers can raise one, whatever the tails. After it, the column's history starts anew.
+// A change is taken to have begun when the sums last left 0.
 #pragma once
 
 #include <cstdint>
@@ -22,6 +23,7 @@ class Watch {
     bool of_spread = false;
     double before = 0;  // The mean, or the standard deviation.
     double after = 0;
+    std::size_t rows = 0;  // Since it began, up to the last of those that are being added.
   };
 
   // Columns come in groups that have their alarms together. With `first_only_rises`, a fall of a
@@ -47,10 +49,11 @@ class Watch {
     kRise,  // These three are the cumulative sums.
     kFall,
     kSpread,
+    kRun,  // The blocks since all three were last 0.
     kFields
   };
 
-  void EndBlock(const std::function<void(const Change&)>& alarm);
+  void EndBlock(std::size_t rows_to_come, const std::function<void(const Change&)>& alarm);
   void Compare(std::size_t column);
   void Absorb(std::size_t column);
 

@@ -186,11 +186,20 @@ int RetractWhere(const RetractArguments& arguments) {
   return 0;
 }
 
+// As in "publish-payments.csv".
+std::string PublisherName(const std::string& file) {
+  constexpr std::size_t kMostCharacters = 40;
+  std::string name = file == "-" ? "stdin" : file.substr(file.rfind('/') + 1, kMostCharacters);
+  std::ranges::replace_if(name, [](unsigned char c) { return c <= ' ' || c > '~'; }, '_');
+  return "publish-" + name;
+}
+
 int Publish(const PublishArguments& arguments) {
   if (!arguments.topic.brokers.empty()) return PublishToTopic(arguments, arguments.topic);
   Upload upload(arguments);
   upload.source().WatchLabels();
-  client::Publisher publisher(arguments.Target(), arguments.model, upload.OnRefusal());
+  client::Publisher publisher(arguments.Target(), arguments.model, upload.OnRefusal(),
+                              PublisherName(arguments.file));
   const bool is_whole = upload.Run(publisher, [&](const Batch& batch) { publisher.Send(batch); });
 
   const client::Delivery& delivery = publisher.delivery();

@@ -10,13 +10,14 @@ namespace efda::client {
 
 using namespace std::chrono_literals;
 
-Publisher::Publisher(const Target& target, const std::string& model, OnRefusal on_refusal)
+Publisher::Publisher(const Target& target, const std::string& model, OnRefusal on_refusal,
+                     const std::string& name)
     : controls_(ControlPool::Of(target)),
       timeout_(target.timeout),
       on_refusal_(std::move(on_refusal)),
       socket_(OpenSocket(zmq::socket_type::xpub)) {
   events_.set_model(model);
-  events_.mutable_origin()->set_producer(RandomName());
+  events_.mutable_origin()->set_producer(name + "-" + RandomName());
   credit_bytes_ = AskProgress().credit_bytes();
 
   socket_.set(zmq::sockopt::sndhwm, 0);  // The credit bounds the queue, so nothing is dropped.

@@ -11,8 +11,9 @@ namespace efda::client {
 
 class Publisher final : public Sender {
  public:
-  // Returns once the daemon is listening.
-  Publisher(const Target& target, const std::string& model, OnRefusal on_refusal = {});
+  // Returns once the daemon is listening. Its name in refusals and gaps starts with `name`.
+  Publisher(const Target& target, const std::string& model, OnRefusal on_refusal = {},
+            const std::string& name = "publisher");
 
   // Flushes, unless an exception is under way. Call Flush() to hear of failure.
   ~Publisher() override;

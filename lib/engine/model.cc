@@ -10,6 +10,7 @@
 #include "base/spelling.h"
 #include "base/text.h"
 #include "engine/apply/applier.h"
+#include "learn/marginals.h"
 
 namespace efda {
 namespace {
@@ -326,6 +327,13 @@ Tables Model::Describe() const {
   }
   std::ranges::for_each(tables, DropErasedLevels);
   return tables;
+}
+
+Marginals Model::DescribeMarginals() const {
+  Marginals marginals;
+  classifier().AddMarginals(marginals);
+  if (online_ && classifier().classes() > 0) online_->ReplaceMarginals(schema(), marginals);
+  return marginals;
 }
 
 Served Model::ServedOf(const Event& event, std::vector<float>& storage) const {

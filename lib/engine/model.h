@@ -155,6 +155,7 @@ class Model {
   [[nodiscard]] Cost cost() const { return CostAt(schema().shape()); }
   [[nodiscard]] std::size_t memory_bytes() const;
   [[nodiscard]] Tables Describe() const;
+  [[nodiscard]] Marginals DescribeMarginals() const;
 
  private:
   friend class ModelShare;

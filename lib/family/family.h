@@ -72,6 +72,8 @@ class Family {
     // links are a location and a log variance, so that the square can be taken around any origin.
     bool squared = false;
 
+    double period = 0;  // If values lie on a circle.
+
     // Of T(x).
     [[nodiscard]] std::size_t size() const { return statistics.size() + (squared ? 1 : 0); }
   };

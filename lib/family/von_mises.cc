@@ -17,7 +17,8 @@ class VonMises final : public Family {
                                              [=](double x) { return std::cos(Angle(x, period)); }),
                                Statistic::Of("sin",
                                              [=](double x) { return std::sin(Angle(x, period)); })},
-                .parameters = {"mean", "concentration"}}),
+                .parameters = {"mean", "concentration"},
+                .period = period}),
         period_(period) {}
 
   [[nodiscard]] Links Estimate(const Sample& sample, Estimator estimator) const override {

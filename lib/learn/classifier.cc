@@ -281,6 +281,11 @@ Predictor Classifier::Fit(const Schema& schema, Effort effort) {
   return {Priors(), std::move(scorers)};
 }
 
+void Classifier::AddMarginals(Marginals& marginals) const {
+  if (classes() == 0) return;
+  for (const std::unique_ptr<Learner>& learner : learners_) learner->AddMarginals(marginals);
+}
+
 Tables Classifier::Describe(const Schema& schema, std::span<const double> priors) const {
   Tables tables;
   if (classes() == 0) return tables;

@@ -86,6 +86,7 @@ class Classifier {
 
   [[nodiscard]] std::vector<double> Priors() const;
   [[nodiscard]] Tables Describe(const Schema& schema, std::span<const double> priors) const;
+  void AddMarginals(Marginals& marginals) const;
 
  private:
   // An event with a soft label is a row of each of its classes, and an event of the largest.

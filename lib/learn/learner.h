@@ -14,6 +14,8 @@
 
 namespace efda {
 
+struct Marginals;
+
 enum class Effort : std::uint8_t {
   kQuick,  // May keep a costly factorisation that is a little old.
   kExact,  // Depends on the statistics alone.
@@ -97,6 +99,8 @@ class Learner {
 
   virtual void Describe(const Schema& schema, std::span<const double> log_priors,
                         Tables& tables) const = 0;
+
+  virtual void AddMarginals(Marginals& /*marginals*/) const {}
 
   virtual void Save(Arrays& arrays) const = 0;
 

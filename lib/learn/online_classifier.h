@@ -56,6 +56,9 @@ class OnlineClassifier {
 
   virtual void Describe(const Schema& schema, Tables& tables) = 0;
 
+  // Puts what it holds of the numeric features in place of what the statistics say.
+  virtual void ReplaceMarginals(const Schema& schema, Marginals& marginals) = 0;
+
   // `learned` follows from the events and their labels, and `served` from what it said of them.
   // Load() takes its own arrays out of both, and throws if they do not fit.
   virtual void Save(const Schema& schema, Arrays& learned, Arrays& served) = 0;

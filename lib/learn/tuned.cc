@@ -158,6 +158,11 @@ class TunedLearner final : public Learner {
     return std::make_unique<ScaledScorer>(std::move(scorer), Factor(variant));
   }
 
+  void AddMarginals(Marginals& marginals) const override {
+    learner_->Select(BestVariant());
+    learner_->AddMarginals(marginals);
+  }
+
   void Describe(const Schema& schema, std::span<const double> log_priors,
                 Tables& tables) const override {
     const std::size_t variant = BestVariant();

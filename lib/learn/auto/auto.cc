@@ -6,6 +6,7 @@
 #include "learn/auto/temporal/temporal_model.h"
 
 #include "learn/auto/tokens/token_model.h"
+#include "learn/marginals.h"
 #include "learn/online_classifier.h"
 
 namespace efda {
@@ -187,6 +188,22 @@ class Auto final : public OnlineClassifier {
     StratifiedSample sample = ensembles_.whole().sample();
     sample.Cancel();
     DescribeFamilies(schema, sample.Inflated(), tables);
+  }
+
+  void ReplaceMarginals(const Schema& schema, Marginals& marginals) override {
+    StratifiedSample sample = ensembles_.whole().sample();
+    sample.Cancel();
+    Examples examples = sample.Inflated();
+    examples.Widen(schema.shape());
+
+    Indices all(examples.size());
+    std::iota(all.begin(), all.end(), 0);
+    const Labels labels = examples.labels();
+    marginals.sample = {PickRows(examples.rows().numbers, all),
+                        {labels.classes.begin(), labels.classes.end()},
+                        {labels.weights.begin(), labels.weights.end()}};
+    marginals.numbers.clear();
+    marginals.direction_shares.clear();
   }
 
   void Save(const Schema& schema, Arrays& learned, Arrays& served) override {

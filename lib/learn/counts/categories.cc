@@ -5,6 +5,7 @@
 #include "feature/tokenizer.h"
 #include "learn/counts/counts.h"
 #include "learn/counts/outcomes.h"
+#include "learn/marginals.h"
 #include "learn/sparse/token_counts.h"
 
 namespace efda {
@@ -164,6 +165,13 @@ class Categories final : public Learner {
     std::unique_ptr<Scorer> of_tokens = tokens_ ? tokens_->Fit() : nullptr;
     if (counts_.empty()) return of_tokens;
     return std::make_unique<CategoryScorer>(counts_, estimator_, std::move(of_tokens));
+  }
+
+  void AddMarginals(Marginals& marginals) const override {
+    std::vector<Matrix> logs = LogProbabilities(counts_, estimator_);
+    for (std::size_t column = 0; column < logs.size(); ++column) {
+      marginals.level_logs[column] = std::move(logs[column]);
+    }
   }
 
   void Describe(const Schema& schema, std::span<const double> /*log_priors*/,

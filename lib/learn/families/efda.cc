@@ -11,6 +11,7 @@
 #include "learn/families/efda_scorer.h"
 #include "learn/families/family_tables.h"
 #include "learn/gaussian/lda.h"
+#include "learn/marginals.h"
 
 namespace efda {
 namespace {
@@ -137,8 +138,8 @@ class Efda final : public Learner {
     return MakeEfdaScorer(sources_, FitAll(types, summaries));
   }
 
-  void Describe(const Schema& schema, std::span<const double> log_priors,
-                Tables& tables) const override {
+  // With every open family chosen anew.
+  [[nodiscard]] std::pair<std::vector<NumberType>, std::vector<FamilyFit>> FitAnew() const {
     std::vector<NumberType> resolved;
     std::vector<const NumberType*> types;
     resolved.reserve(columns_.size());
@@ -146,7 +147,20 @@ class Efda final : public Learner {
     for (const Column& column : columns_) {
       types.push_back(&resolved.emplace_back(column.type.choose ? Choose(column) : column.type));
     }
-    const std::vector<FamilyFit> fits = FitAll(types, moments_.Summaries());
+    return {resolved, FitAll(types, moments_.Summaries())};
+  }
+
+  void AddMarginals(Marginals& marginals) const override {
+    const auto [types, fits] = FitAnew();
+    for (std::size_t i = 0; i < fits.size(); ++i) {
+      if (fits[i].links.rows() == 0) continue;
+      marginals.numbers[sources_[i]] = {fits[i].family, types[i].text, fits[i].links};
+    }
+  }
+
+  void Describe(const Schema& schema, std::span<const double> log_priors,
+                Tables& tables) const override {
+    const auto [resolved, fits] = FitAnew();
 
     const std::vector<std::string>& classes = schema.classes().texts();
     Matrix intercepts = Transposed(RowOf(log_priors));

@@ -7,6 +7,7 @@
 #include "learn/gaussian/expansion.h"
 #include "learn/gaussian/lda.h"
 #include "learn/mapped_scorer.h"
+#include "learn/marginals.h"
 #include "learn/milestones.h"
 #include "learn/tuned.h"
 
@@ -87,6 +88,20 @@ class Fda final : public Tunable {
     return MappedScorer::Of(
         [expansion = expansion_](ConstView rows) { return expansion->Expand(rows); },
         std::move(sources), lda_.Fit(effort));
+  }
+
+  // Its classes are normal in the basis, and so have no known shape in a feature.
+  void AddMarginals(Marginals& marginals) const override {
+    Marginals of_basis;
+    lda_.AddMarginals(SamePlaces(lda_.moments().columns()), of_basis);
+    marginals.direction_shares = of_basis.direction_shares;
+
+    for (std::size_t j = 0; j < kept_.columns(); ++j) {
+      const std::size_t column = j < expansion_->features() ? j : j + expansion_->count();
+      NormalMixture classes;
+      for (const NormalMixture& own : of_basis.numbers[column].mixtures) classes.push_back(own[0]);
+      marginals.numbers[j].pooled = Collapsed(classes);
+    }
   }
 
   void Describe(const Schema& schema, std::span<const double> log_priors,

@@ -5,6 +5,7 @@
 #include "base/limits.h"
 #include "learn/gaussian/lda_scorer.h"
 #include "learn/mapped_scorer.h"
+#include "learn/marginals.h"
 
 namespace efda {
 
@@ -109,6 +110,16 @@ void Lda::Describe(const Names& names, std::span<const double> log_priors, Table
   }
 }
 
+void Lda::AddMarginals(const Places& columns, Marginals& marginals) const {
+  if (moments_.columns() == 0) return;
+  const Discriminants fit = recipe_.Fit(moments_);
+  marginals.direction_shares = fit.Project().shares;
+  const Matrix covariance = InOwnUnits(fit.metric->covariance, *fit.metric);
+  for (std::size_t k = 0; k < moments_.classes(); ++k) {
+    AddNormals(moments_, k, covariance, columns, k, marginals);
+  }
+}
+
 namespace {
 
 class OfAllNumbers final : public Learner {
@@ -139,6 +150,10 @@ class OfAllNumbers final : public Learner {
   }
 
   std::unique_ptr<Scorer> Fit(Effort effort) override { return lda_.Fit(effort); }
+
+  void AddMarginals(Marginals& marginals) const override {
+    lda_.AddMarginals(SamePlaces(lda_.moments().columns()), marginals);
+  }
 
   void Describe(const Schema& schema, std::span<const double> log_priors,
                 Tables& tables) const override {
@@ -196,6 +211,10 @@ class Block final : public Learner {
     return MappedScorer::Of(
         [columns = columns_](ConstView all) { return PickColumns(all, columns); },
         {columns_.begin(), columns_.end()}, lda_.Fit(effort));
+  }
+
+  void AddMarginals(Marginals& marginals) const override {
+    lda_.AddMarginals({columns_.begin(), columns_.end()}, marginals);
   }
 
   // The prior is in the model's own intercepts.

@@ -49,6 +49,7 @@ class Lda {
   void Merge(const Lda& other, const Places& classes, const Places& columns);
   std::unique_ptr<Scorer> Fit(Effort effort);
   void Describe(const Names& names, std::span<const double> log_priors, Tables& tables) const;
+  void AddMarginals(const Places& columns, Marginals& marginals) const;
   void Save(const std::string& prefix, Arrays& arrays) const { moments_.Save(prefix, arrays); }
   void Load(const std::string& prefix, Arrays& arrays) { moments_.Load(prefix, arrays); }
 

@@ -12,6 +12,7 @@
 #include "learn/gaussian/lda.h"
 #include "learn/gaussian/lda_scorer.h"
 #include "learn/gaussian/mixture_scorer.h"
+#include "learn/marginals.h"
 #include "learn/milestones.h"
 #include "learn/tuned.h"
 
@@ -122,6 +123,20 @@ class Mda final : public Tunable {
     if (!inner) return nullptr;
     return MakeMixtureScorer(std::move(inner), std::move(subclasses.counts),
                              std::move(subclasses.log_shares));
+  }
+
+  void AddMarginals(Marginals& marginals) const override {
+    if (moments_.columns() == 0) return;
+    const Subclasses subclasses = Split();
+    const Discriminants fit = recipe_.Fit(subclasses.moments);
+    marginals.direction_shares = fit.Project().shares;
+    const Matrix covariance = InOwnUnits(fit.metric->covariance, *fit.metric);
+    for (std::size_t k = 0, row = 0; k < moments_.classes(); ++k) {
+      for (std::size_t i = 0; i < subclasses.counts[k]; ++i) {
+        AddNormals(subclasses.moments, row++, covariance, SamePlaces(moments_.columns()), k,
+                   marginals);
+      }
+    }
   }
 
   void Describe(const Schema& schema, std::span<const double> log_priors,

@@ -125,6 +125,16 @@ class Rda final : public Tunable {
     return MakeQuadraticScorer(std::move(discriminants), std::move(spreads));
   }
 
+  void AddMarginals(Marginals& marginals) const override {
+    if (moments_.columns() == 0) return;
+    const Metric metric = recipe_.Factorise(moments_);
+    const std::vector<ClassSpread> spreads = Spreads(metric);
+    for (std::size_t k = 0; k < spreads.size(); ++k) {
+      AddNormals(moments_, k, InOwnUnits(spreads[k].covariance, metric),
+                 SamePlaces(moments_.columns()), k, marginals);
+    }
+  }
+
   void Describe(const Schema& schema, std::span<const double> /*log_priors*/,
                 Tables& tables) const override {
     if (moments_.columns() == 0) return;

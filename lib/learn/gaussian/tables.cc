@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "learn/marginals.h"
+
 namespace efda {
 namespace {
 
@@ -62,6 +64,15 @@ Matrix InOwnUnits(Matrix covariance, const Metric& metric) {
     }
   }
   return covariance;
+}
+
+void AddNormals(const Moments& moments, std::size_t row, const Matrix& covariance,
+                const Places& columns, std::size_t k, Marginals& marginals) {
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    const double mean = moments.observed(row, j) > 0 ? moments.means()[row][j] : NAN;
+    marginals.Add(static_cast<std::size_t>(columns[j]), k,
+                  {moments.weights()[row], mean, covariance[j][j]});
+  }
 }
 
 void DescribeDiscriminants(const Discriminants& discriminants, const Names& names,

@@ -9,6 +9,8 @@
 
 namespace efda {
 
+struct Marginals;
+
 struct Names {
   const std::vector<std::string>& classes;
   std::vector<std::string> features;
@@ -23,5 +25,9 @@ Matrix InOwnUnits(Matrix covariance, const Metric& metric);
 // pooled_covariance, coefficients, intercepts, directions and shares.
 void DescribeDiscriminants(const Discriminants& discriminants, const Names& names,
                            std::span<const double> log_priors, Tables& tables);
+
+// Adds a row of the moments, with these variances, to class k's mixtures for `columns`.
+void AddNormals(const Moments& moments, std::size_t row, const Matrix& covariance,
+                const Places& columns, std::size_t k, Marginals& marginals);
 
 }  // namespace efda

@@ -15,6 +15,7 @@
 #include "learn/gaussian/lda_scorer.h"
 #include "learn/glm/glm_scorer.h"
 #include "learn/glm/token_coefficients.h"
+#include "learn/marginals.h"
 #include "learn/milestones.h"
 #include "learn/setup.h"
 #include "learn/tuned.h"
@@ -135,6 +136,13 @@ class Glm final : public Tunable {
     if (!shape_) shape_ = MakeLdaScorer(Lda::Recipe().Fit(moments_));
     return MakeGlmScorer(units_, served_, response_, totals_[0][kSquaredError], shape_,
                          tokens_.Fit());
+  }
+
+  void AddMarginals(Marginals& marginals) const override {
+    for (std::size_t j = 0; j < units_.columns(); ++j) {
+      if (units_[1][j] <= 0) continue;
+      marginals.numbers[j].pooled = {.mean = units_[0][j], .variance = std::pow(units_[1][j], -2)};
+    }
   }
 
   void Describe(const Schema& schema, std::span<const double> log_priors,

@@ -177,13 +177,11 @@ void AddFeatures(Host& host, Exchange& exchange) {
 
 // A shadow may be too young to have all of the classes.
 void Follow(HostedModel& shadow, ClassChanges changes) try {
-  shadow.Change([&](Model& model) {
-    std::erase_if(changes.names, [&](const auto& entry) {
-      return model.schema().classes().Find(entry.first) == kNone;
-    });
-    changes.joins = true;
-    model.ChangeClasses(changes);
-  });
+  const Vocabulary& classes = shadow.Read().schema().classes();
+  std::erase_if(changes.names,
+                [&](const auto& entry) { return classes.Find(entry.first) == kNone; });
+  changes.joins = true;
+  shadow.ChangeClasses(changes);
 } catch (const Error& error) {
   spdlog::warn("the shadow {} keeps its classes: {}", shadow.name(), error.what());
 }
@@ -191,8 +189,7 @@ void Follow(HostedModel& shadow, ClassChanges changes) try {
 void ChangeClasses(Host& host, Exchange& exchange) {
   const v1::Request::ChangeClasses& change = exchange.request.change_classes();
   const ClassChanges changes{wire::Decode(change.names()), change.join()};
-  bool is_exact = false;
-  host.Get(exchange.model).Change([&](Model& model) { is_exact = model.ChangeClasses(changes); });
+  const bool is_exact = host.Get(exchange.model).ChangeClasses(changes);
 
   for (HostedModel* shadow : host.ShadowsOf(exchange.model)) Follow(*shadow, changes);
   DoneTo(exchange, "changed the classes of").set_approximate(!is_exact);

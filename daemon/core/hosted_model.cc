@@ -171,6 +171,13 @@ void HostedModel::Change(const std::function<void(Model&)>& change) {
   Publish(ViewOf(name_, model));
 }
 
+bool HostedModel::ChangeClasses(const ClassChanges& changes) {
+  bool is_exact = false;
+  Change([&](Model& model) { is_exact = model.ChangeClasses(changes); });
+  if (sample_) sample_->ChangeClasses(changes);
+  return is_exact;
+}
+
 void HostedModel::Reset(WriteBatch& batch) {
   Change(&Model::Reset);
   batch.Append(std::exchange(with_checkpoint_, {}));

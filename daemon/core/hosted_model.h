@@ -40,7 +40,9 @@ class HostedModel {
 
   // What a refresh and a checkpoint add to its memory for a while.
   [[nodiscard]] std::size_t working_bytes() const { return working_bytes_; }
-  [[nodiscard]] Batch Sample() const { return sample_ ? sample_->ToBatch() : Batch(); }
+  [[nodiscard]] charts::SampledEvents Sample() const {
+    return sample_ ? sample_->events() : charts::SampledEvents();
+  }
   [[nodiscard]] MessageReader& reader() { return reader_; }
 
   // All that need the model load it, and throw if it is damaged. Those that change it also throw
@@ -49,6 +51,7 @@ class HostedModel {
   Applied Predict(const Batch& batch, const Sink& sink, const Query& query);
   Applied Apply(const Batch& batch, Time now, const Sink& sink, bool repeats);
   void Change(const std::function<void(Model&)>& change);
+  bool ChangeClasses(const ClassChanges& changes);  // As Model's.
   void Reset(WriteBatch& batch);
   void Expire();
   void Mirror(Model model);

@@ -6,5 +6,5 @@ add_custom_command(OUTPUT page_text.cc DEPENDS bundle.cmake ${parts} ${EFDA_CHAR
   COMMAND ${CMAKE_COMMAND} -DCHART_JS=${EFDA_CHART_JS} -DOUTPUT=page_text.cc
           -P ${CMAKE_CURRENT_SOURCE_DIR}/bundle.cmake)
 
-efda_library(charts activity.cc curves.cc densities.cc documents.cc page.cc portrait.cc sample.cc
-  scatter.cc page_text.cc USES efda_output absl::strings)
+efda_library(charts activity.cc axis.cc chart_source.cc curves.cc documents.cc model_charts.cc
+  page.cc ranges.cc sample.cc scatter.cc terms.cc page_text.cc USES efda_output absl::strings)

@@ -1,153 +1,173 @@
-// The log-odds are the model's own answers to events that have one feature, so they hold for any
-// kind.
+// A feature's distribution in each class is the model's own if it fits one, and otherwise that of
+// sampled events. The scores are the model's answers to events that have only this feature. An
+// online classifier was never taught such events, so its scores follow from the distributions.
 #include <cmath>
-#include <numeric>
 
-#include "charts/densities.h"
+#include "charts/chart_source.h"
+#include "charts/ranges.h"
+#include "family/family.h"
 
 namespace efda::charts {
 namespace {
 
-constexpr std::size_t kLevels = 12;
-constexpr std::size_t kBins = 24;
+constexpr double kMostExtraShare = 0.002;
 
-// From low to high. None if these are not apart.
-std::vector<double> Spaced(double low, double high, std::size_t count, bool is_whole) {
-  std::vector<double> values;
-  if (is_whole && low <= high) {
-    const double first = std::round(low);
-    const double span = std::max(std::round(high) - first, 1.0);
-    const double step = std::ceil((span + 1) / static_cast<double>(count));
-    for (int i = 0; i * step <= span; ++i) values.push_back(first + i * step);
-  } else if (high - low > std::max(1e-13 * std::abs(high), 1e-25)) {
-    for (std::size_t i = 0; i < count; ++i) {
-      values.push_back(
-          std::lerp(low, high, (static_cast<double>(i) + 0.5) / static_cast<double>(count)));
+// Each class's weights in some bins, and in one more for all other values.
+class BinCounts {
+ public:
+  BinCounts(std::size_t classes, std::size_t bins) : weights_(classes, bins + 1) {}
+
+  void Add(std::int32_t place, std::optional<std::size_t> bin, double weight) {
+    if (place == kNone) return;
+    const auto k = static_cast<std::size_t>(place);
+    weights_[k][bin.value_or(weights_.columns() - 1)] += weight;
+    ++events_;
+  }
+
+  // Every bin gets about half an event more, so that no ratio is infinite. Nothing if there are no
+  // events.
+  [[nodiscard]] Grid<float> Shares() const {
+    if (events_ == 0) return {};
+    const double extra =
+        std::min(static_cast<double>(weights_.rows()) / events_ / 2, kMostExtraShare);
+    const double scale = 1 + extra * static_cast<double>(weights_.columns());
+
+    Grid<float> shares(weights_.rows(), weights_.columns() - 1);
+    for (std::size_t k = 0; k < shares.rows(); ++k) {
+      const double total = kernels::AbsoluteSum(weights_[k]);
+      for (std::size_t bin = 0; total > 0 && bin < shares.columns(); ++bin) {
+        shares[k][bin] = static_cast<float>((weights_[k][bin] / total + extra) / scale);
+      }
     }
+    return shares;
   }
-  return values;
+
+ private:
+  Matrix weights_;
+  double events_ = 0;
+};
+
+void AddFitted(const ChartSource& source, const NumberMarginal& marginal, bool is_whole,
+               Curves& curves) {
+  const auto [low, high] = RangeOf(marginal, source.shown);
+  curves.axis = is_whole ? Axis::OfWholeNumbers(low, high, kCurvePoints)
+                         : Axis::Linear(low, high, kCurvePoints);
+  if (marginal.pooled) return;
+
+  const std::vector<double> values = curves.axis.Values();
+  curves.densities = Grid<float>(source.shown.size(), values.size());
+  for (std::size_t place = 0; place < source.shown.size(); ++place) {
+    std::ranges::transform(marginal.Densities(source.shown[place], values),
+                           curves.densities[place].begin(),
+                           [](double density) { return static_cast<float>(density); });
+  }
 }
 
-void AddFitted(const std::vector<Density>& densities, Curves& curves) {
-  double low = NAN;
-  double high = NAN;
-  for (const Density& density : densities) {
-    low = std::fmin(low, density.low);
-    high = std::fmax(high, density.high);
-  }
-
-  curves.values = Spaced(low, high, kCurvePoints, curves.is_whole);
-  curves.densities = Matrix(densities.size(), curves.values.size());
-  for (std::size_t place = 0; place < densities.size(); ++place) {
-    std::ranges::copy(densities[place].at(curves.values), curves.densities[place].begin());
-  }
-}
-
-void AddHistograms(const Study& study, Curves& curves) {
-  const Batch& sample = study.sample;
-  const auto name = std::ranges::find(sample.names, curves.feature);
-  if (name == sample.names.end()) return;
-
-  const auto column = static_cast<std::size_t>(name - sample.names.begin());
-  const ConstView rows{sample.numbers.As<double>().data(), sample.rows, sample.width()};
+void AddHistograms(const ChartSource& source, std::size_t column, Curves& curves) {
+  const LabelledNumbers& kept = source.marginals.sample;
+  const LabelledNumbers& events = kept.classes.empty() ? source.numbers : kept;
   std::vector<double> sorted;
-  for (std::size_t row = 0; row < rows.rows; ++row) {
-    if (!std::isnan(rows[row][column])) sorted.push_back(rows[row][column]);
+  for (std::size_t row = 0; row < events.classes.size(); ++row) {
+    if (!std::isnan(events.numbers[row][column])) sorted.push_back(events.numbers[row][column]);
   }
-  if (sorted.empty()) return;
-
   std::ranges::sort(sorted);
-  const std::size_t outliers = sorted.size() / 200;
-  curves.is_whole = std::ranges::all_of(sorted, [](double x) { return x == std::floor(x); });
-  curves.values =
-      Spaced(sorted[outliers], sorted[sorted.size() - 1 - outliers], kBins, curves.is_whole);
+
+  // Among more classes, any two fill only some of the bins.
+  curves.axis = Axis::Covering(sorted, source.shown.size() > 2 ? kCurvePoints : kCurvePoints / 2);
+  if (curves.axis.size == 0 || source.model.schema().numeric_label) return;
+
+  BinCounts counts(source.shown.size(), curves.axis.size);
+  for (std::size_t row = 0; row < events.classes.size(); ++row) {
+    const double value = events.numbers[row][column];
+    if (std::isnan(value)) continue;
+    counts.Add(source.PlaceOf(events.classes[row]), curves.axis.BinOf(value), events.weights[row]);
+  }
+  curves.densities = counts.Shares();
   curves.is_fitted = false;
-  if (curves.values.size() < 2 || study.model.schema().numeric_label) return;
-
-  const double width = curves.values[1] - curves.values[0];
-  curves.densities = Matrix(study.shown.size(), curves.values.size());
-  std::vector<double> totals(study.shown.size());
-  for (std::size_t row = 0; row < rows.rows; ++row) {
-    const auto place =
-        static_cast<std::size_t>(study.PlaceOf(sample.labels[row]));  // None is huge.
-    const double bin = std::floor((rows[row][column] - curves.values[0]) / width + 0.5);
-    if (place >= totals.size() || std::isnan(bin)) continue;
-    ++totals[place];
-    if (bin < 0 || bin >= static_cast<double>(curves.values.size())) continue;
-    ++curves.densities[place][static_cast<std::size_t>(bin)];
-  }
-  for (std::size_t place = 0; place < totals.size(); ++place) {
-    for (double& count : curves.densities[place]) count /= totals[place] * width;
-  }
 }
 
-// The most frequent levels, where the kind counts them; else the first.
-void AddLevels(const Study& study, const Feature& feature, Curves& curves) {
-  const Vocabulary& levels = study.model.schema().levels(feature.column);
-  Indices chosen(levels.size());
-  std::iota(chosen.begin(), chosen.end(), 0);
+void AddNumbers(const ChartSource& source, const Feature& feature, Curves& curves) {
+  const auto found = source.marginals.numbers.find(feature.column);
+  if (found == source.marginals.numbers.end() || found->second.pooled) {
+    AddHistograms(source, feature.column, curves);
+  }
+  if (found == source.marginals.numbers.end() || curves.axis.size > 0) return;
 
-  if (const Table* sums = study.Find("sums", feature.name)) {
-    std::vector<double> totals(levels.size());
-    for (std::size_t k = 0; k < sums->values.rows(); ++k) {
-      kernels::AddScaled(1, sums->values[k], totals);
+  const NumberMarginal& marginal = found->second;
+  if (marginal.family) curves.type = marginal.family_name;
+  const Support& support = marginal.family ? marginal.family->traits().support : feature.support;
+  AddFitted(source, marginal, support.whole, curves);
+}
+
+void AddSampledLevels(const ChartSource& source, const Feature& feature, Curves& curves) {
+  const auto index = static_cast<std::size_t>(&feature - source.model.schema().features().data());
+  BinCounts counts(source.shown.size(), curves.levels.size());
+  for (std::size_t row = 0; row < source.sample.size(); ++row) {
+    const std::string_view text = source.sample[row].TextOf(index);
+    if (text.empty()) continue;
+    const auto bin = std::ranges::find(curves.levels, text) - curves.levels.begin();
+    counts.Add(source.PlaceOf(source.numbers.classes[row]), static_cast<std::size_t>(bin), 1);
+  }
+  curves.densities = counts.Shares();
+  curves.is_fitted = false;
+}
+
+void AddLevels(const ChartSource& source, const Feature& feature, Curves& curves) {
+  const Vocabulary& vocabulary = source.model.schema().levels(feature.column);
+  const Indices levels = source.CommonLevels(feature, kDrawnLevels);
+  for (const std::size_t level : levels) curves.levels.push_back(vocabulary.texts()[level]);
+  curves.all_levels = vocabulary.size();
+  if (source.model.schema().numeric_label) return;
+
+  const auto logs = source.marginals.level_logs.find(feature.column);
+  if (logs == source.marginals.level_logs.end()) return AddSampledLevels(source, feature, curves);
+
+  curves.densities = Grid<float>(source.shown.size(), levels.size());
+  for (std::size_t place = 0; place < source.shown.size(); ++place) {
+    for (std::size_t i = 0; i < levels.size(); ++i) {
+      const double share = std::exp(logs->second[levels[i]][source.shown[place]]);
+      curves.densities[place][i] = static_cast<float>(share);
     }
-    std::ranges::stable_sort(chosen, {}, [&](std::size_t level) { return -totals[level]; });
-  }
-  chosen.resize(std::min(chosen.size(), kLevels));
-
-  for (const std::size_t level : chosen) curves.levels.push_back(levels.texts()[level]);
-  if (const Table* shares = study.Find("parameters", feature.name)) {
-    curves.densities = PickColumns(PickRows(shares->values.view(), study.shown), chosen);
   }
 }
 
-double LogOdds(std::span<const double> scores, std::size_t k) {
-  double top = -HUGE_VAL;
-  for (std::size_t other = 0; other < scores.size(); ++other) {
-    if (other != k) top = std::max(top, scores[other]);
+// Bayes' rule. NaN where no class has any density.
+Grid<float> ScoresFromDensities(const ChartSource& source, const Grid<float>& densities) {
+  const std::vector<double> priors = source.model.Priors();
+  Grid<float> scores(densities.rows(), densities.columns());
+  for (std::size_t i = 0; i < densities.columns(); ++i) {
+    const auto joint = [&](std::size_t place) {
+      return priors[source.shown[place]] * densities[place][i];
+    };
+    double total = 0;
+    for (std::size_t place = 0; place < densities.rows(); ++place) total += joint(place);
+    for (std::size_t place = 0; place < densities.rows(); ++place) {
+      scores[place][i] = static_cast<float>(std::log(joint(place) / total));
+    }
   }
-  double rest = 0;
-  for (std::size_t other = 0; other < scores.size(); ++other) {
-    if (other != k) rest += std::exp(scores[other] - top);
-  }
-  return scores[k] - top - std::log(rest);
+  return scores;
 }
 
-void AddLogOdds(Study& study, Curves& curves) {
-  Batch batch{.rows = curves.values.size() + curves.levels.size()};
+Batch EventsAlong(const Curves& curves) {
+  Batch batch{.rows = curves.axis.size + curves.levels.size()};
   if (curves.levels.empty()) {
     batch.names = {curves.feature};
-    batch.numbers.Assign(curves.values);
+    batch.numbers.Assign(curves.axis.Values());
   } else {
     batch.categories = {TextColumn::Of(curves.levels, curves.feature)};
   }
-
-  const bool is_regression = study.model.schema().numeric_label.has_value();
-  const Matrix scores = OutputOf(study.model, batch, is_regression ? kPredictionExtra : "scores");
-  curves.log_odds = Matrix(study.shown.size(), scores.rows());
-  for (std::size_t place = 0; place < study.shown.size(); ++place) {
-    for (std::size_t row = 0; row < scores.rows(); ++row) {
-      curves.log_odds[place][row] =
-          is_regression ? scores[row][0] : LogOdds(scores[row], study.shown[place]);
-    }
-  }
+  return batch;
 }
 
 }  // namespace
 
-Curves CurvesOf(Study& study, const Feature& feature) {
+Curves CurvesOf(ChartSource& source, const Feature& feature) {
   Curves curves{.feature = feature.name, .type = feature.type};
-  if (feature.categorical()) {
-    AddLevels(study, feature, curves);
-  } else {
-    const Densities densities = DensitiesOf(study, feature);
-    curves.type = densities.type;
-    curves.is_whole = densities.is_whole;
-    densities.of_classes.empty() ? AddHistograms(study, curves)
-                                 : AddFitted(densities.of_classes, curves);
-  }
-  AddLogOdds(study, curves);
+  feature.categorical() ? AddLevels(source, feature, curves) : AddNumbers(source, feature, curves);
+
+  const bool is_online = FindKind(source.model.spec().kind).make_online != nullptr;
+  curves.scores = is_online ? ScoresFromDensities(source, curves.densities)
+                            : source.Scores(EventsAlong(curves));
   return curves;
 }
 

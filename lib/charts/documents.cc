@@ -1,7 +1,7 @@
 #include "charts/documents.h"
 
 #include <cmath>
-#include <numeric>
+#include <set>
 
 #include <fmt/core.h>
 #include <google/protobuf/util/json_util.h>
@@ -15,8 +15,8 @@
 namespace efda::charts {
 namespace {
 
-constexpr std::size_t kFeaturesOnPage = 12;
 constexpr std::size_t kConfusedClasses = 12;
+constexpr std::size_t kWorstPairs = 20;
 
 // In protobuf's own form, which has 64-bit counts as text.
 Json ToJson(const google::protobuf::Message& message) {
@@ -34,7 +34,9 @@ Json ToJson(const google::protobuf::Message& message) {
 }
 
 // To as many digits as a chart can show. NaN becomes null.
-double Rounded(double value) { return ParseNumber(fmt::format("{:.5g}", value)).value_or(NAN); }
+double Rounded(double value, int digits = 5) {
+  return ParseNumber(fmt::format("{:.{}g}", value, digits)).value_or(NAN);
+}
 
 Json ToJson(const Matrix& matrix) {
   Json rows = Json::array();
@@ -45,23 +47,56 @@ Json ToJson(const Matrix& matrix) {
   return rows;
 }
 
-// The rows and columns of the heaviest classes.
+struct Mistake {
+  int truth;
+  int decided;
+  double weight;
+};
+
+// The heaviest first.
+std::vector<Mistake> MistakesOf(const v1::Table& confusion) {
+  std::vector<Mistake> mistakes;
+  const int classes = confusion.rows_size();
+  for (int cell = 0; cell < confusion.values_size(); ++cell) {
+    const Mistake mistake{cell / classes, cell % classes, confusion.values(cell)};
+    if (mistake.truth != mistake.decided && mistake.weight > 1e-6) mistakes.push_back(mistake);
+  }
+  std::ranges::stable_sort(mistakes, std::greater(), &Mistake::weight);
+  return mistakes;
+}
+
+// Those of the worst mistakes, and then the first.
+std::set<int> ClassesToShow(const std::vector<Mistake>& mistakes, int classes) {
+  std::set<int> chosen;
+  for (const Mistake& mistake : mistakes) {
+    if (chosen.size() < kConfusedClasses) chosen.insert(mistake.truth);
+    if (chosen.size() < kConfusedClasses) chosen.insert(mistake.decided);
+  }
+  for (int k = 0; k < classes && chosen.size() < kConfusedClasses; ++k) chosen.insert(k);
+  return chosen;
+}
+
 Json ConfusionOf(const v1::Metrics& metrics) {
   const v1::Table& table = metrics.confusion();
-  std::vector<int> chosen(static_cast<std::size_t>(table.rows_size()));
-  std::iota(chosen.begin(), chosen.end(), 0);
-  std::ranges::stable_sort(chosen, {}, [&](int k) { return -metrics.classes(k).weight(); });
-  chosen.resize(std::min(chosen.size(), kConfusedClasses));
-  std::ranges::sort(chosen);
+  std::vector<Mistake> mistakes = MistakesOf(table);
+  Json json{{"confusion", Json::array()}, {"mistakes", Json::array()}};
 
-  Json rows = Json::array();
+  const std::set<int> chosen = ClassesToShow(mistakes, table.rows_size());
   for (const int truth : chosen) {
-    Json& row = rows.emplace_back(ToJson(metrics.classes(truth)));
+    Json& row = json["confusion"].emplace_back(ToJson(metrics.classes(truth)));
     for (const int decided : chosen) {
       row["decided"].push_back(table.values(truth * table.columns_size() + decided));
     }
   }
-  return rows;
+
+  mistakes.resize(std::min(mistakes.size(), kWorstPairs));
+  for (const auto& [truth, decided, weight] : mistakes) {
+    json["mistakes"].push_back({{"truth", table.rows(truth)},
+                                {"decided", table.rows(decided)},
+                                {"weight", weight},
+                                {"share", weight / metrics.classes(truth).weight()}});
+  }
+  return json;
 }
 
 void DropTables(v1::Metrics& metrics) {
@@ -73,7 +108,11 @@ Json ToJson(const Standing& standing, bool in_full) {
   v1::Quality quality = standing.quality;
   DropTables(*quality.mutable_overall());
   DropTables(*quality.mutable_recent());
-  if (!in_full) quality.clear_alarms();
+  if (!in_full) {
+    quality.clear_alarms();
+    quality.mutable_overall()->clear_thresholds();
+    quality.mutable_recent()->clear_thresholds();
+  }
 
   Json json = ToJson(quality);
   json["summary"] = ToJson(standing.summary);
@@ -81,21 +120,50 @@ Json ToJson(const Standing& standing, bool in_full) {
   json["is_regression"] = standing.is_regression;
   if (!in_full) return json;
 
-  json["overall"]["confusion"] = ConfusionOf(standing.quality.overall());
-  json["recent"]["confusion"] = ConfusionOf(standing.quality.recent());
+  json["overall"].update(ConfusionOf(standing.quality.overall()));
+  json["recent"].update(ConfusionOf(standing.quality.recent()));
+  json["served"] = standing.served;
+  json["snapshots"] = Json::array();
+  for (const v1::Snapshot& snapshot : standing.snapshots) {
+    json["snapshots"].push_back(ToJson(snapshot));
+  }
   return json;
 }
 
+// Without its matrices.
 Json ToJson(const Curves& curves) {
-  Json json;
-  json["name"] = curves.feature;
-  json["type"] = curves.type;
-  json["values"] = curves.values;
-  json["is_whole"] = curves.is_whole;
-  json["levels"] = curves.levels;
-  json["densities"] = ToJson(curves.densities);
-  json["is_fitted"] = curves.is_fitted;
-  json["log_odds"] = ToJson(curves.log_odds);
+  Json json{{"name", curves.feature}, {"type", curves.type}, {"is_fitted", curves.is_fitted}};
+  if (curves.all_levels > 0) {
+    json["levels"] = curves.levels;
+    json["all_levels"] = curves.all_levels;
+  } else {
+    const auto& [first, step, size, is_whole, is_logarithmic] = curves.axis;
+    json["axis"] = {{"first", first},
+                    {"step", step},
+                    {"size", size},
+                    {"is_whole", is_whole},
+                    {"is_logarithmic", is_logarithmic}};
+  }
+  return json;
+}
+
+// Empty if the matrix is.
+Json RowToJson(const Grid<float>& matrix, std::size_t row, int digits) {
+  Json values = Json::array();
+  if (matrix.rows() == 0) return values;
+  for (const float value : matrix[row]) values.push_back(Rounded(value, digits));
+  return values;
+}
+
+// Each member has a row for each feature.
+Json RowsOfClass(const ModelCharts& charts, std::size_t place) {
+  Json json{{"densities", Json::array()}, {"scores", Json::array()}, {"terms", Json::array()}};
+  for (const Curves& curves : charts.features) {
+    json["densities"].push_back(RowToJson(curves.densities, place, 4));
+    json["scores"].push_back(RowToJson(curves.scores, place, 5));
+  }
+  for (const Terms& terms : charts.terms)
+    json["terms"].push_back(RowToJson(terms.scores, place, 4));
   return json;
 }
 
@@ -107,12 +175,12 @@ Json ToJson(const Activity::Counts& counts) {
   return json;
 }
 
-Json Heading(const Portrait& portrait) {
+Json Heading(const ModelCharts& charts) {
   Json json;
-  json["absence"] = portrait.absence;
-  json["learned"] = portrait.learned;
-  json["classes"] = portrait.classes;
-  json["all_classes"] = portrait.all_classes;
+  json["absence"] = charts.absence;
+  json["learned"] = charts.learned;
+  json["classes"] = charts.classes;
+  json["all_classes"] = charts.all_classes;
   return json;
 }
 
@@ -122,14 +190,15 @@ Standing::Standing(std::string_view name, const Model& model, const Scorecard& s
     : summary(wire::Summarise(name, model, /*with_features=*/false)),
       quality(wire::QualityOf(name, model, scorecard)),
       features(model.schema().features().size()),
-      is_regression(model.schema().numeric_label.has_value()) {}
+      is_regression(model.schema().numeric_label.has_value()),
+      served(model.monitor().drift.events()) {}
 
 std::string OverviewDocument(const Overview& overview) {
   Json json;
   json["title"] = overview.title;
   json["version"] = EFDA_VERSION;
-  json["seconds"] = overview.seconds;
-  json["storage_error"] = overview.storage_error;
+  json["unix_seconds"] = overview.unix_seconds;
+  json["status"] = ToJson(overview.status);
   json["totals"] = ToJson(overview.totals);
   json["activity"] = json["models"] = json["refusals"] = Json::array();
 
@@ -140,7 +209,7 @@ std::string OverviewDocument(const Overview& overview) {
     point["median"] = Rounded(median);
     point["p99"] = Rounded(p99);
   }
-  json["model_count"] = std::max(overview.model_count, overview.models.size());
+  json["has_more_models"] = overview.has_more_models;
   for (const auto& [name, kind, shadow_of] : overview.models) {
     json["models"].push_back(std::vector{name, kind, shadow_of});
   }
@@ -157,10 +226,10 @@ std::string ModelDocument(std::span<const Standing> standings) {
   return JsonText(json);
 }
 
-std::string ScatterDocument(const Portrait& portrait) {
-  const Scatter& scatter = portrait.scatter;
-  Json json = Heading(portrait);
-  if (portrait.absence.empty()) json["absence"] = scatter.absence;
+std::string ScatterDocument(const ModelCharts& charts) {
+  const Scatter& scatter = charts.scatter;
+  Json json = Heading(charts);
+  if (charts.absence.empty()) json["absence"] = scatter.absence;
   json["is_own"] = scatter.is_own;
   json["shares"] = scatter.shares;
   json["points"] = ToJson(scatter.points);
@@ -169,25 +238,19 @@ std::string ScatterDocument(const Portrait& portrait) {
   return JsonText(json);
 }
 
-std::size_t FeaturePages(const Portrait& portrait) {
-  return (std::max<std::size_t>(portrait.features.size(), 1) - 1) / kFeaturesOnPage + 1;
-}
+std::string FeaturesDocument(const ModelCharts& charts, const Indices& places) {
+  Json json = Heading(charts);
+  json["all_features"] = charts.all_features;
+  json["features"] = json["terms"] = Json::array();
+  for (const Curves& curves : charts.features) json["features"].push_back(ToJson(curves));
+  for (const Terms& terms : charts.terms) {
+    json["terms"].push_back({{"feature", terms.feature}, {"texts", terms.texts}});
+  }
 
-std::string FeaturesDocument(const Portrait& portrait, std::size_t page) {
-  const std::vector<Curves>& features = portrait.features;
-  page = std::min(page, FeaturePages(portrait) - 1);
-
-  Json json = Heading(portrait);
-  json["page"] = page;
-  json["drawn_features"] = features.size();
-  json["all_features"] = portrait.all_features;
-  json["pages"] = json["features"] = Json::array();
-  for (std::size_t first = 0; first < features.size(); first += kFeaturesOnPage) {
-    const auto own =
-        std::span(features).subspan(first, std::min(kFeaturesOnPage, features.size() - first));
-    json["pages"].push_back(std::vector{own.front().feature, own.back().feature});
-    if (first != page * kFeaturesOnPage) continue;
-    for (const Curves& curves : own) json["features"].push_back(ToJson(curves));
+  json["of_classes"] = Json::object();
+  for (const std::size_t place : places) {
+    if (place >= charts.classes.size()) continue;
+    json["of_classes"][std::to_string(place)] = RowsOfClass(charts, place);
   }
   return JsonText(json);
 }

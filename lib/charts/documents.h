@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "charts/activity.h"
-#include "charts/portrait.h"
+#include "charts/model_charts.h"
 #include "efda/v1/control.pb.h"
 
 namespace efda::charts {
@@ -22,12 +22,12 @@ struct Overview {
   };
 
   std::string title;
-  double seconds = 0;  // Since the start.
-  std::string storage_error;
+  double unix_seconds = 0;
+  v1::Status status;  // Of a daemon, without its models.
   Activity::Counts totals;
   Activity activity;
   std::vector<Entry> models;
-  std::size_t model_count = 0;  // If those are only some.
+  bool has_more_models = false;  // With the same prefix, after those.
 
   // Oldest first. In a report, a refusal's origin is a file and a line.
   google::protobuf::RepeatedPtrField<v1::Refusal> refusals;
@@ -42,6 +42,8 @@ struct Standing {
   v1::Quality quality;
   std::size_t features;
   bool is_regression;
+  std::uint64_t served;  // The events that its alarms count.
+  std::vector<v1::Snapshot> snapshots;
 };
 
 std::string OverviewDocument(const Overview& overview);
@@ -49,10 +51,9 @@ std::string OverviewDocument(const Overview& overview);
 // One model, then those to compare it with.
 std::string ModelDocument(std::span<const Standing> standings);
 
-std::string ScatterDocument(const Portrait& portrait);
+std::string ScatterDocument(const ModelCharts& charts);
 
-// There is always a page 0. A page past the last is the last.
-std::size_t FeaturePages(const Portrait& portrait);
-std::string FeaturesDocument(const Portrait& portrait, std::size_t page);
+// With the curves and terms of the classes at these places. It ignores a place that has none.
+std::string FeaturesDocument(const ModelCharts& charts, const Indices& places);
 
 }  // namespace efda::charts

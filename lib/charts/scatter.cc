@@ -1,6 +1,6 @@
 // A kind without Fisher's directions borrows those of an LDA of half of the sample. The other half
 // is drawn, since the rows that an LDA has learned look better separated than they are.
-#include "charts/study.h"
+#include "charts/chart_source.h"
 
 namespace efda::charts {
 namespace {
@@ -9,62 +9,75 @@ constexpr std::size_t kAxes = 2;
 constexpr std::size_t kLeastRowsToBorrow = 20;
 constexpr std::size_t kMostFeaturesToBorrow = 1024;
 
+Batch BatchOfNumbers(const Schema& schema, const Matrix& rows) {
+  return {.rows = rows.rows(), .numbers = Numbers(rows.values()), .names = schema.NumberNames()};
+}
+
 Matrix Coordinates(Model& model, const Batch& batch) {
   const Matrix all = OutputOf(model, batch, "coordinates");
   return PickColumns(all, all.columns() >= kAxes ? Indices{0, 1} : Indices(all.columns(), 0));
 }
 
-// Nothing if the model's means are of basis functions, and so are not events.
-Batch MeansOf(const Study& study) {
-  const Table* means = study.Find("means");
-  if (means == nullptr || means->columns != study.model.schema().NumberNames()) return {};
-
-  const Matrix rows = PickRows(means->values.view(), study.shown);
-  return {.rows = rows.rows(), .numbers = Numbers(rows.values()), .names = means->columns};
+// No rows if the model has no class means.
+Matrix MeansOf(const ChartSource& source) {
+  Matrix means(source.shown.size(), source.model.schema().shape().numbers, NAN);
+  for (const auto& [column, marginal] : source.marginals.numbers) {
+    if (marginal.mixtures.empty()) return {};
+    for (std::size_t place = 0; place < means.rows(); ++place) {
+      means[place][column] = Collapsed(marginal.mixtures[source.shown[place]]).mean;
+    }
+  }
+  return means;
 }
 
-Scatter Project(const Study& study, Model& model, const Batch& rows) {
-  Scatter scatter{.points = Coordinates(model, rows)};
-  for (std::size_t row = 0; row < scatter.points.rows(); ++row) {
-    scatter.classes.push_back(study.PlaceOf(rows.labels[row]));
-  }
+Scatter OwnScatter(ChartSource& source) {
+  Model& model = source.model;
+  Scatter scatter{
+      .shares = source.marginals.direction_shares,
+      .points = Coordinates(model, BatchOfNumbers(model.schema(), source.numbers.numbers)),
+      .centres = Coordinates(model, BatchOfNumbers(model.schema(), MeansOf(source)))};
+  scatter.shares.resize(std::min(scatter.shares.size(), kAxes));
+  for (const std::int32_t k : source.numbers.classes) scatter.classes.push_back(source.PlaceOf(k));
   return scatter;
 }
 
-Scatter OwnScatter(Study& study) {
-  Scatter scatter = Project(study, study.model, study.sample);
-  scatter.centres = Coordinates(study.model, MeansOf(study));
-  if (const Table* shares = study.Find("shares")) {
-    const std::span<const double> values = shares->values.values();
-    scatter.shares.assign(values.begin(), values.end());
-    scatter.shares.resize(std::min(values.size(), kAxes));
-  }
-  return scatter;
-}
-
-Scatter BorrowedScatter(const Study& study) {
-  const Batch& sample = study.sample;
-  if (sample.rows < kLeastRowsToBorrow) return {};
+// Just after a start, the events that the model itself keeps stand in for the sample.
+Scatter BorrowedScatter(const ChartSource& source) {
+  const bool has_sample = source.numbers.classes.size() >= kLeastRowsToBorrow;
+  const LabelledNumbers& events = has_sample ? source.numbers : source.marginals.sample;
+  const std::size_t count = std::min(events.classes.size(), Sample::kMostRows);
+  if (count < kLeastRowsToBorrow) return {};
 
   // In turns of two: a small sample is in the order of its events, whose classes may alternate.
-  Batch learned = sample.Slice(0, 1);
-  Batch drawn = sample.Slice(1, 1);
-  for (std::size_t row = 2; row < sample.rows; ++row) {
-    (row / 2 % 2 == row % 2 ? learned : drawn).Append(sample.Slice(row, 1));
+  Indices learned;
+  Indices drawn;
+  for (std::size_t i = 0; i < count; ++i) {
+    (i / 2 % 2 == i % 2 ? learned : drawn).push_back(i * events.classes.size() / count);
   }
 
-  Model lda(Spec{.kind = "lda"});
-  lda.Apply(learned, Time(), Sink());
-  Scatter scatter = Project(study, lda, drawn);
-  scatter.is_own = false;
+  const Schema& schema = source.model.schema();
+  Batch batch = BatchOfNumbers(schema, PickRows(events.numbers.view(), learned));
+  for (const std::size_t row : learned) batch.labels.Add(std::to_string(events.classes[row]));
+  Spec spec{.kind = "lda"};
+  for (const std::string& name : batch.names) {
+    spec.features.push_back({name, std::string(kPlainNumber)});
+  }
+  Model lda(spec);
+  lda.Apply(batch, Time(), Sink());
+
+  Scatter scatter{
+      .is_own = false,
+      .points = Coordinates(lda, BatchOfNumbers(schema, PickRows(events.numbers.view(), drawn)))};
+  for (const std::size_t row : drawn)
+    scatter.classes.push_back(source.PlaceOf(events.classes[row]));
   return scatter;
 }
 
 }  // namespace
 
-Scatter ScatterOf(Study& study) {
-  const Schema& schema = study.model.schema();
-  const bool projects = FindKind(study.model.spec().kind).projects;
+Scatter ScatterOf(ChartSource& source) {
+  const Schema& schema = source.model.schema();
+  const bool projects = FindKind(source.model.spec().kind).projects;
   if (schema.numeric_label) return {.absence = "The label is a number, so there are no classes."};
   if (schema.shape().numbers == 0) return {.absence = "This model has no numeric features."};
   if (!projects && schema.shape().numbers > kMostFeaturesToBorrow) {
@@ -72,9 +85,9 @@ Scatter ScatterOf(Study& study) {
                 "This kind has no directions of its own, and too many features to find any."};
   }
 
-  Scatter scatter = projects ? OwnScatter(study) : BorrowedScatter(study);
+  Scatter scatter = projects ? OwnScatter(source) : BorrowedScatter(source);
   if (scatter.points.columns() + scatter.centres.columns() == 0) {
-    scatter.absence = "Too few labelled events have been sampled so far.";
+    scatter.absence = "Too few labelled events have been sampled since the start.";
   }
   return scatter;
 }

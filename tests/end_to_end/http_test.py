@@ -137,7 +137,7 @@ def test_only_a_small_request_for_this_host_is_served(site):
     assert status_of(site, b"nonsense\r\n\r\n") == 400
     assert site.get("/state.db").status == 404
     assert site.get("/api/model?name=absent").status == 404
-    assert site.get("/api/features?page=x").status == 400
+    assert site.get("/api/features?first=x").status == 400
 
     policy = site.get("/").headers["Content-Security-Policy"]
     assert policy.startswith("default-src 'none'")
@@ -179,8 +179,9 @@ def test_documents_of_a_large_model_are_small(daemon, site, sockets):
 
     wait_until(lambda: site.document("scatter")["points"])
     assert len(site.document("model")["overall"]["confusion"]) == 12
-    last = site.document("features?page=8")
-    assert [feature["name"] for feature in last["features"]] == ["x96", "x97", "x98", "x99"]
+    drawn = site.document("features?first=7&second=299")
+    assert [feature["name"] for feature in drawn["features"]] == [f"x{j}" for j in range(100)]
+    assert list(drawn["of_classes"]) == ["7", "299"]
     for address in ("model", "scatter", "features"):
         assert len(site.get(f"/api/{address}").text) < 200_000
 

@@ -130,6 +130,24 @@ class Browser(webdriver.Chrome):
         script = "return [...document.querySelectorAll(arguments[0])].map(node => node.textContent)"
         return self.execute_script(script, selector)
 
+    def rows(self, selector):
+        """The texts in the body of each table there."""
+        script = """return [...document.querySelectorAll(arguments[0] + " tbody tr")]
+            .map(row => [...row.cells].map(cell => cell.textContent))"""
+        return self.execute_script(script, selector)
+
+    def shows(self, selector, text):
+        return any(text in each for each in self.texts(selector))
+
+    def is_shown(self, selector):
+        return self.find_element("css selector", selector).is_displayed()
+
+    def ticks(self, selector):
+        """For each chart there, the labels of its x axis."""
+        script = """return [...document.querySelectorAll(arguments[0] + " canvas")]
+            .map(canvas => Chart.getChart(canvas).scales.x.ticks.map(tick => tick.label))"""
+        return self.execute_script(script, selector)
+
     def charts(self, selector):
         """For each chart there, the points of each of its series."""
         script = """return [...document.querySelectorAll(arguments[0] + " canvas")]

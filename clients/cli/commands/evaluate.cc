@@ -132,7 +132,10 @@ std::uint64_t Run(const EvaluateArguments& arguments, const std::string& path, P
   Source source(path, arguments,
                 wire::Summarise("", candidates.front().model(), /*with_features=*/true).spec());
   source.RequireLabels();
-  if (charts) source.on_refusal = std::bind_front(&ReportFile::NoteRefusal, &*charts, path);
+  const auto note_unread = [&](const LineError& error) {
+    if (charts) charts->NoteRefusal(nullptr, path, error);
+  };
+  source.on_refusal = note_unread;
   source.Expect(candidates.front().model().schema());
   for (const Candidate& candidate : candidates) source.ExpectKind(candidate.model().spec().kind);
 
@@ -140,9 +143,14 @@ std::uint64_t Run(const EvaluateArguments& arguments, const std::string& path, P
   const auto report = [&](const auto& take) {
     std::map<std::uint64_t, LineError> errors;
     for (Candidate& candidate : candidates) {
-      for (const LineError& error : take(candidate)) errors.emplace(error.line, error);
+      for (const LineError& error : take(candidate)) {
+        errors.emplace(error.line, error);
+        if (charts) charts->NoteRefusal(&candidate, path, error);
+      }
     }
+    source.on_refusal = nullptr;
     for (const auto& [line, error] : errors) source.Refuse(line, error.column, error.message);
+    source.on_refusal = note_unread;
     by_models += errors.size();
   };
 

@@ -10,6 +10,7 @@
 #include "charts/documents.h"
 #include "charts/sample.h"
 #include "cli/commands/candidate.h"
+#include "cli/commands/test_drift.h"
 
 namespace efda::cli {
 
@@ -22,18 +23,30 @@ class ReportFile {
   // After a candidate has taken a chunk, which it began at `start`.
   void NoteChunk(const Candidate& candidate, const Chunk& chunk, Candidate::Pass pass,
                  Clock::time_point start);
-  void NoteRefusal(const std::string& file, const LineError& error);
+
+  // Null is for a row that reached no candidate.
+  void NoteRefusal(const Candidate* candidate, const std::string& file, const LineError& error);
 
   // Throws if it cannot.
   void Write(std::FILE* file);
 
  private:
+  // What is known of one candidate, beside its model.
+  struct Notes {
+    charts::Sample sample;
+    std::optional<TestDrift> test_drift;
+    double refused = 0;
+    google::protobuf::RepeatedPtrField<v1::Refusal> refusals;
+  };
+
   void EndInterval();
+  charts::Standing StandingOf(const Candidate& candidate);
 
   const std::list<Candidate>& candidates_;
   const Clock::time_point start_ = Clock::now();
   charts::Overview overview_;
-  std::map<const Candidate*, charts::Sample> samples_;
+  double seconds_ = 0;  // At the end of the last interval.
+  std::map<const Candidate*, Notes> notes_;
 };
 
 }  // namespace efda::cli

@@ -15,6 +15,7 @@ constexpr std::chrono::seconds kLife(1);
 constexpr std::size_t kKeptAnswers = 64;
 constexpr std::size_t kComparedModels = 8;
 constexpr std::size_t kListedModels = 200;
+constexpr std::size_t kListedGaps = 5;
 
 Response Document(std::string text, std::string type = "application/json") {
   return {.content_type = std::move(type),
@@ -33,22 +34,34 @@ std::vector<std::string> ComparedWith(const Registry& registry, const std::strin
   return names;
 }
 
+std::size_t ClassPlace(const std::string& text) {
+  std::size_t place = 0;
+  if (absl::SimpleAtoi(text, &place)) return place;
+  throw Error(Cause::kInvalid, "a class is given by its place, a whole number");
+}
+
 }  // namespace
 
-// The model that is being looked at is always listed.
-std::string ApiHandler::Overview(const std::string& model, const std::string& prefix) {
-  const v1::Status status = service_.Status();
-  charts::Overview overview{.seconds = status.uptime_seconds(),
-                            .storage_error = status.storage_error(),
-                            .totals = TotalsOf(status.counters()),
-                            .activity = traffic_.activity(),
-                            .model_count = status.resources().models()};
+// The model that is being looked at is always listed: first, if it is not on this page.
+std::string ApiHandler::Overview(const Question& question) {
+  charts::Overview overview{.unix_seconds = Seconds(service_.clock.Now()),
+                            .status = service_.Status(),
+                            .activity = traffic_.activity()};
+  overview.totals = TotalsOf(overview.status.counters());
+  for (v1::Producer& publisher : service_.storage.publishers().WithGaps(kListedGaps)) {
+    *overview.status.add_gaps() = std::move(publisher);
+  }
 
-  std::vector<SharedView> models = service_.registry.List(prefix, "", kListedModels);
+  const std::string& model = question.model;
+  std::vector<SharedView> models =
+      service_.registry.List(question.prefix, question.after, kListedModels + 1);
+  overview.has_more_models = models.size() > kListedModels;
+  if (overview.has_more_models) models.pop_back();
+
   const auto name_of = [](const SharedView& view) { return view->summary().name(); };
   if (SharedView chosen = service_.registry.Find(model);
       chosen && std::ranges::count(models, model, name_of) == 0) {
-    models.push_back(std::move(chosen));
+    models.insert(models.begin(), std::move(chosen));
   }
   for (const SharedView& listed : models) {
     overview.models.push_back(
@@ -61,31 +74,33 @@ std::string ApiHandler::Overview(const std::string& model, const std::string& pr
 std::string ApiHandler::Standings(const std::string& model) {
   std::vector<charts::Standing> standings;
   for (const std::string& name : ComparedWith(service_.registry, model)) {
-    standings.push_back(reader_.Read(name, [name](const Model& own, const auto& /*sample*/) {
-      return charts::Standing(name, own, own.monitor().scorecard);
+    standings.push_back(reader_.Read(name, [name](const Model& own, const HostedModel* hosted) {
+      charts::Standing standing(name, own, own.monitor().scorecard);
+      if (hosted != nullptr) standing.snapshots = hosted->Snapshots();
+      return standing;
     }));
   }
   return charts::ModelDocument(standings);
 }
 
 Response ApiHandler::Compute(const Question& question) {
-  const auto& [path, model, prefix, page] = question;
+  const std::string& path = question.path;
   if (path == "/metrics") {
     return Document(MetricsText(service_, traffic_.activity().latency()),
                     "text/plain; version=0.0.4; charset=utf-8");
   }
-  if (path == "/api/overview") return Document(Overview(model, prefix));
-  if (path == "/api/model") return Document(Standings(model));
+  if (path == "/api/overview") return Document(Overview(question));
+  if (path == "/api/model") return Document(Standings(question.model));
   if (path != "/api/scatter" && path != "/api/features") {
     throw Error(Cause::kNotFound,
                 "no such page; there are /, /metrics, /healthz and /openapi.json");
   }
 
-  const charts::Portrait waiting{.absence = "Drawing\u2026"};
-  const charts::Portrait* painted = charts_.PortraitOf(model);
-  const charts::Portrait& portrait = painted != nullptr ? *painted : waiting;
-  return Document(path == "/api/scatter" ? charts::ScatterDocument(portrait)
-                                         : charts::FeaturesDocument(portrait, page));
+  const charts::ModelCharts waiting{.absence = "Drawing\u2026"};
+  const charts::ModelCharts* latest = charts_.ChartsOf(question.model);
+  const charts::ModelCharts& drawn = latest != nullptr ? *latest : waiting;
+  if (path == "/api/scatter") return Document(charts::ScatterDocument(drawn));
+  return Document(charts::FeaturesDocument(drawn, {question.first, question.second}));
 }
 
 Response ApiHandler::Answer(const Request& request) try {
@@ -93,13 +108,14 @@ Response ApiHandler::Answer(const Request& request) try {
   for (const auto& [name, value] : request.Parameters()) {
     if (name == "name") question.model = ModelName(value);
     if (name == "prefix") question.prefix = value;
-    if (name == "page" && !absl::SimpleAtoi(value, &question.page)) {
-      throw Error(Cause::kInvalid, "a page is a whole number");
-    }
+    if (name == "after") question.after = value;
+    if (name == "first") question.first = ClassPlace(value);
+    if (name == "second") question.second = ClassPlace(value);
   }
 
   const std::string key =
-      fmt::format("{} {} {} {}", question.path, question.model, question.page, question.prefix);
+      fmt::format("{} {} {} {} {} {} {}", question.path, question.model, question.first,
+                  question.second, question.prefix.size(), question.prefix, question.after);
   std::erase_if(kept_, [](const auto& entry) { return entry.second.until < Clock::now(); });
   if (kept_.contains(key)) return kept_[key].response;
 

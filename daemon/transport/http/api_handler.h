@@ -29,12 +29,14 @@ class ApiHandler {
   struct Question {
     std::string path;
     std::string model;
-    std::string prefix;  // Of the models to list.
-    std::size_t page = 0;
+    std::string prefix;  // Of the models to list, which come after `after`.
+    std::string after;
+    std::size_t first = 0;  // The places of two classes, among those that are drawn.
+    std::size_t second = 1;
   };
 
   Response Compute(const Question& question);
-  std::string Overview(const std::string& model, const std::string& prefix);
+  std::string Overview(const Question& question);
   std::string Standings(const std::string& model);
 
   Service& service_;

@@ -5,16 +5,16 @@ namespace {
 
 using Clock = RateLimiter::Clock;
 
-constexpr std::size_t kPaintings = 8;
-constexpr std::size_t kFeatures = 1024;
+constexpr std::size_t kEntries = 8;
+constexpr charts::ChartLimits kChartLimits{.features = 1024, .curves = 32'768};
 
-// A small model is painted while its client waits.
+// A small model is drawn while its client waits.
 constexpr std::chrono::milliseconds kDrawingPatience(200);
 constexpr std::chrono::seconds kShortestLife(1);
 
-charts::Portrait PaintOrExplain(charts::Sitting sitting) {
+charts::ModelCharts ChartsOrAbsence(charts::ModelCopy model_copy) {
   try {
-    return charts::Paint(std::move(sitting), kFeatures);
+    return charts::ChartsOf(std::move(model_copy), kChartLimits);
   } catch (const std::exception& error) {
     return {.absence = fmt::format("This model could not be drawn: {}", error.what())};
   }
@@ -22,55 +22,63 @@ charts::Portrait PaintOrExplain(charts::Sitting sitting) {
 
 }  // namespace
 
-const ChartCache::Painting* ChartCache::Find(const std::string& model) const {
-  const auto painting = std::ranges::find(paintings_, model, &Painting::model);
-  return painting == paintings_.end() ? nullptr : &*painting;
+const ChartCache::Entry* ChartCache::Find(const std::string& model) const {
+  const auto entry = std::ranges::find(entries_, model, &Entry::model);
+  return entry == entries_.end() ? nullptr : &*entry;
 }
 
-void ChartCache::Start(const std::string& model, const Edition& painted) {
-  auto [edition, sitting] = reader_.Read(model, [painted](const Model& sitter, const auto& sample) {
-    const auto& [origin, version] = sitter.statistics().name();
-    std::pair<Edition, std::optional<charts::Sitting>> result;
-    result.first = {origin, version, sitter.classifier().learned(), sitter.schema().shape(),
-                    sitter.spec().settings};
-    if (result.first != painted) result.second.emplace(sitter, sample());
+void ChartCache::Start(const std::string& model, const Edition& known) {
+  auto [edition,
+        model_copy] = reader_.Read(model, [known](const Model& own, const HostedModel* hosted) {
+    const auto& [origin, version] = own.statistics().name();
+    std::pair<Edition, std::optional<charts::ModelCopy>> result;
+    result.first = {origin,
+                    version,
+                    own.classifier().learned(),
+                    own.schema().shape(),
+                    own.schema().classes().texts(),
+                    own.spec().settings};
+    if (result.first == known) return result;
+
+    charts::SampledEvents sampled = hosted != nullptr ? hosted->Sample() : charts::SampledEvents();
+    result.second.emplace(own, charts::SampledOrRemembered(own, std::move(sampled)));
     return result;
   });
-  if (!sitting) return;
+  if (!model_copy) return;
 
-  const auto paint = [](Painting painting, charts::Sitting copy) {
-    painting.portrait = PaintOrExplain(std::move(copy));
-    painting.end = Clock::now();
-    return painting;
+  const auto compute = [](Entry entry, charts::ModelCopy copy) {
+    entry.drawn = ChartsOrAbsence(std::move(copy));
+    entry.end = Clock::now();
+    return entry;
   };
-  unfinished_ = std::async(std::launch::async, paint,
-                           Painting{.model = model, .edition = edition, .start = Clock::now()},
-                           std::move(*sitting));
+  unfinished_ = std::async(std::launch::async, compute,
+                           Entry{.model = model, .edition = edition, .start = Clock::now()},
+                           std::move(*model_copy));
   Collect(kDrawingPatience);
 }
 
 void ChartCache::Collect(std::chrono::milliseconds patience) {
   if (!unfinished_.valid() || unfinished_.wait_for(patience) != std::future_status::ready) return;
 
-  Painting painting = unfinished_.get();
-  limiter_.Spend(painting.start, painting.end);
-  paintings_.remove_if([&](const Painting& old) { return old.model == painting.model; });
-  paintings_.push_front(std::move(painting));
-  if (paintings_.size() > kPaintings) paintings_.pop_back();
+  Entry entry = unfinished_.get();
+  limiter_.Spend(entry.start, entry.end);
+  entries_.remove_if([&](const Entry& old) { return old.model == entry.model; });
+  entries_.push_front(std::move(entry));
+  if (entries_.size() > kEntries) entries_.pop_back();
 }
 
-// A model that has no portrait may draw on the allowance, and one that has must wait its turn.
-const charts::Portrait* ChartCache::PortraitOf(const std::string& model) {
+// A model that has no charts may draw on the allowance, and one that has must wait its turn.
+const charts::ModelCharts* ChartCache::ChartsOf(const std::string& model) {
   Collect({});
-  const Painting* old = Find(model);
+  const Entry* old = Find(model);
   const Clock::time_point due =
       old == nullptr ? limiter_.ready() : std::max(limiter_.repaid(), old->end + kShortestLife);
   if (!unfinished_.valid() && Clock::now() >= due) {
     Start(model, old == nullptr ? Edition() : old->edition);
   }
 
-  const Painting* latest = Find(model);
-  return latest == nullptr ? nullptr : &latest->portrait;
+  const Entry* latest = Find(model);
+  return latest == nullptr ? nullptr : &latest->drawn;
 }
 
 }  // namespace efda::daemon::http

@@ -93,7 +93,9 @@ std::optional<Response> Screen(const Request& request, bool writes, const Http& 
 
   const std::string token = TokenOf(request.authorization);
   if (IsSame(token, config.token) || IsSame(token, config.write_token)) return std::nullopt;
-  return Unauthorised(request, "Basic",
+
+  // A browser's prompt for a password would hold up the page's own request, and explain nothing.
+  return Unauthorised(request, request.path().starts_with("/api/") ? "Bearer" : "Basic",
                       {Cause::kForbidden, "give the token, as a bearer token or as the password"});
 }
 

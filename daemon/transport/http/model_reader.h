@@ -17,18 +17,16 @@ class ModelReader {
  public:
   explicit ModelReader(Service& service) : service_(service) {}
 
-  // Returns task(model, sample), where sample() gives some of its latest rows; or throws what that
-  // throws. It also throws if the host takes too long. The task may then still run, so it must own
-  // what it captures.
+  // Returns task(model, hosted), where `hosted` is null for a model that would be made on first
+  // use; or throws what that throws. It also throws if the host takes too long. The task may then
+  // still run, so it must own what it captures.
   template <typename Task>
   auto Read(const std::string& name, Task task) {
-    using Sample = std::function<Batch()>;
-    auto result =
-        std::make_shared<std::optional<std::invoke_result_t<Task, const Model&, const Sample&>>>();
+    auto result = std::make_shared<
+        std::optional<std::invoke_result_t<Task, const Model&, const HostedModel*>>>();
     Run(name, [name, result, task = std::move(task)](Host& host) {
-      HostedModel* hosted = host.Find(name);
-      const Sample sample = [hosted] { return hosted != nullptr ? hosted->Sample() : Batch(); };
-      host.Read(name, [&](const Model& model) { result->emplace(task(model, sample)); });
+      const HostedModel* hosted = host.Find(name);
+      host.Read(name, [&](const Model& model) { result->emplace(task(model, hosted)); });
     });
     return std::move(**result);
   }

@@ -8,20 +8,51 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
-// It is cut short where there is no room.
+// It wraps where there is no room, best after a sign that joins words.
 function nameElement(name) {
-  return element("span", { className: "name", title: name }, name);
+  const parts = name.split(/(?<=[_./])/).flatMap((part) => [element("wbr"), part]);
+  return element("span", { className: "name" }, ...parts.slice(1));
+}
+
+function swatch(colour) {
+  const made = element("span", { className: "swatch" });
+  made.style.background = colour;
+  return made;
+}
+
+// `share` is of the full width, from 0 to 1.
+function bar(share, colour) {
+  const made = element("span", { className: "bar" });
+  Object.assign(made.style, { width: `${(100 * share).toFixed(1)}%`, background: colour });
+  return made;
 }
 
 function absence(text) {
   return element("p", { className: "absent" }, text);
 }
 
-// Leaves an element that has these children alone, with its selection and its open menu.
+// The content security policy allows a style only through its own interface.
+function copyAttributes(source, target) {
+  for (const name of target.getAttributeNames()) {
+    if (!source.hasAttribute(name)) target.removeAttribute(name);
+  }
+  for (const { name, value } of source.attributes) {
+    if (name === "style") target.style.cssText = value;
+    else target.setAttribute(name, value);
+  }
+}
+
+// Changes only what differs, so that the focus, a selection and an open menu stay.
 function fill(parent, ...children) {
-  const old = [...parent.childNodes];
-  const isSame = old.length === children.length && old.every((n, i) => n.isEqualNode(children[i]));
-  if (!isSame) parent.replaceChildren(...children);
+  for (const surplus of [...parent.childNodes].slice(children.length)) surplus.remove();
+  children.forEach((child, index) => {
+    const old = parent.childNodes[index];
+    if (!old) return parent.append(child);
+    if (old.isEqualNode(child)) return;
+    if (old.nodeName !== child.nodeName || old instanceof Text) return old.replaceWith(child);
+    copyAttributes(child, old);
+    fill(old, ...child.childNodes);
+  });
 }
 
 // `choices` are values and their texts.
@@ -52,11 +83,9 @@ class Card {
   // `keys` have a label and a colour.
   describe(note, keys = []) {
     fill(this.section.querySelector(".note"), new Text(note));
-    const items = keys.map(({ label, colour }) => {
-      const swatch = element("span", { className: "swatch" });
-      swatch.style.background = colour;
-      return element("li", {}, swatch, nameElement(label));
-    });
+    const items = keys.map(({ label, colour }) =>
+      element("li", {}, swatch(colour), nameElement(label)),
+    );
     const legend = this.section.querySelector(".legend");
     if (legend) fill(legend, ...items);
   }
@@ -69,9 +98,9 @@ class Card {
     this.plot.draw(chart);
   }
 
-  show(note, content) {
+  show(note, ...content) {
     this.describe(note);
-    fill(this.content, content);
+    fill(this.content, ...content);
   }
 
   leaveEmpty(reason) {

@@ -12,8 +12,10 @@ function scoresOf(model) {
       ["Root mean square error", "rmse", asScore],
     ];
   }
+  const abstains = [model, ...model.peers].some(({ overall }) => overall.abstained > 0);
   return [
-    ["Accuracy", "accuracy", asPercent],
+    [abstains ? "Accuracy of answers" : "Accuracy", "accuracy", asPercent],
+    ...(abstains ? [["Abstained", "abstained", asPercent]] : []),
     ["Log loss", "log_loss", asScore],
     ["Calibration error", "ece", asPercent],
   ];
@@ -35,11 +37,14 @@ function drawTiles({ activity, totals }, model, isLive) {
   const received = `${asCount(totals.received)} received`;
   const bytes = Number(summary.memory_bytes) + Number(summary.remembered.bytes);
   const alarms = model.alarms.map((alarm) => `the last at event ${asCount(alarm.event)}`);
+  const { pending, default_labels: overdue } = summary.remembered;
+  const pendingTile = tile("Pending", asCount(pending), `${asCount(overdue)} were overdue`);
 
+  const recentCount = asCount(recent.events);
   const scores = scoresOf(model).map(([name, key, format]) =>
     isLive
-      ? tile(`${name}, last 1,000`, format(recent[key]), `${format(overall[key])} overall`)
-      : tile(name, format(overall[key]), `${format(recent[key])} on the last 1,000`),
+      ? tile(`${name}, recent`, format(recent[key]), `${format(overall[key])} overall`)
+      : tile(name, format(overall[key]), `${format(recent[key])} on the last ${recentCount}`),
   );
   fill(
     byId("tiles"),
@@ -47,6 +52,7 @@ function drawTiles({ activity, totals }, model, isLive) {
       ? tile("Events a second", asCount(activity.at(-1)?.received ?? 0), received)
       : tile("Scored", asCount(overall.events), `${asCount(totals.refused)} refused`),
     tile("Learned", asCount(summary.learned), `${asBytes(bytes)} of memory`),
+    ...(isLive && usesIds(model) ? [pendingTile] : []),
     ...scores,
     tile("Drift alarms", asCount(model.alarm_count), alarms.at(-1) ?? "none so far"),
   );
@@ -70,7 +76,7 @@ function drawPeers(model, isLive) {
   });
   const headings = ["Model", "Kind", ...scores.map(([name]) => name), "Scored", "Memory"];
   const note = isLive
-    ? "A model and its shadows, each on its last 1,000 labels"
+    ? "A model and its shadows, each on its recent labels"
     : "On the same rows";
   peersCard.show(note, listTable(headings, rows));
 }
@@ -78,34 +84,44 @@ function drawPeers(model, isLive) {
 function changeOf({ change, before, after }) {
   if (change === "categories") return "Its levels have other shares";
   const what = { loss: "Loss", mean: "Mean", spread: "Standard deviation" }[change];
-  return `${what} went from ${asNumber(before)} to ${asNumber(after)}`;
+  return `${what} went ${asChange(before, after)}`;
 }
 
 function drawAlarms(model, isLive) {
   if (model.alarms.length === 0) {
-    return alarmsCard.leaveEmpty("No lasting change in the loss or in a feature has been seen.");
+    return alarmsCard.leaveEmpty("No alarm. A change must last for several hundred events.");
   }
   const rows = model.alarms.map((alarm) => [
     asTime(alarm.unix_seconds),
-    asWhole(alarm.event),
+    alarm.began ? `${alarm.feature ? "event" : "label"} ${asWhole(alarm.began)}` : "–",
+    `event ${asWhole(alarm.event)}`,
     nameElement(alarm.feature || "–"),
     changeOf(alarm),
   ]);
   const own = (cells) => cells.slice(isLive ? 0 : 1);
-  const table = listTable(own(["Time", "Event", "Feature", "Change"]), rows.reverse().map(own));
+  const headings = ["Time", "Began near", "Raised at", "Feature", "Change"];
+  const table = listTable(own(headings), rows.reverse().map(own));
   alarmsCard.show(`${counted(model.alarm_count, "alarm")}, the latest first`, table);
+}
+
+function liveRefusalCells({ unix_milliseconds: time, origin, model, rows }) {
+  const sender = origin ? `${origin.producer} #${origin.sequence}` : "–";
+  return [asTime(time / 1000), nameElement(model || "–"), nameElement(sender), asWhole(rows)];
+}
+
+function fileRefusalCells({ origin }) {
+  return [nameElement(origin.producer.split("/").at(-1)), asWhole(origin.sequence)];
 }
 
 function drawRefusals({ refusals, totals }, isLive) {
   if (refusals.length === 0) return refusalsCard.leaveEmpty("Nothing has been refused.");
 
-  const rows = refusals.map(({ unix_milliseconds: time, origin, model, column, message }) => [
-    isLive ? asTime(time / 1000) : nameElement(origin.producer.split("/").at(-1)),
-    isLive ? nameElement(model || "–") : asWhole(origin.sequence),
-    nameElement(column || "–"),
-    message,
+  const rows = refusals.map((refusal) => [
+    ...(isLive ? liveRefusalCells : fileRefusalCells)(refusal),
+    nameElement(refusal.column || "–"),
+    refusal.message,
   ]);
-  const headings = [...(isLive ? ["Time", "Model"] : ["File", "Line"]), "Column", "Cause"];
+  const headings = isLive ? ["Time", "Model", "From", "Rows"] : ["File", "Line"];
   const note = `${counted(totals.refused, "row")} in all, the latest first`;
-  refusalsCard.show(note, listTable(headings, rows.reverse()));
+  refusalsCard.show(note, listTable([...headings, "Column", "Cause"], rows.reverse()));
 }

@@ -9,7 +9,14 @@ const PALETTE = [
   "#17aec4",
   "#d963b0",
   "#9a9a2a",
+  "#8c5a3c",
+  "#5d6978",
 ];
+
+// Colours go by the order of names, so that each keeps its own whichever model is on show.
+function colourAmong(names, name) {
+  return PALETTE[names.toSorted(compareNames).indexOf(name) % PALETTE.length];
+}
 
 function themed(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -25,7 +32,7 @@ const SHAPES = {
   area: (colour) => ({ fill: "origin", backgroundColor: translucent(colour, 0.13) }),
   guide: () => ({ borderWidth: 1, borderDash: [4, 4], pointRadius: 0, pointHitRadius: 0 }),
   marks: () => ({ pointRadius: 2.5, borderWidth: 1.25, clip: 4 }),
-  bars: (colour) => ({ type: "bar", borderWidth: 0, backgroundColor: translucent(colour, 0.85) }),
+  uprights: (colour) => ({ ...SHAPES.guide(colour), yAxisID: "uprights" }),
   dots: (colour) => ({
     showLine: false,
     pointRadius: 2.2,
@@ -56,43 +63,62 @@ function datasetOf({ label, colour, shape = "line", points, options }) {
   };
 }
 
-function shortened(text) {
-  return text.length > 14 ? `${text.slice(0, 13)}…` : text;
+const UPRIGHTS_SCALE = { type: "linear", axis: "y", display: false, min: 0, max: 1 };
+
+// Dashed lines across a chart's whole height.
+function uprightsAt(xs, label, colour) {
+  const points = xs.flatMap((x) => [0, 1, null].map((y) => ({ x, y })));
+  return { label, colour, shape: "uprights", points };
 }
 
-// `levels` name the values 0, 1, ... of an axis that has no numbers.
-function scaleOf({ title, format, levels, ticks, width, ...options }) {
-  const font = { size: 11 };
+// For an axis whose values are powers of ten.
+function logarithmicTicks({ min, max }) {
+  const factors = max - min > 2.5 ? [1] : [1, 3];
+  const ticks = [];
+  for (let power = Math.floor(min); power <= max; ++power) {
+    ticks.push(...factors.map((factor) => ({ value: power + Math.log10(factor) })));
+  }
+  return ticks.filter(({ value }) => value >= min && value <= max);
+}
+
+function tickText(value, index, ticks) {
+  const size = Math.max(...ticks.map((tick) => Math.abs(tick.value)));
+  return asTick(value, ticks.length > 1 ? ticks[1].value - ticks[0].value : size || 1, size);
+}
+
+// `width` is the least, so that charts above one another line up.
+function scaleOf({ title, format, isLogarithmic, ticks, width, ...options }) {
+  const [font, color] = [{ size: 11 }, themed("muted")];
   const [zero, other] = [themed("faint"), themed("line")];
-  const gridColour = ({ tick }) => (tick?.value === 0 ? zero : other);
+  const gridColour = ({ tick }) => (tick?.value === 0 && !isLogarithmic ? zero : other);
   const scale = {
     type: "linear",
     grid: { color: gridColour, drawBorder: false, tickLength: 4 },
-    title: { display: Boolean(title), text: title, color: themed("muted"), font, padding: 2 },
-    ticks: { color: themed("muted"), font, maxTicksLimit: 8, maxRotation: 0, includeBounds: false },
+    title: { display: Boolean(title), text: title, color, font, padding: 2 },
+    ticks: { color, font, maxTicksLimit: 8, maxRotation: 0, includeBounds: false },
     ...options,
   };
-  if (format) scale.ticks.callback = (value) => format(value);
-  if (width) scale.afterFit = (axis) => (axis.width = width);
-  if (levels) {
-    Object.assign(scale, { min: -0.5, max: levels.length - 0.5, offset: false });
-    Object.assign(scale.grid, { display: false, offset: false });
-    scale.afterBuildTicks = (axis) => (axis.ticks = levels.map((_, value) => ({ value })));
-    scale.ticks.callback = (value) => shortened(levels[value]);
-    scale.ticks.maxTicksLimit = levels.length + 1;
+  scale.ticks.autoSkipPadding = 14;
+  scale.ticks.callback = format ? (value) => format(value) : tickText;
+  if (width) scale.afterFit = (axis) => (axis.width = Math.max(axis.width, width));
+  if (isLogarithmic) {
+    scale.afterBuildTicks = (axis) => (axis.ticks = logarithmicTicks(axis));
+    scale.ticks.callback = (power) => asTick(10 ** power, 10 ** power, 10 ** power);
   }
   Object.assign(scale.ticks, ticks);
   return scale;
 }
 
+// A point may have a `remark`.
 function tooltipOf(x, y) {
   const textOf = (axis, value) =>
-    axis.levels?.[Math.round(value)] ?? (axis.format ?? asNumber)(value);
+    axis.format?.(value) ?? asNumber(axis.isLogarithmic ? 10 ** value : value, 5);
   return {
     filter: (item) => item.dataset.pointHitRadius > 0 && item.parsed.y != null,
     callbacks: {
       title: (items) => items.slice(0, 1).map((item) => textOf(x, item.parsed.x)),
       label: (item) => [item.dataset.label, textOf(y, item.parsed.y)].filter(Boolean).join(": "),
+      afterLabel: (item) => item.raw.remark,
     },
   };
 }
@@ -112,7 +138,7 @@ class Plot {
       locale: "en",
       interaction: { mode: "nearest", intersect: false },
       plugins: { legend: { display: false }, tooltip: tooltipOf(x, y) },
-      scales: { x: scaleOf(x), y: scaleOf(y) },
+      scales: { x: scaleOf(x), y: scaleOf(y), uprights: UPRIGHTS_SCALE },
     };
     if (this.chart) return Object.assign(this.chart, { data, options }).update();
 

@@ -1,11 +1,27 @@
-// How good a model's posteriors were: over time, by confidence, and by class.
+// How good a model's posteriors were: over time, by confidence, and by threshold.
 
 const lossCard = new Card("loss");
 const accuracyCard = new Card("accuracy");
 const reliabilityCard = new Card("reliability");
-const confusionCard = new Card("confusion");
+const thresholdsCard = new Card("thresholds");
 
 const NO_LABELS = "No labelled events have been scored yet.";
+const ONLY_UNINFORMED =
+  "The events with labels so far were all served before the model knew their classes, " +
+  "so they say nothing of it. This starts with the labels of later events.";
+
+function whyUnmeasured({ overall }) {
+  if (Number(overall.events) === 0) return NO_LABELS;
+  return overall.log_loss == null && overall.mae == null ? ONLY_UNINFORMED : undefined;
+}
+
+// A feature's alarm counts all served events, and the histories only those that have a label.
+function alarmOnsets({ alarms, overall, served, summary }) {
+  const settled = Math.max(served - summary.remembered.pending, overall.events);
+  const labelOf = ({ feature, began, event }) =>
+    feature || !began ? Math.round(((began ?? event) * overall.events) / settled) : Number(began);
+  return [...new Set(alarms.map(labelOf))].filter((label) => label <= overall.events);
+}
 
 // A shadow starts later than the model that it follows, so histories are lined up at their ends.
 // Neighbouring points are averaged, down to `most`.
@@ -25,23 +41,27 @@ function historyOf(standing, key, end, most) {
 function drawHistory(card, model, key, note, y, guides = []) {
   const events = Number(model.overall.events);
   const most = model.peers.length > 2 ? 25 : 60;
-  const series = [model, ...model.peers].map((standing, place) => ({
+  const standings = [model, ...model.peers];
+  const names = standings.map((standing) => standing.model);
+  const series = standings.map((standing, place) => ({
     label: model.peers.length > 0 ? standing.model : undefined,
-    colour: PALETTE[place % PALETTE.length],
+    colour: colourAmong(names, standing.model),
     points: historyOf(standing, key, events, most),
     options: { borderWidth: place === 0 ? 2 : 1.25 },
   }));
   if (series[0].points.length === 0) {
-    return card.leaveEmpty(events === 0 ? NO_LABELS : "The curve starts after 50 labels.");
+    return card.leaveEmpty(whyUnmeasured(model) ?? "Too few labels for a curve so far.");
   }
 
-  const x = { format: asCompact, min: 0, max: events, title: "Labelled events" };
+  const onsets = alarmOnsets(model);
+  if (onsets.length > 0) series.push(uprightsAt(onsets, "Drift began", themed("bad")));
+  const x = { min: 0, max: events, title: "Labelled events" };
   card.draw(note, { series: [...series, ...guides], x, y });
 }
 
 function drawHistories(model) {
   const loss = model.is_regression ? "Mean absolute error" : "Log loss in nats";
-  drawHistory(lossCard, model, "loss", `${loss}, before learning`, { format: asNumber, min: 0 });
+  drawHistory(lossCard, model, "loss", `${loss}, before learning`, { min: 0 });
   if (model.is_regression) return;
 
   const { events, majority_accuracy: y } = model.overall;
@@ -52,8 +72,14 @@ function drawHistories(model) {
     shape: "guide",
     points,
   };
-  const axis = { format: asWholePercent };
-  drawHistory(accuracyCard, model, "accuracy", "Share of right decisions", axis, [majority]);
+  const axis = { format: asShare };
+  const aside = model.overall.abstained > 0 ? ", abstentions aside" : "";
+  const note = `Share of right decisions${aside}`;
+  drawHistory(accuracyCard, model, "accuracy", note, axis, [majority]);
+}
+
+function hasEarlierLabels({ overall, recent }) {
+  return Number(overall.events) > Number(recent.events);
 }
 
 // A point's area follows its share of the events.
@@ -68,10 +94,9 @@ function reliabilityOf(label, colour, metrics) {
 function drawReliability(model) {
   if (model.is_regression) return;
   const series = [reliabilityOf("All labels", PALETTE[0], model.overall)];
-  if (series[0].points.length === 0) return reliabilityCard.leaveEmpty(NO_LABELS);
+  if (series[0].points.length === 0) return reliabilityCard.leaveEmpty(whyUnmeasured(model));
 
-  if (model.overall.events > 1000)
-    series.push(reliabilityOf("Last 1,000", PALETTE[1], model.recent));
+  if (hasEarlierLabels(model)) series.push(reliabilityOf("Recent", PALETTE[1], model.recent));
   const points = [0, 1].map((share) => ({ x: share, y: share }));
   series.push({ label: "Calibrated", colour: themed("faint"), shape: "guide", points });
 
@@ -83,53 +108,32 @@ function drawReliability(model) {
   });
 }
 
-// It is shaded by its share of its row.
-function confusionCell(rows, truth, decided) {
-  const weight = Math.max(rows[truth].decided[decided], 0);
-  const share = rows[truth].weight > 0 ? weight / rows[truth].weight : 0;
-  const title = `${rows[truth].name} taken for ${rows[decided].name}: ${asPercent(share)}`;
-  const text = rows.length > 6 ? asWhole(100 * share) : asCount(weight);
-  const cell = element("td", { title, className: share > 0.6 ? "cell dark" : "cell" });
-  if (text !== "0") cell.append(text);
-
-  const colour = truth === decided ? "#2463cf" : "#d23a3a";
-  cell.style.background =
-    weight > 0 ? translucent(colour, 0.06 + 0.94 * share) : translucent(themed("faint"), 0.1);
-  return cell;
+function precisionAndRecallOf(name, colour, { thresholds, average_precision: average }) {
+  const points = thresholds.map(({ recall, precision, threshold, flagged }) => ({
+    x: recall,
+    y: precision,
+    remark: `From a probability of ${asNumber(threshold)}, which flags ${asPercent(flagged)}`,
+  }));
+  const label = `${name}: average precision ${asScore(average)}`;
+  return { label, colour, points: points.filter(({ x }) => x != null), options: { clip: false } };
 }
 
-function confusionTable(rows) {
-  const heading = (name) => element("th", {}, nameElement(name));
-  const format = rows.length > 6 ? (value) => asWhole(value && 100 * value) : asWholePercent;
-  const share = (value) => element("td", { className: "share" }, format(value));
-  const line = (name, ...cells) => element("tr", {}, heading(name), ...cells);
+function drawThresholds(model) {
+  const { overall, recent, summary } = model;
+  thresholdsCard.section.hidden = summary.classes !== 2;
+  if (overall.thresholds.length === 0) {
+    return thresholdsCard.leaveEmpty(whyUnmeasured(model) ?? "This needs labels of both classes.");
+  }
 
-  const body = rows.map((row, truth) => {
-    const cells = rows.map((_, decided) => confusionCell(rows, truth, decided));
-    return line(row.name, ...cells, share(row.recall));
+  const series = [precisionAndRecallOf("All labels", PALETTE[0], overall)];
+  if (hasEarlierLabels(model)) series.push(precisionAndRecallOf("Recent", PALETTE[1], recent));
+  const points = [0, 1].map((x) => ({ x, y: overall.rare_share }));
+  series.push({ label: "Chance", colour: themed("faint"), shape: "guide", points });
+
+  const axis = { format: asWholePercent, min: 0, max: 1 };
+  thresholdsCard.draw(`Of flagging “${overall.rare_class}”, at each threshold`, {
+    series,
+    x: { ...axis, title: "Recall" },
+    y: { ...axis, title: "Precision" },
   });
-  return element(
-    "table",
-    { className: rows.length > 6 ? "matrix dense" : "matrix" },
-    element("thead", {}, line("", ...rows.map((row) => heading(row.name)), heading("Recall"))),
-    element("tbody", {}, ...body),
-    element("tfoot", {}, line("Precision", ...rows.map((row) => share(row.precision)))),
-  );
-}
-
-function sortedByName(rows) {
-  const order = [...rows.keys()].sort((a, b) => compareNames(rows[a].name, rows[b].name));
-  return order.map((k) => ({ ...rows[k], decided: order.map((other) => rows[k].decided[other]) }));
-}
-
-function drawConfusion(model) {
-  if (model.is_regression) return;
-  const { confusion: rows, events } = model[byId("window").value];
-  if (Number(events) === 0 || rows.length === 0) return confusionCard.leaveEmpty(NO_LABELS);
-
-  const { classes } = model.summary;
-  const unit = rows.length > 6 ? ", in % of each row" : "";
-  const part = rows.length < classes ? `. ${rows.length} of ${asWhole(classes)} classes` : "";
-  const note = `True classes down, decisions across${unit}${part}`;
-  confusionCard.show(note, confusionTable(sortedByName(rows)));
 }

@@ -9,6 +9,7 @@ const asWhole = formatter({ maximumFractionDigits: 0 });
 const asCompact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
 const asPercent = formatter({ style: "percent", minimumFractionDigits: 1 });
 const asWholePercent = formatter({ style: "percent" });
+const asShare = formatter({ style: "percent", maximumFractionDigits: 2 });
 const asScore = formatter({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 const asDigits = formatter({ maximumSignificantDigits: 3 });
 
@@ -16,9 +17,38 @@ function asCount(value) {
   return value < 100000 ? asWhole(value) : asCompact(value);
 }
 
-function asNumber(value) {
+function asNumber(value, digits = 3) {
+  if (value == null) return "–";
   const size = Math.abs(value);
-  return size >= 1e9 || (size > 0 && size < 1e-4) ? value.toExponential(2) : asDigits(value);
+  if (size >= 1e15 || (size > 0 && size < 1e-3)) {
+    return value.toExponential(digits - 1).replace(/\.?0*e\+?/, "e");
+  }
+  return (value || 0).toLocaleString("en", { maximumSignificantDigits: digits });
+}
+
+// The significant digits that show a step between values of this size.
+function digitsFor(size, step) {
+  const magnitude = (value) => Math.floor(Math.log10(Math.abs(value)) + 1e-9);
+  return Math.min(Math.max(magnitude(size) - magnitude(step) + 1 || 1, 1), 17);
+}
+
+// Both with enough digits to tell them apart.
+function asChange(before, after) {
+  const size = Math.max(Math.abs(before), Math.abs(after));
+  const digits = Math.max(digitsFor(size, after - before) + 1, 3);
+  return `from ${asNumber(before, digits)} to ${asNumber(after, digits)}`;
+}
+
+// As short as ticks allow that are `step` apart, and reach to `size`. All are written alike.
+function asTick(value, step, size) {
+  if (Math.abs(value) < step / 1e6) return "0";
+  const digits = Math.min(digitsFor(size, step) + 1, 15);
+  if (size < 1e4 || size >= 1e15 || digits > 5) return asNumber(value, digits);
+  return value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: digits });
+}
+
+function asSigned(value) {
+  return value == null ? "–" : `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
 }
 
 // `units` are names and their sizes, the smallest first.

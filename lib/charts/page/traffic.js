@@ -4,10 +4,11 @@ const ratesCard = new Card("rates");
 const latencyCard = new Card("latency");
 
 function timeAxis(isLive, span) {
-  if (!isLive) return { format: asDuration, min: 0, bounds: "data", title: "Time since the start" };
+  if (!isLive) return { format: asDuration, min: 0, max: span, title: "Time since the start" };
   const format = (seconds) => (seconds === 0 ? "now" : asDuration(seconds).replace("-", "−"));
   const stepSize = span > 120 ? 60 : span > 60 ? 30 : 15;
-  return { format, min: -Math.max(span, 30), max: 0, ticks: { stepSize } };
+  const min = -Math.max(stepSize * Math.ceil(Math.round(span) / stepSize), 30);
+  return { format, min, max: 0, ticks: { stepSize } };
 }
 
 function drawTraffic({ activity, totals }, isLive) {
@@ -18,7 +19,7 @@ function drawTraffic({ activity, totals }, isLive) {
   }
 
   const origin = isLive ? activity.at(-1).seconds : 0;
-  const x = timeAxis(isLive, Math.round(origin - activity[0].seconds));
+  const x = timeAxis(isLive, activity.at(-1).seconds - (isLive ? activity[0].seconds : 0));
 
   // A report has few intervals, so each is a step as wide as it was long.
   const intervals = isLive ? activity : [{ ...activity[0], seconds: 0 }, ...activity];
@@ -35,7 +36,7 @@ function drawTraffic({ activity, totals }, isLive) {
   ratesCard.draw(isLive ? "All models together" : "Read from the file", {
     series: rates,
     x,
-    y: { format: asCompact, min: 0 },
+    y: { min: 0 },
   });
 
   if (activity.every((point) => point.median === null)) {

@@ -28,7 +28,7 @@ std::vector<Field> SetFields(const pb::Message& message) {
 }
 
 bool NamesNothing(const pb::EnumValueDescriptor& value) {
-  const std::string name(value.name());
+  const auto& name = value.name();
   return absl::EndsWith(name, "UNSPECIFIED") || absl::EndsWith(name, "UNKNOWN");
 }
 

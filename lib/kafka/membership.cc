@@ -51,8 +51,7 @@ std::optional<Error> Membership::Poll(Duration timeout) {
       rd_kafka_consumer_poll(client_->handle(), Milliseconds(timeout)));
   if (!message || message->err == RD_KAFKA_RESP_ERR_NO_ERROR) return std::nullopt;
 
-  const Error fault =
-      client_->Unavailable("stay in the group", rd_kafka_message_errstr(message.get()));
+  Error fault = client_->Unavailable("stay in the group", rd_kafka_message_errstr(message.get()));
   if (message->err == RD_KAFKA_RESP_ERR__FATAL) throw Error(fault);
   return fault;
 }

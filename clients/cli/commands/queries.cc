@@ -146,7 +146,7 @@ void PrintStatus(const v1::Status& status) {
     }
   }
   for (const v1::Producer& publisher : status.gaps()) {
-    counters.Add({"missed from " + publisher.name(), fmt::to_string(publisher.missed())});
+    counters.Add({"missed from " + publisher.name(), std::to_string(publisher.missed())});
   }
   Print("\n");
   counters.Print();

@@ -75,7 +75,8 @@ std::string NameForSubscriber(const Arguments& arguments) {
   return fmt::format("{}, which does not exist yet{}", name, speller.Hint());
 }
 
-int Score(RowArguments arguments, Settings settings, Format format) {
+int Score(const RowArguments& given, Settings settings, Format format) {
+  RowArguments arguments = given;
   client::Control control(arguments.Target());
   const v1::ModelSummary summary = control.Summary(arguments.model);
 

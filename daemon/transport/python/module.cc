@@ -117,7 +117,7 @@ nb::list PublishedToPython(Embedded& engine) {
 }  // namespace
 }  // namespace efda::daemon
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares it.
+// NOLINTBEGIN(performance-unnecessary-value-param): the macro declares it.
 NB_MODULE(engine, module) {
   using namespace efda::daemon;
   using namespace nanobind::literals;
@@ -133,3 +133,4 @@ NB_MODULE(engine, module) {
       .def("listen", &Embedded::Listen)
       .def("take_published", &PublishedToPython);
 }
+// NOLINTEND(performance-unnecessary-value-param)

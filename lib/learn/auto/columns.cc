@@ -190,6 +190,13 @@ std::int32_t StandardColumns::ColumnOf(const Source& source, std::int32_t level)
   return place < source.level_columns.size() ? source.level_columns[place] : kUnseen;
 }
 
+void StandardColumns::SetToMeans(const Source& source, Block event) const {
+  for (const std::size_t column : source.columns) {
+    if (column >= numbers())
+      event[column][0] = kIndicator * static_cast<float>(shares_[column - numbers()]);
+  }
+}
+
 void StandardColumns::ApplyIndicators(const Rows& rows, Block block) const {
   for (std::size_t j = 0; j < sources_.size(); ++j) {
     const Source& source = sources_[j];
@@ -201,10 +208,7 @@ void StandardColumns::ApplyIndicators(const Rows& rows, Block block) const {
                                    ? ColumnOf(source, rows.levels[row][j - numeric_sources_])
                                    : (std::isnan(rows.numbers[row][j]) ? source.gap_column : kNone);
       if (is_absent || (own < 0 && source.is_covered)) {
-        for (const std::size_t column : source.columns) {
-          if (column >= numbers())
-            block[column][row] = kIndicator * static_cast<float>(shares_[column - numbers()]);
-        }
+        SetToMeans(source, block.Columns(row, 1));
       } else if (own >= 0) {
         block[static_cast<std::size_t>(own)][row] = kIndicator;
       }

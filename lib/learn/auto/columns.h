@@ -77,6 +77,7 @@ class StandardColumns {
   void AddGapIndicators(const Rows& rows, const Ranges& ranges);
   void AddLevelIndicators(const Rows& rows);
   std::int32_t AddIndicator(Source& source, double share);
+  void SetToMeans(const Source& source, Block event) const;
   void ApplyIndicators(const Rows& rows, Block block) const;
 
   [[nodiscard]] bool IsAbsent(const Rows& rows, std::size_t source) const;

@@ -7,6 +7,12 @@ if(EFDA_SANITIZE MATCHES thread)
   set(one_thread true)
 endif()
 
+# Fully instrumented, the kernels would take most of the tests' time. ASan still checks each access
+# to their arrays, and TSan the code around them. The checks part some products from their sums, so
+# with contraction equal loops would round differently.
+set(sanitized_options -O3 -march=native -ffp-contract=off -Wno-uninitialized
+  -fno-sanitize-address-use-after-scope -fno-sanitize=thread,null,alignment,pointer-overflow,object-size)
+
 # Every build has the same file name. glibc's loader takes the one in the best glibc-hwcaps folder
 # that the processor supports, and otherwise the portable one.
 function(efda_kernels target folder)
@@ -17,9 +23,7 @@ function(efda_kernels target folder)
   target_compile_options(${target} PRIVATE
     -fvisibility=hidden -ffp-contract=fast -fno-trapping-math ${ARGN})
   if(EFDA_SANITIZE)
-    # Or the kernels take most of the tests' time. ASan still checks every access to their arrays.
-    target_compile_options(${target} PRIVATE -O3 -march=native -Wno-uninitialized
-      -fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,pointer-overflow,object-size)
+    target_compile_options(${target} PRIVATE ${sanitized_options})
   endif()
   target_link_options(${target} PRIVATE -Wl,--version-script=${exports})
   set_target_properties(${target} PROPERTIES

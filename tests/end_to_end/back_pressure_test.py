@@ -6,10 +6,11 @@ import zmq
 from support import raw
 from support.daemon import MakeDaemon
 from support.data import blobs
+from support.usage import is_sanitized
 from support.waiting import wait_until
 
 FEATURES = 300
-LONG_ROWS = 3000  # Each costs a factorisation.
+LONG_ROWS = 400 if is_sanitized() else 3000  # Each costs a factorisation: some seconds in all.
 FLOOD_ROWS = 400  # About 1 MB, and quick to score.
 FLOOD_MESSAGES = 480  # More than the budget.
 

@@ -84,7 +84,7 @@ int main() try {
 
   auto* syrk = reinterpret_cast<Syrk*>(dlsym(blas, "cblas_dsyrk"));
   auto* gemm = reinterpret_cast<Gemm*>(dlsym(blas, "cblas_dgemm"));
-  for (const auto [features, classes] :
+  for (const auto& [features, classes] :
        {std::pair(8, 2), {32, 10}, {141, 37}, {256, 100}, {768, 1000}}) {
     for (const int rows : {16, 256}) CompareAt(rows, features, classes, syrk, gemm);
   }

@@ -49,6 +49,17 @@ def test_probabilities_and_quality_are_as_with_all_labels(
     assert recent["average_precision"] == pytest.approx(precision, abs=0.08)
 
 
+def test_a_rare_class_is_not_overstated(client):
+    """Against Bayes' rule, which leaves out the luck of the draw in the labels."""
+    ratios = []
+    for seed in range(10, 16):
+        stream = payments(days=60, daily=3000, rate=0.01, seed=seed)
+        served = replay(client.create(f"m{seed}"), stream, "at once")[30:]
+        odds = 0.01 / 0.99 * np.exp(1.5 * stream.numbers[30:, :, :2].sum(axis=2) - 1.5**2)
+        ratios.append(served.mean() / np.mean(odds / (1 + odds)))
+    assert np.mean(ratios) == pytest.approx(1, abs=0.06)
+
+
 def test_a_new_pattern_is_learned_before_held_labels_could_show_it(client):
     stream = payments(days=95, daily=1000, rate=0.01, seed=1, new_pattern_from=65)
     held = replay(client.create("held"), stream, "held")[80:]

@@ -32,9 +32,6 @@ constexpr double kFewestToSplit = 128;
 constexpr double kMatureEvents = 1024;
 constexpr double kPricePerMicrosecond = 0.004;
 
-// Experts of a fold have fewer events, and fewer trees, than those that will serve.
-constexpr double kServingFactor = 1.04;
-
 // Held-out events times classes. Very many classes get four times as much.
 constexpr std::size_t kLogits = 262'144;
 
@@ -84,11 +81,6 @@ class Validation {
     double loss = 0;
     std::vector<double> costs;  // Infinite for the experts that it lacks.
   };
-
-  static std::vector<double> Served(Fit fit) {
-    for (double& weight : std::span(fit.weights).subspan(1)) weight *= kServingFactor;
-    return std::move(fit.weights);
-  }
 
   [[nodiscard]] std::size_t ClassOf(std::size_t row) const {
     return static_cast<std::size_t>(all_.labels.classes[row]);
@@ -342,10 +334,10 @@ Stacking Validation::Stack() const {
       if (is_incomplete_[i] != (context == Stacking::kIncomplete)) own.weights[i] = 0;
     }
     const bool differs = std::min(TotalOf(own), TotalOf(most) - TotalOf(own)) >= kFewestToSplit;
-    std::ranges::copy(differs ? Served(FitTo(own, fit.costs, fit.weights)) : Served(fit),
+    std::ranges::copy(differs ? FitTo(own, fit.costs, fit.weights).weights : fit.weights,
                       stacking.weights[context].begin());
   }
-  std::ranges::copy(Served(has_both ? Pruned(of_repeated_, of_repeats, fit.weights) : fit),
+  std::ranges::copy(has_both ? Pruned(of_repeated_, of_repeats, fit.weights).weights : fit.weights,
                     stacking.weights[Stacking::kRepeated].begin());
   std::ranges::copy(alone.weights, stacking.weights[Stacking::kUnfamiliar].begin());
   stacking.losses = ClassLosses(stacking);

@@ -25,7 +25,7 @@ void CheckReplySize(const HostedModel* model, const Batch& batch) {
 PosteriorSink AddingTo(v1::Outcome& outcome) {
   return [&outcome](const v1::Posteriors& posteriors, auto /*rows*/) {
     auto* fields = v1::Outcome::GetReflection()->MutableUnknownFields(&outcome);
-    posteriors.SerializeToString(fields->AddLengthDelimited(v1::Outcome::kPosteriorsFieldNumber));
+    fields->AddLengthDelimited(v1::Outcome::kPosteriorsFieldNumber, posteriors.SerializeAsString());
   };
 }
 

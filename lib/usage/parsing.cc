@@ -11,12 +11,11 @@ namespace {
 
 Option OutlineOf(const CLI::Option& option) {
   const bool is_switch = option.get_items_expected_max() == 0;
-  const std::string value =
-      option.get_positional() ? option.get_name(/*positional=*/true) : option.get_type_name();
+  const bool is_ungrouped = option.get_group() == CLI::OptionDefaults().get_group();
   return {.flag = option.get_lnames().empty() ? "" : "--" + option.get_lnames().front(),
-          .value = is_switch ? "" : value,
+          .value = is_switch ? "" : option.get_type_name(),
           .help = option.get_description(),
-          .group = option.get_group(),
+          .group = is_ungrouped ? "Options" : option.get_group(),
           .positional = option.get_positional(),
           .required = option.get_required(),
           .repeats = option.get_items_expected_max() > 1};

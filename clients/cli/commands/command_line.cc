@@ -1,5 +1,7 @@
 #include "cli/commands/command_line.h"
 
+#include <cstring>
+
 #include <absl/strings/str_replace.h>
 #include <CLI/CLI.hpp>
 
@@ -66,8 +68,9 @@ CommandLine& CommandLine::Flag(const char* name, bool* field, const char* help) 
   return *this;
 }
 
-CommandLine& CommandLine::Positional(const char* name, Field field, const char* help) {
-  return Option(name, "", field, help).Required();
+CommandLine& CommandLine::Positional(const char* value, Field field, const char* help) {
+  const std::string name(value, std::strcspn(value, "="));  // CLI11 refuses a name with =.
+  return Option(name.c_str(), value, field, help).Required();
 }
 
 CommandLine& CommandLine::Select(const char* option) {
@@ -99,7 +102,9 @@ CommandLine& CommandLine::Model(const char* help) {
   return Option("--model", "NAME", &common_.model, help);
 }
 
-CommandLine& CommandLine::Name() { return Positional("NAME,--model", &common_.model, "The model"); }
+CommandLine& CommandLine::Name() {
+  return Option("NAME,--model", "NAME", &common_.model, "The model").Required();
+}
 
 CommandLine& CommandLine::Labels(RowArguments& rows) {
   return Positional("FILE", &rows.file, "CSV, TSV or JSON Lines; - is standard input")

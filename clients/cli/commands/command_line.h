@@ -45,7 +45,7 @@ class CommandLine {
 
   CommandLine& Option(const char* name, const char* type, Field field, const std::string& help);
   CommandLine& Flag(const char* name, bool* field, const char* help);
-  CommandLine& Positional(const char* name, Field field, const char* help);
+  CommandLine& Positional(const char* value, Field field, const char* help);
 
   // Rules for the latest option, or for the one that is selected.
   CommandLine& Select(const char* option);

@@ -135,6 +135,7 @@ def test_a_source_of_which_nothing_is_decoded_is_a_fault(configured, shop, publi
     assert site.get("/healthz").status == 503
 
     publisher.send_json({"x": 1})
+    daemon.wait_for("received", 1)  # Its host decodes it, and later failures could overtake that.
     send_unreadable(99, 100)
     assert site.get("/healthz").status == 200
     publisher.send(framed(b"\x03avro", indexes=b""))
